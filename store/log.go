@@ -1,0 +1,4 @@
+package store
+
+// Log holds sealed events.
+type Log interface{}

@@ -1,0 +1,37 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Event is something that happened, on its way to the [Log].
+type Event struct {
+	// Time is kept to the millisecond.
+	Time time.Time
+	Type string
+	// Approval is the id of the approval concerned, if any.
+	Approval string
+	// Body is JSON. It holds all the personal data of the event.
+	Body []byte
+}
+
+// Queued is an event in a shard's outbox.
+type Queued struct {
+	Event
+	Shard Shard
+	// Seq grows with each event of the shard, never repeats, and may skip.
+	Seq int64
+}
+
+// Cursor holds, for each shard, the Seq of the last event taken from it.
+type Cursor [Shards]int64
+
+// Outbox holds events from their commit until they are in the log.
+type Outbox interface {
+	// Read returns about limit events that follow the cursor, and at least one
+	// if there is one. Each shard's events come in order and without gaps.
+	Read(ctx context.Context, after Cursor, limit int) ([]Queued, error)
+	// Trim drops the events up to and including the cursor.
+	Trim(ctx context.Context, through Cursor) error
+}

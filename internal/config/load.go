@@ -1,0 +1,97 @@
+package config
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/argseal/argseal/internal/textfile"
+)
+
+const maxFileSize = 16 << 20
+
+// Load reads and checks a file. If the file can be read, the error is [Faults].
+// The config comes back with its faults too, if it is YAML at all, so that
+// later checks can add theirs.
+func Load(name string) (*Config, error) {
+	text, err := textfile.ReadFile(name, maxFileSize)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s does not exist; name the file with --config, or write one with `argseal init`", name)
+	case errors.Is(err, textfile.ErrTooLarge):
+		return nil, fmt.Errorf("%s is %w; move its users to `argseal users import`", name, err)
+	case err != nil:
+		return nil, fmt.Errorf("read the config: %w", err)
+	}
+	return Parse(name, text)
+}
+
+// Parse is [Load] for text that stands for the named file.
+func Parse(name string, text []byte) (*Config, error) {
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return nil, fmt.Errorf("find the config's folder: %w", err)
+	}
+	root, fault := parseYAML(text)
+	if fault != nil {
+		fault.File = name
+		return nil, Faults{*fault}
+	}
+	c := &Config{Pos: Pos{file: &source{name: name, path: path}, line: root.Line, node: root}}
+	c.Digest = fmt.Sprintf("%x", sha256.Sum256(text))
+	d := decoder{budget: len(text) + aliasAllowance}
+	d.decode(c.Pos, reflect.ValueOf(c).Elem(), maxDepth)
+	c.check(&d.faults)
+	return c, d.faults.Err()
+}
+
+var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+
+func parseYAML(text []byte) (*yaml.Node, *Fault) {
+	if line := textfile.FirstInvalidLine(text); line > 0 {
+		return nil, &Fault{Line: line, Problem: "this line is not UTF-8; save the file as UTF-8"}
+	}
+	var document, second yaml.Node
+	stream := yaml.NewDecoder(bytes.NewReader(text))
+	err := stream.Decode(&document)
+	if err == nil {
+		if err = stream.Decode(&second); errors.Is(err, io.EOF) || err == nil && second.Content[0].ShortTag() == "!!null" {
+			return document.Content[0], nil
+		}
+	}
+	switch {
+	case err == nil:
+		return nil, &Fault{Line: second.Line, Problem: "a second document starts here; a file holds one tenant, so remove the --- or split the file"}
+	case errors.Is(err, io.EOF):
+		return nil, &Fault{Line: 1, Problem: "the file is empty; `argseal init` writes one to start from"}
+	}
+	fault := &Fault{Line: 1, Problem: err.Error()}
+	if parts := yamlError.FindStringSubmatch(err.Error()); parts != nil {
+		line, _ := strconv.Atoi(parts[1])
+		fault.Line, fault.Problem = max(line, 1), parts[2]
+	}
+	fault.Problem = "not valid YAML at or just after this line (" + fault.Problem + "); " + syntaxFix(text, fault.Line)
+	return nil, fault
+}
+
+func syntaxFix(text []byte, line int) string {
+	lines := strings.Split(string(text), "\n")
+	near := strings.Join(lines[min(line-1, len(lines)):min(line+1, len(lines))], "\n")
+	switch {
+	case strings.Contains(near, "\t"):
+		return "indent with spaces, not tabs"
+	case strings.Contains(near, "\u00a0"):
+		return "replace the no-break spaces with plain ones"
+	}
+	return "check the indentation and brackets, and put quotes around a value that holds { } [ ] * # or a colon"
+}

@@ -1,0 +1,6 @@
+package config
+
+// Pages holds the keys of the pages that people see.
+type Pages struct{}
+
+func (c *Config) checkPages(*Faults) {}

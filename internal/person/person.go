@@ -1,0 +1,90 @@
+// Package person describes the people who approve: who they are, and what they
+// have set up. It does no I/O.
+package person
+
+import (
+	"slices"
+	"time"
+)
+
+// User is a person as their directory knows them.
+type User struct {
+	ID        string   `json:"id" yaml:"id" doc:"The user's id: the sub of their tokens."`
+	Name      string   `json:"name,omitempty" yaml:"name" doc:"The name that pages show."`
+	Email     string   `json:"email,omitempty" yaml:"email" doc:"A login hint, and the address for e-mail."`
+	Phone     string   `json:"phone,omitempty" yaml:"phone" doc:"A login hint, and the number for SMS, with its country code."`
+	Slack     string   `json:"slack,omitempty" yaml:"slack" doc:"The Slack member id."`
+	FCMTokens []string `json:"fcm_tokens,omitempty" yaml:"fcm_tokens" doc:"FCM registration tokens."`
+	Locale    string   `json:"locale,omitempty" yaml:"locale" doc:"A BCP 47 tag that picks the language of cards and prompts."`
+	TimeZone  string   `json:"time_zone,omitempty" yaml:"time_zone" doc:"An IANA zone in which cards show times."`
+	Channels  []string `json:"channels,omitempty" yaml:"channels" doc:"The channels that the user prefers, within what the routing allows."`
+	Subject   string   `json:"subject,omitempty" yaml:"subject" doc:"The user's subject at the upstream provider."`
+	Groups    []string `json:"groups,omitempty" yaml:"groups" doc:"Groups, for raise rules."`
+	Disabled  bool     `json:"disabled,omitempty" yaml:"disabled" doc:"A disabled user is asked nothing, and their tokens do not redeem."`
+}
+
+// Profile is what Argseal itself keeps of a person, whatever their directory.
+type Profile struct {
+	// Disabled overrides the directory.
+	Disabled      bool           `json:"disabled,omitzero"`
+	Devices       []Device       `json:"devices,omitzero"`
+	Subscriptions []Subscription `json:"subscriptions,omitzero"`
+	// Channels is the preference set in the inbox. It overrides the directory's.
+	Channels []string `json:"channels,omitzero"`
+	// Unreachable lists addresses that a vendor reported dead or opted out.
+	Unreachable []string `json:"unreachable,omitzero"`
+}
+
+// DeviceKind is the kind of key that a device holds.
+type DeviceKind string
+
+// The kinds of key.
+const (
+	Passkey   DeviceKind = "passkey"
+	DeviceKey DeviceKind = "device_key"
+)
+
+// Device is an enrolled key.
+type Device struct {
+	ID       string     `json:"id"`
+	Kind     DeviceKind `json:"kind"`
+	Name     string     `json:"name"`
+	Enrolled time.Time  `json:"enrolled"`
+	// PublicKey is a COSE key for a passkey, and PKIX DER for a device key.
+	PublicKey []byte `json:"public_key"`
+	// Verifies is set if the key can check who holds it. For a device key, that
+	// is the app's claim at enrolment that every use needs such a check.
+	Verifies bool   `json:"verifies,omitzero"`
+	Counter  uint32 `json:"counter,omitzero"`
+	// Credential is the rest of a passkey's record, as the WebAuthn library keeps it.
+	Credential []byte `json:"credential,omitzero"`
+	FCMToken   string `json:"fcm_token,omitzero"`
+}
+
+// Subscription is a browser's Web Push subscription.
+type Subscription struct {
+	Endpoint string `json:"endpoint"`
+	P256DH   string `json:"p256dh"`
+	Auth     string `json:"auth"`
+	// Device is the passkey whose session subscribed. Removing it unsubscribes.
+	Device string `json:"device,omitzero"`
+}
+
+// Device returns the enrolled key with that id, or nil.
+func (p *Profile) Device(id string) *Device {
+	i := slices.IndexFunc(p.Devices, func(d Device) bool { return d.ID == id })
+	if i < 0 {
+		return nil
+	}
+	return &p.Devices[i]
+}
+
+// Advance records a signature counter. It reports false for one that has not
+// grown, the sign of a cloned key. Synced passkeys always report zero.
+func (d *Device) Advance(counter uint32) bool {
+	if counter <= d.Counter && d.Counter != 0 {
+		return false
+	}
+	d.Counter = counter
+	return true
+}

@@ -1,0 +1,123 @@
+package approval
+
+import (
+	"crypto/subtle"
+	"strings"
+	"time"
+
+	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/tier"
+)
+
+// How many failures end an approval as unverified.
+const (
+	MaxFailedChecks = 5
+	MaxWrongCodes   = 3
+)
+
+// Setting is what the server knows at the moment of an answer.
+type Setting struct {
+	Now time.Time
+	// Device is the key that the answer's proof names, if the approver has it.
+	Device *person.Device
+	// LinkApproves is set if the link of the answer's channel may approve alone.
+	LinkApproves bool
+	// Code is the right short code.
+	Code string
+}
+
+// Judge is the one check that every answer passes, wherever it came from. It
+// returns a grant for an approval that is good, nil for a denial that is good,
+// and otherwise a refusal.
+func (a *Approval) Judge(answer *Answer, s Setting) (*Grant, error) {
+	r := a.Request
+	if answer.Decision != Approve && answer.Decision != Deny && answer.Decision != Report {
+		return nil, refusal.New(refusal.InvalidRequest, "decision must be approve, deny or report")
+	}
+	personal := answer.Via == ViaInbox || answer.Via == ViaApp
+	err := a.Answerable(answer.Card)
+	if withdrawal := personal && answer.Decision != Approve && a.Open(); withdrawal {
+		err = r.shows(answer.Card)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case answer.Proof == nil && personal:
+		return nil, refusal.New(refusal.NeedsDevice, "sign in with an enrolled device to answer here")
+	case answer.Proof != nil && (answer.Proof.User != r.User || s.Device == nil):
+		return nil, refusal.New(refusal.DeviceRefused, "this device is not enrolled for the person who is being asked")
+	case answer.Decision != Approve:
+		return nil, nil
+	case r.Needs.Tier < tier.Tap:
+		return nil, refusal.New(refusal.Forbidden, "this request is confirmed in the conversation, not on a card")
+	}
+	grant, err := r.grant(answer, s)
+	if err == nil && r.Needs.Code && !equal(strings.Join(strings.Fields(answer.Code), ""), s.Code) {
+		return nil, refusal.New(refusal.WrongCode, "that is not the code; type the digits that the agent gave you")
+	}
+	return grant, err
+}
+
+// Answerable returns a refusal unless the approval is pending and has that card.
+func (a *Approval) Answerable(cardDigest string) error {
+	if a.State != Pending {
+		return refusal.New(refusal.NotPending, "this request is %s and can no longer be answered", a.State)
+	}
+	return a.Request.shows(cardDigest)
+}
+
+func (r *Request) shows(cardDigest string) error {
+	if r.Decoy || !equal(cardDigest, r.CardDigest) {
+		return refusal.New(refusal.CardMismatch, "the answer is for another card; open the request again and answer what it shows")
+	}
+	return nil
+}
+
+func (r *Request) grant(answer *Answer, s Setting) (*Grant, error) {
+	proof := answer.Proof
+	if proof != nil && s.Device.Enrolled.After(r.Created) {
+		if proof.Signature != nil || answer.Via == ViaInbox || answer.Via == ViaApp {
+			return nil, refusal.New(refusal.DeviceRefused, "this device was enrolled after the request was made; ask for the request to be sent again")
+		}
+		// The browser's cookie is of no use here, but its link may still do.
+		proof = nil
+	}
+	switch {
+	case proof != nil && proof.verifies(r.Needs, s):
+		return proof.grant(tier.Verify, s.Now, "pop", "user", "mfa"), nil
+	case r.Needs.Tier == tier.Verify:
+		return nil, refusal.New(refusal.NeedsVerification, "this request needs a passkey or enrolled app that checks it is you, by face, finger or PIN")
+	case proof != nil:
+		return proof.grant(tier.Tap, s.Now, "pop", "user"), nil
+	case r.Needs.Device || !answer.Button && !s.LinkApproves:
+		return nil, refusal.New(refusal.NeedsDevice, "this link alone cannot approve; use your passkey or enrolled app")
+	}
+	return &Grant{Met: tier.Tap, AMR: []string{"mca", "user"}, AuthTime: s.Now}, nil
+}
+
+// verifies reports whether the proof meets tier verify. A check with no time,
+// or a time in the future, is stale.
+func (p *Proof) verifies(needs Needs, s Setting) bool {
+	if !p.Verified || !s.Device.Verifies {
+		return false
+	}
+	if p.Signature != nil {
+		return true
+	}
+	age := s.Now.Sub(p.Checked)
+	return needs.Tier == tier.Verify && needs.MaxAge > 0 && age >= 0 && age <= time.Duration(needs.MaxAge)*time.Second
+}
+
+func (p *Proof) grant(met tier.Tier, now time.Time, amr ...string) *Grant {
+	grant := &Grant{Met: met, AMR: amr, AuthTime: now, Device: p.Device}
+	if met == tier.Verify && p.Signature == nil {
+		grant.AuthTime = p.Checked
+	}
+	return grant
+}
+
+// equal is false for an empty value, so that a missing secret matches nothing.
+func equal(given, want string) bool {
+	return want != "" && subtle.ConstantTimeCompare([]byte(given), []byte(want)) == 1
+}

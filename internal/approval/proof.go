@@ -1,0 +1,85 @@
+package approval
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"time"
+)
+
+// Decision is what the person says.
+type Decision string
+
+// The decisions. Report is a denial that also mutes the client.
+const (
+	Approve Decision = "approve"
+	Deny    Decision = "deny"
+	Report  Decision = "report"
+)
+
+// Places other than a channel from which an answer can come.
+const (
+	ViaInbox = "inbox"
+	ViaApp   = "app"
+)
+
+// Answer is a person's decision, from any page, app or button.
+type Answer struct {
+	Decision Decision `json:"decision"`
+	// Card is the digest of the card that the person was shown.
+	Card string `json:"card_digest"`
+	// Via is a channel's name, ViaInbox or ViaApp.
+	Via string `json:"via"`
+	// Button is set if the channel itself vouches for who answered, as Slack
+	// does. Otherwise a channel's answer came through its link.
+	Button bool `json:"button,omitzero"`
+	// Code is the short code as typed. It is never recorded.
+	Code  string `json:"-"`
+	Proof *Proof `json:"proof,omitzero"`
+	// UserAgent and Address are what the server saw of the sender.
+	UserAgent string `json:"user_agent,omitzero"`
+	Address   string `json:"address,omitzero"`
+}
+
+// Proof is the use of an enrolled key. The edge has checked its signature or
+// cookie; [Approval.Judge] decides what it is good for.
+type Proof struct {
+	User   string `json:"-"`
+	Device string `json:"device"`
+	// Verified is set if the device checked who was holding it.
+	Verified bool `json:"user_verified"`
+	// Checked is when the key was used, for a proof with no Signature: an
+	// earlier check, shown by this browser's cookie.
+	Checked time.Time `json:"checked,omitzero"`
+	// Counter is a passkey's signature counter.
+	Counter uint32 `json:"counter,omitzero"`
+	// Signature is nil if this card was not itself signed.
+	Signature *Signature `json:"signature,omitzero"`
+}
+
+// Signature is a key's signature over one decision on one card, with what a
+// stranger needs to check it. Binary members are base64url with no padding.
+type Signature struct {
+	// Kind is "passkey" or "device_key".
+	Kind string `json:"kind"`
+	// Nonce is the fresh randomness in the [Challenge].
+	Nonce string `json:"nonce"`
+	// PublicKey is a COSE key for a passkey, and PKIX DER for a device key.
+	PublicKey string `json:"public_key"`
+	// Value is a WebAuthn assertion's signature, or, for a device key, an ASN.1
+	// ECDSA signature with SHA-256 over the [Statement].
+	Value string `json:"value"`
+	// AuthenticatorData and ClientDataJSON complete a WebAuthn assertion.
+	AuthenticatorData string `json:"authenticator_data,omitzero"`
+	ClientDataJSON    string `json:"client_data_json,omitzero"`
+}
+
+// Statement is the text that a key signs to give a decision on a card.
+func Statement(issuer, id, cardDigest string, decision Decision, nonce string) []byte {
+	return []byte("argseal-decision-v1\n" + issuer + "\n" + id + "\n" + cardDigest + "\n" + string(decision) + "\n" + nonce)
+}
+
+// Challenge is a statement as a WebAuthn challenge: its SHA-256, in base64url.
+func Challenge(statement []byte) string {
+	sum := sha256.Sum256(statement)
+	return base64.RawURLEncoding.EncodeToString(sum[:])
+}

@@ -1,0 +1,34 @@
+package card
+
+import (
+	"time"
+
+	"github.com/argseal/argseal/internal/config"
+)
+
+// Input is everything that a card is made from.
+type Input struct {
+	// Locale and TimeZone are the user's, and may be empty.
+	Locale, TimeZone string
+	Client           string
+	Scopes           []string
+	Message          string
+
+	// Tool is empty for plain CIBA, and Entry is then nil.
+	Tool  string
+	Entry *config.Tool
+	// Args is in canonical form.
+	Args                        []byte
+	Version, Resource, Revision string
+	Description                 *Description
+	// Repeat is set if the same call ran in the last few minutes.
+	Repeat bool
+	Now    time.Time
+}
+
+// Description is what a tool's own back end says about a call.
+type Description struct {
+	Facts []Field
+	// Revision is the resource's present revision, if the back end names one.
+	Revision string
+}

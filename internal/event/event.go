@@ -1,0 +1,107 @@
+// Package event says what the audit log records. It does no I/O.
+package event
+
+import (
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+)
+
+// Type names a kind of event. Entering a state is [Entered]; the rest are below
+// or, for a package's own actions, declared by that package.
+type Type string
+
+// The events of the approval service.
+const (
+	// RequestRefused is a call that policy, a limit or an earlier denial stopped.
+	RequestRefused Type = "request.refused"
+	// RequestJoined is a repeat that got an existing approval.
+	RequestJoined      Type = "request.joined"
+	CardSeen           Type = "card.seen"
+	DecisionRefused    Type = "decision.refused"
+	CheckFailed        Type = "check.failed"
+	ClientReported     Type = "client.reported"
+	RedemptionRefused  Type = "redemption.refused"
+	RedemptionReplayed Type = "redemption.replayed"
+	OutcomeRecorded    Type = "outcome.recorded"
+	DeliverySent       Type = "delivery.sent"
+	DeliveryFailed     Type = "delivery.failed"
+	UserDisabled       Type = "user.disabled"
+	UserEnabled        Type = "user.enabled"
+)
+
+// Entered is the event of an approval entering a state.
+func Entered(state approval.State) Type { return Type("approval." + state) }
+
+// Body holds an event's facts, and all its personal data. It holds no link,
+// token or secret, and the events of an approval hold no contact address.
+// Everything but Claimed and Outcome is what the server saw for itself.
+type Body struct {
+	User        string `json:"user,omitzero"`
+	Client      string `json:"client,omitzero"`
+	Tool        string `json:"tool,omitzero"`
+	Correlation string `json:"correlation_id,omitzero"`
+
+	// Actor is who caused the event, where that is not plain from its type:
+	// "client:ID", "admin:ID", "user", "command" or "scim".
+	Actor string `json:"actor,omitzero"`
+	// Error is the code of a refusal, and Reason says why in words.
+	Error  string `json:"error,omitzero"`
+	Reason string `json:"reason,omitzero"`
+	// Related is another approval: the one replaced, or the one replacing.
+	Related string `json:"related,omitzero"`
+
+	// Request and Policy are in an approval's first event, and in a refused request.
+	Request *approval.Request `json:"request,omitzero"`
+	Policy  *Policy           `json:"policy,omitzero"`
+	// Claimed is the client's word, which the server cannot check.
+	Claimed *approval.Claims `json:"claimed,omitzero"`
+
+	Delivery *Delivery        `json:"delivery,omitzero"`
+	Answer   *approval.Answer `json:"answer,omitzero"`
+	// Spoken is the client's report of a spoken answer: "yes" or "no".
+	Spoken    string            `json:"spoken,omitzero"`
+	Device    *Device           `json:"device,omitzero"`
+	Grant     *approval.Grant   `json:"grant,omitzero"`
+	Token     *approval.Token   `json:"token,omitzero"`
+	Execution *Execution        `json:"execution,omitzero"`
+	Outcome   *approval.Outcome `json:"outcome,omitzero"`
+
+	// WaitedMS is how long the approval was pending, in the event that ends the wait.
+	WaitedMS int64 `json:"waited_ms,omitzero"`
+	// Details are the facts of events that have no member above.
+	Details map[string]string `json:"details,omitzero"`
+}
+
+// Policy is the rule that set a tier or refused a call, and why.
+type Policy struct {
+	Rule   string `json:"rule"`
+	Reason string `json:"reason"`
+}
+
+// Delivery is one attempt on one channel.
+type Delivery struct {
+	Channel string `json:"channel"`
+	Attempt int    `json:"attempt"`
+	// Final is set on a failure that will not be tried again.
+	Final bool `json:"final,omitzero"`
+}
+
+// Device is an enrolled key, as it stood at the time of the event.
+type Device struct {
+	ID       string    `json:"id"`
+	Kind     string    `json:"kind"`
+	Name     string    `json:"name"`
+	Enrolled time.Time `json:"enrolled"`
+	Verifies bool      `json:"verifies"`
+}
+
+// Execution is an attempt to redeem.
+type Execution struct {
+	Executor    string `json:"executor"`
+	ExecutionID string `json:"execution_id,omitzero"`
+	Tool        string `json:"tool"`
+	// ApprovedHash is of the held arguments, and PresentedHash of the executor's.
+	ApprovedHash  string `json:"approved_args_hash"`
+	PresentedHash string `json:"presented_args_hash"`
+}

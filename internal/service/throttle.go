@@ -1,0 +1,114 @@
+package service
+
+import (
+	"slices"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// mutedFor is how long a report silences a client for the person who made it.
+const mutedFor = 20 * time.Minute
+
+// pressure is how much a user has been asked lately: by one client, or by all.
+// Only a limit that is on adds to it, which bounds its size.
+type pressure struct {
+	// Prompts are times within the last minute, in Unix milliseconds.
+	Prompts []int64 `json:"prompts,omitzero"`
+	// Pending may list approvals that have ended; they go when the limit is reached.
+	Pending    []string  `json:"pending,omitzero"`
+	MutedUntil time.Time `json:"muted_until,omitzero"`
+}
+
+const allClients Note[pressure] = "pressure"
+
+// throttle is one client's pressure within a change.
+type throttle struct {
+	*pressure
+	change *Change
+	note   Note[pressure]
+}
+
+func (c *Change) throttle(client string) (t throttle, err error) {
+	t = throttle{change: c, note: allClients.For(client)}
+	t.pressure, err = t.note.Get(c)
+	return t, err
+}
+
+func (t throttle) save() {
+	t.note.Put(t.change, t.pressure, t.change.Now().Add(max(t.change.service.parts.Config.MaxExpiry, mutedFor)))
+}
+
+func (t throttle) refuseIfMuted() error {
+	if t.change.Now().Before(t.MutedUntil) {
+		return refusal.New(refusal.AccessDenied, "the person has declined requests from this client for now; do not ask again")
+	}
+	return nil
+}
+
+// count adds a new approval, or refuses it as over a limit.
+func (t throttle) count(a *approval.Approval) error {
+	c := t.change
+	limits := c.service.parts.Config.Limits
+	if limits.UserPromptsPerMinute > 0 {
+		all, err := allClients.Get(c)
+		if err != nil {
+			return err
+		}
+		if err := all.addPrompt(c.Now(), limits.UserPromptsPerMinute); err != nil {
+			return err
+		}
+		allClients.Put(c, all, c.Now().Add(time.Minute))
+	}
+	if limits.PromptsPerMinute > 0 {
+		if err := t.addPrompt(c.Now(), limits.PromptsPerMinute); err != nil {
+			return err
+		}
+	}
+	if limits.Pending > 0 {
+		if err := t.addPending(a.ID, limits.Pending); err != nil {
+			return err
+		}
+	}
+	if limits.PromptsPerMinute > 0 || limits.Pending > 0 {
+		t.save()
+	}
+	return nil
+}
+
+func (p *pressure) addPrompt(now time.Time, limit int) error {
+	since := now.Add(-time.Minute).UnixMilli()
+	p.Prompts = slices.DeleteFunc(p.Prompts, func(at int64) bool { return at <= since })
+	if len(p.Prompts) >= limit {
+		refused := refusal.New(refusal.TooManyRequests, "this person has had the limit of %d requests in the last minute; wait before asking again", limit)
+		refused.RetryAfter = time.Duration(p.Prompts[len(p.Prompts)-limit]-since) * time.Millisecond
+		return refused
+	}
+	p.Prompts = append(p.Prompts, now.UnixMilli())
+	return nil
+}
+
+func (t throttle) addPending(id string, limit int) error {
+	if len(t.Pending) >= limit {
+		var still []string
+		// The person may answer at any moment, so there is no use in a long wait.
+		wait := time.Minute
+		for _, earlier := range t.Pending {
+			a, kept, err := t.change.loadIfKept(earlier)
+			if err != nil {
+				return err
+			}
+			if kept && a.State == approval.Pending {
+				still, wait = append(still, earlier), min(wait, a.Request.Expires.Sub(t.change.Now()))
+			}
+		}
+		if t.Pending = still; len(still) >= limit {
+			refused := refusal.New(refusal.TooManyRequests, "this person has the limit of %d unanswered requests from this client; wait for an answer, or cancel one", limit)
+			refused.RetryAfter = wait
+			return refused
+		}
+	}
+	t.Pending = append(t.Pending, id)
+	return nil
+}

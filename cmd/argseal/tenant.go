@@ -1,0 +1,48 @@
+package main
+
+import (
+	"errors"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/argseal/argseal/internal/tenant"
+)
+
+const defaultConfig = "argseal.yaml"
+
+// withTenant gives cmd the --config flag, and makes it run on that tenant. It
+// opens the store directly, so it works whether or not a server is running.
+func withTenant(cmd *cobra.Command, run func(cmd *cobra.Command, t *tenant.Tenant, args []string) error) *cobra.Command {
+	file := configFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cfg, err := tenant.Check(*file)
+		if err != nil {
+			return err
+		}
+		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+		t, err := tenant.Open(cmd.Context(), cfg, tenant.Options{Log: log})
+		if err != nil {
+			return err
+		}
+		err = run(cmd, t, args)
+		return errors.Join(err, t.Close())
+	}
+	return cmd
+}
+
+func configFlag(cmd *cobra.Command) *string {
+	file := cmd.Flags().String("config", defaultConfig, "the tenant's config `file`")
+	_ = cmd.MarkFlagFilename("config", "yaml", "yml", "json")
+	return file
+}
+
+// group returns a command that only holds others, and refuses an unknown one.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}

@@ -1,0 +1,7 @@
+package tenant
+
+import (
+	"context"
+)
+
+func (t *Tenant) mountAPI(context.Context) error { return nil }

@@ -9,6 +9,9 @@ import (
 // Policy holds what each tool needs.
 type Policy struct {
 	Tools map[string]*Tool `yaml:"tools" doc:"Tools by name or glob. An unlisted tool is refused."`
+
+	Locale     string `yaml:"locale" doc:"The language for users who have none that a catalogue covers. The default is en."`
+	LocalesDir Path   `yaml:"locales_dir" doc:"A folder of catalogues, such as fr.yaml, that add languages or override wording."`
 }
 
 // Tool is the operator's word on one tool, or on all that fit a glob.

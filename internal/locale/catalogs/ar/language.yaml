@@ -1,0 +1,3 @@
+# Every file in this folder is model-translated from the English.
+language.name: العربية
+language.translator: model

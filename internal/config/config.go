@@ -7,10 +7,9 @@
 package config
 
 import (
-	"net"
+	"net/netip"
 	"net/url"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -22,6 +21,8 @@ type Config struct {
 	Issuer string `yaml:"issuer" doc:"The public URL of this server. Plain http is accepted only on loopback."`
 	Listen string `yaml:"listen" doc:"The host and port to listen on."`
 	TLS    *TLS   `yaml:"tls" doc:"Serve HTTPS directly."`
+
+	Proxies []string `yaml:"trusted_proxies" doc:"Addresses or CIDR ranges of the proxies whose forwarding headers are believed."`
 
 	DataDir       Path   `yaml:"data_dir" doc:"The folder of the embedded store."`
 	Redis         *Redis `yaml:"redis" doc:"Keep all state in Redis instead of data_dir, for several nodes."`
@@ -49,6 +50,8 @@ type Config struct {
 	Pos Pos
 	// Digest changes whenever the text of the file does.
 	Digest string
+	// TrustedProxies is Proxies, parsed.
+	TrustedProxies []netip.Prefix
 	// IssuerURL is Issuer, parsed.
 	IssuerURL *url.URL
 }
@@ -114,6 +117,9 @@ func (c *Config) checkAddress(f *Faults) {
 		f.Add(at, "must have no query or fragment; remove the part from ? or #")
 	}
 	f.Address(c.Pos.At("listen"), c.Listen)
+	for i, text := range c.Proxies {
+		c.TrustedProxies = append(c.TrustedProxies, f.Network(c.Pos.At("trusted_proxies").Index(i), text))
+	}
 	if c.TLS != nil {
 		f.Require(c.Pos.At("tls", "cert_file"), string(c.TLS.CertFile))
 		f.Require(c.Pos.At("tls", "key_file"), string(c.TLS.KeyFile))
@@ -156,37 +162,4 @@ func (c *Config) checkTimes(f *Faults) {
 		Between(f, at, c.DefaultExpiry, time.Second, c.MaxExpiry)
 	}
 	c.DefaultExpiry = min(c.DefaultExpiry, c.MaxExpiry)
-}
-
-// IsLoopback reports whether host names this machine.
-func IsLoopback(host string) bool {
-	host = strings.ToLower(host)
-	return host == "localhost" || strings.HasSuffix(host, ".localhost") || net.ParseIP(host).IsLoopback()
-}
-
-// Address adds a fault unless address is a host and port to listen on.
-func (f *Faults) Address(at Pos, address string) {
-	_, port, err := net.SplitHostPort(address)
-	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil {
-		f.Add(at, "%q is not a host and port; write it like 127.0.0.1:8080", address)
-	}
-}
-
-// URL adds a fault unless text is an https URL, or an http URL on loopback. It
-// never returns nil.
-func (f *Faults) URL(at Pos, text string) *url.URL {
-	parsed, err := url.Parse(text)
-	switch {
-	case text == "":
-		f.Require(at, text)
-	case err != nil || parsed.Hostname() == "" || parsed.Scheme != "https" && parsed.Scheme != "http":
-		f.Add(at, "is not a full URL; write it like https://example.com/path")
-	case parsed.User != nil:
-		f.Add(at, "must not hold a user name or password; remove the part before @")
-	case parsed.Scheme == "http" && !IsLoopback(parsed.Hostname()):
-		f.Add(at, "uses http, which is accepted only on loopback; write https://")
-	default:
-		return parsed
-	}
-	return &url.URL{}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/load"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/store"
 )
@@ -117,13 +118,17 @@ func (s *Service) Recent(ctx context.Context, client *config.Client, hint string
 // Await holds for up to limit while waiting reports true of the approval, and
 // returns the approval as it then stands. It changes nothing.
 func (s *Service) Await(ctx context.Context, id string, limit time.Duration, waiting func(*approval.Approval) bool) (*approval.Approval, error) {
+	if limit <= 0 {
+		a, _, err := s.Get(ctx, id)
+		return a, err
+	}
 	signal, stop := s.parts.Store.Watch(id)
 	defer stop()
 	until := time.Now().Add(limit)
 	for {
 		a, at, err := s.Get(ctx, id)
 		left := time.Until(until)
-		if err != nil || !waiting(a) || left <= 0 {
+		if err != nil || !waiting(a) || left <= 0 || !load.Park(ctx) {
 			return a, err
 		}
 		if deadline, open := a.Deadline(); open {

@@ -3,14 +3,25 @@ package tenant
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/argseal/argseal/internal/wire"
 )
 
-// Handler serves the tenant's routes under the path of its issuer.
+// Handler serves the tenant's routes under the path of its issuer, and also
+// without it, for a proxy that strips that path.
 func (t *Tenant) Handler() http.Handler {
-	return http.StripPrefix(t.Config.Prefix(), t.mux)
+	prefix := t.Config.Prefix()
+	stripped := http.StripPrefix(prefix, t.mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r = wire.BehindProxies(r, t.Config.TrustedProxies)
+		if prefix != "" && strings.HasPrefix(r.URL.Path, prefix+"/") {
+			stripped.ServeHTTP(w, r)
+		} else {
+			t.mux.ServeHTTP(w, r)
+		}
+	})
 }
 
 func (t *Tenant) mountHealth() {
@@ -18,13 +29,18 @@ func (t *Tenant) mountHealth() {
 		return wire.JSON(w, http.StatusOK, health{"ok"})
 	}).Serve(t.Log))
 	t.mux.Handle("GET /readyz", wire.Handler(func(w http.ResponseWriter, r *http.Request) error {
-		ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
-		defer cancel()
-		if err := t.Store.Ping(ctx); err != nil {
+		if err := t.Ready(r.Context()); err != nil {
 			return err
 		}
 		return wire.JSON(w, http.StatusOK, health{"ready"})
 	}).Serve(t.Log))
+}
+
+// Ready reports whether the tenant can make changes durable.
+func (t *Tenant) Ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	return t.Store.Ping(ctx)
 }
 
 type health struct {

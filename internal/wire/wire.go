@@ -3,12 +3,12 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"log/slog"
 	"math"
-	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -48,6 +48,11 @@ func Fail(w http.ResponseWriter, r *http.Request, log *slog.Logger, err error) {
 		Unavailable(w)
 		return
 	}
+	Refuse(w, refused)
+}
+
+// Refuse answers with a refusal.
+func Refuse(w http.ResponseWriter, refused *refusal.Error) {
 	if refused.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refused.RetryAfter.Seconds()))))
 	}
@@ -137,10 +142,24 @@ func JSON[T any](w http.ResponseWriter, status int, body T) error {
 	return nil
 }
 
+// HeldBody is a request's body that has already been read, within its limit.
+type HeldBody struct{ bytes.Buffer }
+
+// Close does nothing.
+func (*HeldBody) Close() error { return nil }
+
 // Body reads a request's body, up to [MaxBody].
 func Body(r *http.Request) ([]byte, error) {
-	if r.ContentLength <= MaxBody {
-		body, err := io.ReadAll(io.LimitReader(r.Body, MaxBody+1))
+	if held, ok := r.Body.(*HeldBody); ok {
+		return held.Next(held.Len()), nil
+	}
+	return ReadBody(r.Body, r.ContentLength)
+}
+
+// ReadBody reads a body of the announced length, which is -1 if none was.
+func ReadBody(r io.Reader, announced int64) ([]byte, error) {
+	if announced <= MaxBody {
+		body, err := io.ReadAll(io.LimitReader(r, MaxBody+1))
 		if err != nil {
 			return nil, refusal.New(refusal.InvalidRequest, "the request's body was cut short or came too slowly; send it again")
 		}
@@ -149,12 +168,4 @@ func Body(r *http.Request) ([]byte, error) {
 		}
 	}
 	return nil, refusal.New(refusal.TooLarge, "the request's body is over the limit of 1 MiB; send less")
-}
-
-// RemoteHost returns the address of the sender, without its port.
-func RemoteHost(r *http.Request) string {
-	if host, _, err := net.SplitHostPort(r.RemoteAddr); err == nil {
-		return host
-	}
-	return r.RemoteAddr
 }

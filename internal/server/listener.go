@@ -1,0 +1,71 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/netutil"
+
+	"github.com/argseal/argseal/internal/wire"
+)
+
+const (
+	maxConnections = 32 << 10
+	maxHeaderBytes = 32 << 10
+
+	headerTimeout = 10 * time.Second
+	bodyTimeout   = 20 * time.Second
+	answerTimeout = bodyTimeout + wire.MaxWait + 15*time.Second
+	idleTimeout   = 2 * time.Minute
+)
+
+// listener is one socket. What it serves changes with each reload.
+type listener struct {
+	socket net.Listener
+	http   *http.Server
+	site   atomic.Pointer[site]
+}
+
+func (s *Server) listen(ctx context.Context, address string, first *site) (*listener, error) {
+	socket := s.options.Listener
+	if socket == nil {
+		var err error
+		if socket, err = new(net.ListenConfig).Listen(ctx, "tcp", address); err != nil {
+			return nil, fmt.Errorf("%w; stop what uses that address, or change listen in the config", err)
+		}
+	}
+	l := &listener{socket: netutil.LimitListener(socket, maxConnections)}
+	if first.tls != nil {
+		l.socket = tls.NewListener(l.socket, &tls.Config{
+			GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return l.site.Load().tls, nil },
+		})
+	}
+	l.http = &http.Server{
+		Handler: s.admission.guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			l.site.Load().ServeHTTP(w, r)
+		})),
+		MaxHeaderBytes:    maxHeaderBytes,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       bodyTimeout,
+		WriteTimeout:      answerTimeout,
+		IdleTimeout:       idleTimeout,
+		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+	}
+	return l, nil
+}
+
+func (l *listener) serve() error { return l.http.Serve(l.socket) }
+
+func (l *listener) stop(ctx context.Context) {
+	if l.http.Shutdown(ctx) != nil {
+		_ = l.http.Close()
+	}
+	// Shutdown closes the socket only if Serve was reached.
+	_ = l.socket.Close()
+}

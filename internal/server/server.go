@@ -1,0 +1,184 @@
+// Package server runs tenants in one process: it listens, routes each request
+// to its issuer, sheds overload, reloads and stops. It knows no route.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/store"
+)
+
+// stopWithin is how long requests in progress get when the server stops.
+const stopWithin = 10 * time.Second
+
+// Options are what a server takes from its process.
+type Options struct {
+	// Tenant is given to every tenant. Its Log must be set.
+	Tenant tenant.Options
+	// Listener, if set, is used instead of the one address that the configs name.
+	Listener net.Listener
+}
+
+// Server is a set of running tenants. Reload and Stop are called from one goroutine.
+type Server struct {
+	options   Options
+	log       *slog.Logger
+	admission *admission
+	// stores outlive reloads, and stand in the order of the configs.
+	stores    []store.Store
+	listeners map[string]*listener
+	current   *generation
+	failed    chan error
+}
+
+// generation is the tenants of one reading of the configs.
+type generation struct {
+	tenants []*tenant.Tenant
+	sites   map[string]*site
+	stop    context.CancelFunc
+	running sync.WaitGroup
+}
+
+// Start opens the tenants and serves them until Stop.
+func Start(ctx context.Context, configs []*config.Config, options Options) (*Server, error) {
+	s := &Server{
+		options: options, log: options.Tenant.Log, admission: newAdmission(),
+		listeners: map[string]*listener{}, failed: make(chan error, len(configs)),
+	}
+	if err := s.start(ctx, configs); err != nil {
+		return nil, errors.Join(err, s.Stop())
+	}
+	return s, nil
+}
+
+func (s *Server) start(ctx context.Context, configs []*config.Config) error {
+	if err := Check(configs); err != nil {
+		return err
+	}
+	for _, cfg := range configs {
+		st, err := tenant.OpenStore(ctx, cfg, s.options.Tenant)
+		if err != nil {
+			return fmt.Errorf("%s: %w", cfg.Pos.File(), err)
+		}
+		s.stores = append(s.stores, st)
+	}
+	first, err := s.build(ctx, configs)
+	if err != nil {
+		return err
+	}
+	for address, site := range first.sites {
+		l, err := s.listen(ctx, address, site)
+		if err != nil {
+			return err
+		}
+		s.listeners[address] = l
+	}
+	s.activate(first)
+	for _, l := range s.listeners {
+		go func() { s.failed <- l.serve() }()
+	}
+	for _, t := range first.tenants {
+		t.Log.Info("listening", "address", s.listeners[t.Config.Listen].socket.Addr().String())
+	}
+	return nil
+}
+
+func (s *Server) build(ctx context.Context, configs []*config.Config) (*generation, error) {
+	g := &generation{sites: map[string]*site{}}
+	for i, cfg := range configs {
+		options := s.options.Tenant
+		options.Store = s.stores[i]
+		t, err := tenant.Open(ctx, cfg, options)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", cfg.Pos.File(), err)
+		}
+		g.tenants = append(g.tenants, t)
+		if g.sites[cfg.Listen] == nil {
+			g.sites[cfg.Listen] = &site{}
+		}
+		if err := g.sites[cfg.Listen].add(t); err != nil {
+			return nil, err
+		}
+	}
+	return g, nil
+}
+
+// activate sends new requests to next, and then retires the generation before it.
+func (s *Server) activate(next *generation) {
+	var ctx context.Context
+	ctx, next.stop = context.WithCancel(context.Background())
+	for _, t := range next.tenants {
+		next.running.Go(func() { t.Run(ctx) })
+	}
+	for address, site := range next.sites {
+		s.listeners[address].site.Store(site)
+	}
+	old := s.current
+	s.current = next
+	old.releaseWaiters()
+	old.retire()
+}
+
+func (g *generation) releaseWaiters() {
+	if g != nil {
+		for _, t := range g.tenants {
+			t.Service.ReleaseWaiters()
+		}
+	}
+}
+
+func (g *generation) retire() {
+	if g != nil {
+		g.stop()
+		g.running.Wait()
+	}
+}
+
+// Reload serves new configs of the same tenants. If it fails, the old ones go on.
+func (s *Server) Reload(ctx context.Context, configs []*config.Config) error {
+	faults := config.FaultsOf(Check(configs))
+	for i, cfg := range configs {
+		checkReloadable(s.current.tenants[i].Config, cfg, &faults)
+	}
+	if err := faults.Err(); err != nil {
+		return err
+	}
+	next, err := s.build(ctx, configs)
+	if err == nil {
+		s.activate(next)
+	}
+	return err
+}
+
+// Tenants returns the tenants that are being served.
+func (s *Server) Tenants() []*tenant.Tenant { return slices.Clone(s.current.tenants) }
+
+// Failed reports a listener that has stopped by itself.
+func (s *Server) Failed() <-chan error { return s.failed }
+
+// Stop answers held polls, lets requests and jobs in progress end, and closes the stores.
+func (s *Server) Stop() error {
+	ctx, cancel := context.WithTimeout(context.Background(), stopWithin)
+	defer cancel()
+	s.current.releaseWaiters()
+	var stopping sync.WaitGroup
+	for _, l := range s.listeners {
+		stopping.Go(func() { l.stop(ctx) })
+	}
+	stopping.Wait()
+	s.current.retire()
+	var err error
+	for _, st := range s.stores {
+		err = errors.Join(err, st.Close())
+	}
+	return err
+}

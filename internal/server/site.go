@@ -1,0 +1,91 @@
+package server
+
+import (
+	"crypto/tls"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/wire"
+)
+
+// site is what one listener serves.
+type site struct {
+	// routes has longer prefixes first.
+	routes []route
+	tls    *tls.Config
+}
+
+type route struct {
+	host, prefix string
+	handler      http.Handler
+	tenant       *tenant.Tenant
+}
+
+func (s *site) add(t *tenant.Tenant) error {
+	s.routes = append(s.routes, route{hostOf(t.Config), t.Config.Prefix() + "/", t.Handler(), t})
+	slices.SortStableFunc(s.routes, func(a, b route) int { return len(b.prefix) - len(a.prefix) })
+	if t.Config.TLS == nil {
+		return nil
+	}
+	if s.tls == nil {
+		var faults config.Faults
+		pair, ok := certificate(t.Config, &faults)
+		if !ok {
+			return faults
+		}
+		s.tls = &tls.Config{
+			Certificates: []tls.Certificate{pair},
+			MinVersion:   tls.VersionTLS12,
+			NextProtos:   []string{"h2", "http/1.1"},
+			// TLS 1.2 is held to forward secrecy with AES-GCM, as FAPI asks.
+			CipherSuites: []uint16{
+				tls.TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256, tls.TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384,
+				tls.TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256, tls.TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384,
+			},
+		}
+	}
+	return nil
+}
+
+func hostOf(cfg *config.Config) string { return foldHost(cfg.IssuerURL.Host) }
+
+func foldHost(host string) string {
+	return strings.ToLower(strings.TrimSuffix(strings.TrimSuffix(host, ":443"), ":80"))
+}
+
+func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if len(s.routes) == 1 {
+		s.routes[0].handler.ServeHTTP(w, r)
+		return
+	}
+	host := foldHost(r.Host)
+	for _, route := range s.routes {
+		if route.host == host && strings.HasPrefix(r.URL.Path, route.prefix) {
+			route.handler.ServeHTTP(w, r)
+			return
+		}
+	}
+	s.serveNoTenant(w, r)
+}
+
+// serveNoTenant lets a load balancer, which knows no issuer, ask about them all.
+func (s *site) serveNoTenant(w http.ResponseWriter, r *http.Request) {
+	switch r.URL.Path {
+	case "/readyz":
+		for _, route := range s.routes[1:] {
+			if err := route.tenant.Ready(r.Context()); err != nil {
+				wire.Fail(w, r, route.tenant.Log, err)
+				return
+			}
+		}
+		fallthrough
+	case "/healthz":
+		s.routes[0].handler.ServeHTTP(w, r)
+	default:
+		wire.Refuse(w, refusal.New(refusal.NotFound, "no tenant has this host and path; use the issuer's URL, and have any proxy pass the Host header on"))
+	}
+}

@@ -1,9 +1,93 @@
 package config
 
+import (
+	"errors"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
 // Delivery holds the keys of channels and routing.
-type Delivery struct{}
+type Delivery struct {
+	Channels Channels `yaml:"channels" doc:"The ways in which prompts reach people."`
+	Routing  []Step   `yaml:"routing" doc:"Which channels are used, and when. With none, each that can reach the user is used at once."`
+	Outbound Outbound `yaml:"outbound" doc:"Limits on requests to URLs that clients and browsers supply."`
+}
 
 // ToolDelivery holds the routing of one tool.
-type ToolDelivery struct{}
+type ToolDelivery struct {
+	Routing []Step `yaml:"routing" doc:"Replaces the tenant's routing for this tool."`
+}
 
-func (c *Config) checkDelivery(*Faults) {}
+// Step is a group of channels that are used together.
+type Step struct {
+	Channels []string      `yaml:"channels" doc:"The channels of this step."`
+	After    time.Duration `yaml:"after" doc:"The time from the request to this step, if the card is still unseen. The first step has none."`
+}
+
+// Outbound widens the guard on URLs that others supply.
+type Outbound struct {
+	Allow []Destination `yaml:"allow" doc:"Private addresses, ranges such as 10.0.0.0/8, and host names that such URLs may lead to."`
+}
+
+// Destination is a range of addresses, or else a host name.
+type Destination struct {
+	Range netip.Prefix
+	Host  string
+}
+
+var hostName = regexp.MustCompile(`^([a-z0-9_-]+\.)*[a-z][a-z0-9_-]*$`)
+
+// UnmarshalText reads an address, a range or a host name.
+func (d *Destination) UnmarshalText(text []byte) error {
+	name := strings.ToLower(strings.TrimSpace(string(text)))
+	if prefix, err := netip.ParsePrefix(name); err == nil {
+		d.Range = prefix.Masked()
+	} else if address, err := netip.ParseAddr(name); err == nil {
+		d.Range = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
+	} else if d.Host = strings.TrimSuffix(name, "."); !hostName.MatchString(d.Host) {
+		return errors.New("is not an address, a range or a host name; write it like 10.1.2.3, 10.0.0.0/8 or rp.example.com, with no scheme or port")
+	}
+	return nil
+}
+
+func (c *Config) checkDelivery(f *Faults) {
+	c.Channels.check(f, c.Pos.At("channels"))
+	c.checkRouting(f, c.Pos.At("routing"), c.Routing)
+	for name, tool := range c.Tools {
+		if tool != nil && tool.Routing != nil {
+			c.checkRouting(f, c.Pos.At("tools", name, "routing"), tool.Routing)
+		}
+	}
+}
+
+func (c *Config) checkRouting(f *Faults, at Pos, steps []Step) {
+	if steps != nil && len(steps) == 0 {
+		f.Add(at, "has no steps; add one such as {channels: [sms]}, or remove the key")
+	}
+	var used []string
+	for i, step := range steps {
+		at := at.Index(i)
+		switch {
+		case i == 0 && step.After != 0:
+			f.Add(at.At("after"), "cannot be set on the first step, which starts at once; remove it")
+		case i > 0 && step.After <= steps[i-1].After:
+			f.Add(at.At("after"), "counts from the request, so it must be more than the %v of the step before; raise it, or merge the two steps", steps[i-1].After)
+		}
+		if len(step.Channels) == 0 {
+			f.Add(at.At("channels"), "is required; name at least one channel")
+		}
+		for j, name := range step.Channels {
+			at := at.At("channels").Index(j)
+			name = OneOf(f, at, foldKey(name), ChannelNames()...)
+			if c.Channels.Common(name) == nil {
+				f.Add(at, "%s is not set up; add channels.%[1]s, or remove it here", name)
+			} else if slices.Contains(used, name) {
+				f.Add(at, "%s is already in this routing; keep one of the two", name)
+			}
+			step.Channels[j], used = name, append(used, name)
+		}
+	}
+}

@@ -2,12 +2,26 @@ package tenant
 
 import (
 	"context"
+
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/dispatch"
+	"github.com/argseal/argseal/internal/outbound"
 )
 
 // DeliveryParts are what other areas and commands use of this one.
-type DeliveryParts struct{}
+type DeliveryParts struct {
+	Dispatcher *dispatch.Dispatcher
+	// Outbound is the client for every URL that someone other than the operator supplies.
+	Outbound *outbound.Client
+}
 
-func (t *Tenant) prepareDelivery(*config.Faults) {}
+func (t *Tenant) prepareDelivery(faults *config.Faults) {
+	t.Outbound = outbound.New(outbound.Options{Allow: t.Config.Outbound.Allow, Loopback: t.Config.OnLoopback()})
+	t.Dispatcher = dispatch.New(t.Config, t.Outbound, faults)
+	t.parts.Router = t.Dispatcher
+}
 
-func (t *Tenant) mountDelivery(context.Context) error { return nil }
+func (t *Tenant) mountDelivery(context.Context) error {
+	t.Dispatcher.Attach(dispatch.Parts{Service: t.Service, Users: t.parts.Users, Master: t.Master, Log: t.Log}, t.Jobs)
+	return nil
+}

@@ -1,0 +1,32 @@
+package push
+
+import "time"
+
+// Cause sorts failures by what the sender should do next.
+type Cause int
+
+// The causes.
+const (
+	// Passing is worth another try.
+	Passing Cause = iota
+	// Refused will not pass for this message, but says nothing of the next.
+	Refused
+	// DeadAddress should be sent nothing more: it is gone, or has opted out.
+	DeadAddress
+	// Misconfigured fails for everybody until the operator acts.
+	Misconfigured
+)
+
+// Failure is why a try failed. It holds no address, link or secret, so it can
+// be logged and recorded.
+type Failure struct {
+	Cause Cause
+	// Reason says what happened, and Fix what the operator can do about it.
+	Reason, Fix string
+	// RetryAfter is the wait that the vendor asked for, if it did.
+	RetryAfter time.Duration
+	// Unanswered is set if the vendor may have taken the message all the same.
+	Unanswered bool
+}
+
+func (f *Failure) Error() string { return f.Reason }

@@ -1,0 +1,58 @@
+package browser
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/chromedp/chromedp"
+)
+
+const audit = `axe.run(document, {runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]})
+	.then(result => result.violations.flatMap(v => v.nodes.map(n => v.id + " at " + n.html + ": " + n.failureSummary)))`
+
+// Inspect holds the page to WCAG 2.2 AA with axe-core, in light and dark, and
+// checks that nothing runs off the side of the screen. If ARGSEAL_SCREENSHOTS
+// names a folder, it saves both pictures there.
+func (p *Page) Inspect(name string) {
+	p.t.Helper()
+	p.Wait("body")
+	if !Eval[bool](p, `"axe" in window`) {
+		Eval[bool](p, p.axe()+";true")
+	}
+	for _, scheme := range []string{"dark", "light"} {
+		p.Dark(scheme == "dark")
+		for _, violation := range Eval[[]string](p, audit) {
+			p.t.Errorf("%s, %s: %s", name, scheme, violation)
+		}
+		if folder := os.Getenv("ARGSEAL_SCREENSHOTS"); folder != "" {
+			p.Screenshot(filepath.Join(folder, name+"-"+scheme+".png"))
+		}
+	}
+	if Eval[bool](p, "document.documentElement.scrollWidth > document.documentElement.clientWidth") {
+		p.t.Errorf("%s is wider than the screen", name)
+	}
+}
+
+// Screenshot saves the whole page as a PNG.
+func (p *Page) Screenshot(file string) {
+	p.t.Helper()
+	const lossless = 100
+	picture := run(p, "take a screenshot", chromedp.FullScreenshot(lossless))
+	if err := os.MkdirAll(filepath.Dir(file), 0o750); err != nil {
+		p.t.Fatal(err)
+	}
+	if err := os.WriteFile(file, picture, 0o600); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p *Page) axe() string {
+	p.t.Helper()
+	for dir, _ := os.Getwd(); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if script, err := os.ReadFile(filepath.Join(dir, "node_modules", "axe-core", "axe.min.js")); err == nil {
+			return string(script)
+		}
+	}
+	p.t.Fatal("axe-core is not installed; run `npm ci` at the root of the repository")
+	return ""
+}

@@ -2,15 +2,51 @@ package tenant
 
 import (
 	"context"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+
+	"github.com/argseal/argseal/internal/clientauth"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/keyring"
+	"github.com/argseal/argseal/internal/mint"
+	"github.com/argseal/argseal/internal/openid"
 )
 
 // OpenIDParts are what other areas and commands use of this one.
-type OpenIDParts struct{}
+type OpenIDParts struct {
+	Clients *clientauth.Clients
+	Auth    *clientauth.Authenticator
+	Keys    *keyring.Ring
+	Mint    *mint.Mint
+	OpenID  *openid.Server
+}
 
 // OpenIDOptions are this area's share of [Options].
 type OpenIDOptions struct{}
 
-func (t *Tenant) prepareOpenID(*config.Faults) {}
+func (t *Tenant) prepareOpenID(faults *config.Faults) {
+	t.Clients = clientauth.NewClients(t.Config, nil, faults)
+	t.parts.Client = t.Clients.Get
+}
 
-func (t *Tenant) mountOpenID(context.Context) error { return nil }
+func (t *Tenant) openOpenID() {}
+
+func (t *Tenant) mountOpenID(ctx context.Context) (err error) {
+	cfg := t.Config
+	var algorithms []jose.SignatureAlgorithm
+	for _, client := range cfg.Clients {
+		algorithms = append(algorithms, jose.SignatureAlgorithm(client.SigningAlg))
+	}
+	if t.Keys, err = keyring.Open(ctx, t.Service, t.Master, algorithms...); err != nil {
+		return err
+	}
+	t.workers = append(t.workers, func(ctx context.Context) { t.Keys.Run(ctx, cfg.KeyRotation, t.Log) })
+
+	t.Clients.FetchWith(t.Outbound.Client)
+	t.Auth = clientauth.New(cfg, t.Clients, t.Service, t.Master, time.Now, t.Log)
+	t.Mint = &mint.Mint{Issuer: cfg.Issuer, Service: t.Service, Keys: t.Keys}
+	t.OpenID = &openid.Server{Config: cfg, Service: t.Service, Users: t.parts.Users, Auth: t.Auth, Mint: t.Mint, Now: time.Now}
+	t.OpenID.Mount(t.mux, t.Log)
+	return nil
+}

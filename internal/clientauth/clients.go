@@ -1,0 +1,119 @@
+// Package clientauth knows the clients and checks who is calling: by secret,
+// private_key_jwt, mutual TLS or a client_credentials token. It also works out
+// which key a caller holds, for sender-constrained tokens. It decides nothing
+// about approvals.
+package clientauth
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/x509"
+	"net/http"
+
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/jwt"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/textfile"
+)
+
+// Provider is an OpenID provider that Argseal runs inside, with clients of its own.
+type Provider interface {
+	// Client returns the provider's client, or nil if it has none with that id
+	// that may use Argseal. listed is the file's entry for it, if there is one.
+	Client(ctx context.Context, id string, listed *config.Client) (*config.Client, error)
+	// HasSecret reports whether secret is the client's.
+	HasSecret(ctx context.Context, id, secret string) (bool, error)
+	// Keys returns the client's public keys.
+	Keys(id string) jwt.Keys
+}
+
+// Clients are a tenant's clients with their credentials.
+type Clients struct {
+	byID     map[string]*registered
+	provider Provider
+}
+
+type registered struct {
+	*config.Client
+	secrets     [][sha256.Size]byte
+	keys        jwt.Keys
+	authorities *x509.CertPool
+}
+
+// NewClients reads the credentials in a config. provider may be nil.
+func NewClients(cfg *config.Config, provider Provider, faults *config.Faults) *Clients {
+	clients := &Clients{byID: make(map[string]*registered, len(cfg.Clients)), provider: provider}
+	for i := range cfg.Clients {
+		client := &cfg.Clients[i]
+		clients.byID[client.ID] = register(client, cfg.Pos.At("clients").Index(i), faults)
+	}
+	return clients
+}
+
+func register(client *config.Client, at config.Pos, faults *config.Faults) *registered {
+	r := &registered{Client: client, keys: jwt.Fixed{}}
+	for _, secret := range []config.Secret{client.Secret, client.SecondSecret} {
+		if digest, err := config.SecretDigest(secret); err == nil && secret != "" {
+			r.secrets = append(r.secrets, digest)
+		}
+	}
+	if client.JWKS != nil {
+		keys, err := jwt.ParseSet(client.JWKS)
+		if err != nil {
+			faults.Add(at.At("jwks"), "%v", err)
+		}
+		r.keys = jwt.Fixed(keys)
+	}
+	if client.Certificate != nil && client.Certificate.CAFile != "" {
+		const maxFile = 1 << 20
+		r.authorities = x509.NewCertPool()
+		text, err := textfile.ReadFile(string(client.Certificate.CAFile), maxFile)
+		if err != nil {
+			faults.Add(at.At("certificate", "ca_file"), "cannot be read (%v); check the path, which starts at this file's folder", err)
+		} else if !r.authorities.AppendCertsFromPEM(text) {
+			faults.Add(at.At("certificate", "ca_file"), "holds no certificate; give a PEM file with BEGIN CERTIFICATE blocks")
+		}
+	}
+	return r
+}
+
+// find returns the enabled client with that id, or nil.
+func (c *Clients) find(ctx context.Context, id string) (*registered, error) {
+	found := c.byID[id]
+	switch {
+	case found != nil && found.Disabled:
+		return nil, nil
+	case c.provider == nil || id == "" || found != nil && found.AuthMethod != config.ByProvider:
+		return found, nil
+	}
+	var listed *config.Client
+	if found != nil {
+		listed = found.Client
+	}
+	client, err := c.provider.Client(ctx, id, listed)
+	if client == nil || err != nil {
+		return nil, err
+	}
+	return &registered{Client: client, keys: c.provider.Keys(id)}, nil
+}
+
+// Get returns the enabled client with that id, or a refusal.
+func (c *Clients) Get(ctx context.Context, id string) (*config.Client, error) {
+	found, err := c.find(ctx, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case found == nil:
+		return nil, refusal.New(refusal.InvalidClient, "there is no enabled client with this id; check it against clients in the config")
+	}
+	return found.Client, nil
+}
+
+// FetchWith sets the HTTP client for each jwks_uri. Call it once, before any request.
+func (c *Clients) FetchWith(outbound *http.Client) {
+	for _, client := range c.byID {
+		if client.JWKSURI != "" {
+			client.keys = jwt.NewRemote(outbound, client.JWKSURI)
+		}
+	}
+}

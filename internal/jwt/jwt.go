@@ -1,0 +1,127 @@
+// Package jwt reads the JWTs that others sign: client assertions, requests,
+// hints and DPoP proofs. go-jose checks signatures; this package holds the rules
+// that all of them share. It does not decide whose keys are trusted.
+package jwt
+
+import (
+	"context"
+	"crypto/rsa"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	josejwt "github.com/go-jose/go-jose/v4/jwt"
+	"github.com/go-json-experiment/json"
+)
+
+// Skew is how far another machine's clock may be from ours.
+const Skew = 30 * time.Second
+
+const minRSABits = 2048
+
+// Algorithms lists what others may sign with: asymmetric algorithms only.
+func Algorithms() []jose.SignatureAlgorithm {
+	return []jose.SignatureAlgorithm{
+		jose.ES256, jose.ES384, jose.ES512, jose.PS256, jose.PS384, jose.PS512, jose.RS256, jose.RS384, jose.RS512, jose.EdDSA,
+	}
+}
+
+// Token is a JWT whose claims are not to be believed until Verify succeeds.
+type Token struct {
+	josejwt.Claims
+	Header  jose.Header
+	payload []byte
+	signed  *jose.JSONWebSignature
+}
+
+// Parse reads a compact JWT. Its errors, like those of the token's methods,
+// complete a sentence that starts with the JWT's name.
+func Parse(text string) (*Token, error) {
+	signed, err := jose.ParseSignedCompact(text, Algorithms())
+	if err != nil {
+		return nil, errors.New("is not a JWT with an asymmetric signature; sign it with a key such as ES256 or PS256")
+	}
+	t := &Token{Header: signed.Signatures[0].Protected, payload: signed.UnsafePayloadWithoutVerification(), signed: signed}
+	if err := json.Unmarshal(t.payload, &t.Claims); err != nil {
+		return nil, errors.New("has claims that cannot be read; send one JSON object, with no repeated name and with times as numbers")
+	}
+	return t, nil
+}
+
+// Decode reads a token's further claims.
+func Decode[T any](t *Token) (*T, error) {
+	claims := new(T)
+	if err := json.Unmarshal(t.payload, claims); err != nil {
+		return nil, errors.New("has a claim of the wrong type")
+	}
+	return claims, nil
+}
+
+// Type is the typ header in lower case, without "application/".
+func (t *Token) Type() string {
+	typ, _ := t.Header.ExtraHeaders[jose.HeaderType].(string)
+	return strings.TrimPrefix(strings.ToLower(typ), "application/")
+}
+
+// SignedBy reports whether one of the keys made the signature.
+func (t *Token) SignedBy(keys ...jose.JSONWebKey) bool {
+	return slices.ContainsFunc(keys, func(key jose.JSONWebKey) bool {
+		if Usable(key) != nil || key.Algorithm != "" && key.Algorithm != t.Header.Algorithm ||
+			key.KeyID != "" && t.Header.KeyID != "" && key.KeyID != t.Header.KeyID {
+			return false
+		}
+		_, err := t.signed.Verify(key.Key)
+		return err == nil
+	})
+}
+
+// Usable returns why a key cannot check signatures, if it cannot.
+func Usable(key jose.JSONWebKey) error {
+	const maxRSABits = 8192
+	if !key.IsPublic() || !key.Valid() {
+		return errors.New("is not a public key; give only the public half")
+	}
+	if key.Use != "" && key.Use != "sig" {
+		return errors.New("is not for signatures; give a key whose use is sig")
+	}
+	if public, isRSA := key.Key.(*rsa.PublicKey); isRSA && (public.N.BitLen() < minRSABits || public.N.BitLen() > maxRSABits) {
+		return fmt.Errorf("has %d bits; use an RSA key of %d to %d", public.N.BitLen(), minRSABits, maxRSABits)
+	}
+	return nil
+}
+
+// Keys are someone's public keys.
+type Keys interface {
+	// Signed reports whether one of them signed the token. An error is an outage.
+	Signed(ctx context.Context, t *Token) (bool, error)
+}
+
+// Fixed are keys that never change.
+type Fixed []jose.JSONWebKey
+
+// Signed implements [Keys].
+func (f Fixed) Signed(_ context.Context, t *Token) (bool, error) { return t.SignedBy(f...), nil }
+
+// ErrExpired is what InTime says of a token past its exp.
+var ErrExpired = errors.New("has expired; make a new one, and check the clock")
+
+// InTime checks that the token has an exp no more than longest away, and is valid now.
+func (t *Token) InTime(now time.Time, longest time.Duration) error {
+	switch latest := now.Add(Skew); {
+	case t.Expiry == nil:
+		return errors.New("has no exp; add one")
+	case !now.Add(-Skew).Before(t.Expiry.Time()):
+		return ErrExpired
+	case t.Expiry.Time().After(latest.Add(longest)):
+		return fmt.Errorf("is good for more than %d minutes; give it an earlier exp, in seconds", int(longest.Minutes()))
+	case t.NotBefore.Time().After(latest) || t.IssuedAt.Time().After(latest):
+		return errors.New("has an nbf or iat in the future; check the clock")
+	}
+	return nil
+}
+
+// Left is how long the token stays acceptable, and so how long its jti must be remembered.
+func (t *Token) Left(now time.Time) time.Duration { return t.Expiry.Time().Sub(now) + 2*Skew }

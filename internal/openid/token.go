@@ -1,0 +1,97 @@
+package openid
+
+import (
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/zitadel/oidc/v3/pkg/oidc"
+
+	"github.com/argseal/argseal/internal/clientauth"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/wire"
+)
+
+func (s *Server) token(w http.ResponseWriter, r *http.Request) error {
+	c, err := s.authenticate(w, r)
+	if err != nil {
+		return err
+	}
+	switch oidc.GrantType(c.form.Get("grant_type")) {
+	case GrantCIBA:
+		return s.poll(w, r, c)
+	case oidc.GrantTypeClientCredentials:
+		return s.clientCredentials(w, r, c)
+	case "":
+		return refusal.New(refusal.InvalidRequest, "grant_type is missing; send %s", GrantCIBA)
+	}
+	return refusal.New(refusal.UnsupportedGrantType, "this grant_type is not supported; send %s or client_credentials", GrantCIBA)
+}
+
+// poll is CIBA §10.1 and §11. Everything that could refuse comes before the
+// approval is spent.
+func (s *Server) poll(w http.ResponseWriter, r *http.Request, c caller) (err error) {
+	poll := service.Poll{Client: c.client, AuthReqID: c.form.Get("auth_req_id"), Wait: preferredWait(r.Header["Prefer"], c.client.LongPoll)}
+	switch {
+	case c.client.Delivery == config.Push:
+		return refusal.New(refusal.UnauthorizedClient, "this client's tokens are pushed to its notification endpoint; it may not poll")
+	case poll.AuthReqID == "":
+		return refusal.New(refusal.InvalidRequest, "auth_req_id is missing; send the one that /bc-authorize returned")
+	case c.form.Get("authorization_details") != "":
+		return refusal.New(refusal.InvalidDetails, "a token is for exactly what was approved; send authorization_details to /bc-authorize only")
+	}
+	if poll.Holder, err = s.Auth.Holder(r, c.client); err != nil {
+		return err
+	}
+	issued, err := s.Service.Poll(r.Context(), poll)
+	if refusal.Is(err, refusal.AccessDenied) {
+		// It is a 403 on other routes.
+		return wire.JSON(w, http.StatusBadRequest, wire.Problem{Error: refusal.AccessDenied, Description: wire.ASCII(err.Error())})
+	}
+	if err != nil {
+		return err
+	}
+	answer, err := s.Mint.Answer(r.Context(), c.client, issued)
+	if err != nil {
+		return err
+	}
+	return wire.JSON(w, http.StatusOK, answer)
+}
+
+// preferredWait reads the wait preference of RFC 7240 §4.3. One that cannot be
+// read is ignored, as that RFC says.
+func preferredWait(headers []string, otherwise time.Duration) time.Duration {
+	for _, header := range headers {
+		for preference := range strings.SplitSeq(header, ",") {
+			preference, _, _ = strings.Cut(preference, ";")
+			name, value, _ := strings.Cut(preference, "=")
+			if !strings.EqualFold(strings.TrimSpace(name), "wait") {
+				continue
+			}
+			// On overflow ParseUint gives its largest value.
+			if seconds, err := strconv.ParseUint(strings.Trim(value, " \t\""), 10, 16); err == nil || seconds > 0 {
+				return min(time.Duration(seconds)*time.Second, config.MaxPollWait)
+			}
+		}
+	}
+	return otherwise
+}
+
+// clientCredentials is RFC 6749 §4.4. The token opens the JSON routes, and
+// carries no scope whatever was asked.
+func (s *Server) clientCredentials(w http.ResponseWriter, r *http.Request, c caller) error {
+	holder, err := s.Auth.Holder(r, c.client)
+	if err != nil {
+		return err
+	}
+	token, err := s.Auth.ClientToken(c.client, holder)
+	if err != nil {
+		return err
+	}
+	return wire.JSON(w, http.StatusOK, oidc.AccessTokenResponse{
+		AccessToken: token, TokenType: holder.TokenType(), ExpiresIn: uint64(clientauth.ClientTokenTTL.Seconds()),
+	})
+}

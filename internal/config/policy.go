@@ -1,12 +1,15 @@
 package config
 
 import (
+	"encoding/base64"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/argseal/argseal/internal/tier"
 )
 
-// Policy holds what each tool needs.
+// Policy holds what each tool needs, and the languages of its card.
 type Policy struct {
 	Tools map[string]*Tool `yaml:"tools" doc:"Tools by name or glob. An unlisted tool is refused."`
 
@@ -16,13 +19,130 @@ type Policy struct {
 
 // Tool is the operator's word on one tool, or on all that fit a glob.
 type Tool struct {
-	Tier     tier.Tier     `yaml:"tier" doc:"What a call needs: none, voice, tap or verify."`
-	Audience string        `yaml:"audience" doc:"The aud of its tokens. The default is the issuer."`
-	Parallel bool          `yaml:"parallel" doc:"A later call in the same conversation does not replace an earlier one."`
-	Expiry   time.Duration `yaml:"expiry" doc:"The longest lifetime of a request for this tool."`
+	Tier          tier.Tier     `yaml:"tier" doc:"What a call needs: none, voice, tap or verify."`
+	Raise         []Raise       `yaml:"raise" doc:"Rules that lift the tier or refuse the call."`
+	MaxAge        time.Duration `yaml:"max_age" doc:"For tier verify, how old a check in the same browser may be. The default, 0s, needs a check for this very card."`
+	RequireDevice bool          `yaml:"require_device" doc:"Tier tap needs an enrolled device; a link alone does not do."`
+
+	Reversible  bool   `yaml:"reversible" doc:"The call can be undone. Tier voice needs true."`
+	BlastRadius string `yaml:"blast_radius" doc:"How much a wrong call harms: small, medium or large. Tier voice needs small."`
+	Sensitivity string `yaml:"sensitivity" doc:"How sensitive its data is: low, medium or high. Tier voice needs low."`
+
+	Scopes    []string      `yaml:"scopes" doc:"The scopes that a request for it must hold."`
+	Audience  string        `yaml:"audience" doc:"The aud of its tokens. The default is the issuer."`
+	Parallel  bool          `yaml:"parallel" doc:"A later call in the same conversation does not replace an earlier one."`
+	Expiry    time.Duration `yaml:"expiry" doc:"The longest lifetime of a request for this tool."`
+	CaseTwins bool          `yaml:"case_twins" doc:"Accept sibling keys that differ only in letter case."`
+	Schema    JSON          `yaml:"schema" doc:"A JSON Schema that the arguments must fit."`
+
+	Title    string            `yaml:"title" doc:"The card's heading. {name} stands for an argument, and {@tool} for the tool's name."`
+	Titles   map[string]string `yaml:"titles" doc:"The title in other languages, by language tag."`
+	Layout   `yaml:",inline"`
+	Describe *Describe `yaml:"describe" doc:"The tool's own back end, which is asked for facts to put on the card."`
 
 	ToolDelivery `yaml:",inline"`
 	ToolAgents   `yaml:",inline"`
 }
 
-func (c *Config) checkPolicy(*Faults) {}
+// Raise is one rule. It never lowers a tier.
+type Raise struct {
+	When   string    `yaml:"when" doc:"A CEL condition over args, tool, client and user."`
+	Tier   tier.Tier `yaml:"tier" doc:"The tier that the call then needs."`
+	Refuse bool      `yaml:"refuse" doc:"Refuse the call instead."`
+	Reason string    `yaml:"reason" doc:"Why, for the audit log. The client is not told."`
+}
+
+// Describe is where to ask about a call.
+type Describe struct {
+	URL     string        `yaml:"url" doc:"Where the signed request is posted."`
+	Secret  Secret        `yaml:"secret" doc:"The Standard Webhooks secret: whsec_ and base64."`
+	Timeout time.Duration `yaml:"timeout" doc:"How long the back end has to answer. The default is 3s."`
+}
+
+func (d *Describe) defaults() { d.Timeout = 3 * time.Second }
+
+var toolPattern = regexp.MustCompile(`^[A-Za-z0-9_./*-]{1,128}$`)
+
+func (c *Config) checkPolicy(f *Faults) {
+	tools := c.Pos.At("tools")
+	for _, name := range tools.Keys() {
+		at := tools.At(name)
+		if !toolPattern.MatchString(name) {
+			f.Add(at, "is not a tool's name or glob; use up to 128 letters, digits and _ . / -, with * for any run of characters")
+		}
+		if tool := c.Tools[name]; tool != nil {
+			tool.check(at, f)
+			continue
+		}
+		f.Add(at, "has no settings; give it a tier, like {tier: tap}, or remove it")
+		// Later checks may then take every entry to be there.
+		if c.Tools != nil {
+			c.Tools[name] = &Tool{}
+		}
+	}
+}
+
+func (t *Tool) check(at Pos, f *Faults) {
+	if t.Tier == 0 {
+		f.Add(at.At("tier"), "is required; write none, voice, tap or verify")
+	}
+	if t.BlastRadius != "" {
+		t.BlastRadius = OneOf(f, at.At("blast_radius"), t.BlastRadius, "small", "medium", "large")
+	}
+	if t.Sensitivity != "" {
+		t.Sensitivity = OneOf(f, at.At("sensitivity"), t.Sensitivity, "low", "medium", "high")
+	}
+	t.checkVoice(at.At("tier"), t.Tier, f)
+	for i := range t.Raise {
+		t.checkRaise(at.At("raise").Index(i), &t.Raise[i], f)
+	}
+	Between(f, at.At("max_age"), t.MaxAge, 0, time.Hour)
+	if t.MaxAge > 0 && t.Tier != 0 && t.Tier < tier.Verify && len(t.Raise) == 0 {
+		f.Add(at.At("max_age"), "applies to tier verify only; remove it, or write tier: verify")
+	}
+	if t.RequireDevice && (t.Tier == tier.None || t.Tier == tier.Voice) && len(t.Raise) == 0 {
+		f.Add(at.At("require_device"), "applies to tier tap only; remove it, or write tier: tap")
+	}
+	if expiry := at.At("expiry"); expiry.Set() {
+		Between(f, expiry, t.Expiry, time.Second, 7*24*time.Hour)
+	}
+	for i, scope := range t.Scopes {
+		if scope == "" || strings.ContainsFunc(scope, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\\' }) {
+			f.Add(at.At("scopes").Index(i), "%q is not one scope; write a list such as [payments:read, payments:write]", scope)
+		}
+	}
+	t.Titles = checkTranslations(at.At("titles"), t.Titles, f)
+	t.checkLayout(at, f)
+	if t.Describe != nil {
+		t.Describe.check(at.At("describe"), f)
+	}
+}
+
+func (t *Tool) checkVoice(at Pos, needed tier.Tier, f *Faults) {
+	if harmless := t.Reversible && t.BlastRadius == "small" && t.Sensitivity == "low"; needed == tier.Voice && !harmless {
+		f.Add(at, "voice is only for a tool declared reversible: true, blast_radius: small and sensitivity: low; declare all three if they are so, or write tap")
+	}
+}
+
+func (t *Tool) checkRaise(at Pos, rule *Raise, f *Faults) {
+	f.Require(at.At("when"), strings.TrimSpace(rule.When))
+	switch target := at.At("tier"); {
+	case rule.Refuse && rule.Tier != 0:
+		f.Add(target, "cannot be set together with refuse; remove one of them")
+	case !rule.Refuse && rule.Tier == 0:
+		f.Add(target, "is required; write the tier to lift to, or refuse: true")
+	case !rule.Refuse && rule.Tier < t.Tier:
+		f.Add(target, "%s is below the tool's own tier, %s, and a rule never lowers one; give the tool the lower tier and raise it in the other cases", rule.Tier, t.Tier)
+	default:
+		t.checkVoice(target, rule.Tier, f)
+	}
+}
+
+func (d *Describe) check(at Pos, f *Faults) {
+	const leastSecret = 24
+	f.URL(at.At("url"), d.URL)
+	Between(f, at.At("timeout"), d.Timeout, 10*time.Millisecond, 10*time.Second)
+	if key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(string(d.Secret), "whsec_")); err != nil || len(key) < leastSecret {
+		f.Add(at.At("secret"), "must be whsec_ and at least %d bytes in base64; `openssl rand -base64 32` makes them", leastSecret)
+	}
+}

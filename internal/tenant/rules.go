@@ -3,17 +3,25 @@ package tenant
 import (
 	"cmp"
 
+	"github.com/argseal/argseal/internal/card"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/describe"
 	"github.com/argseal/argseal/internal/locale"
+	"github.com/argseal/argseal/internal/policy"
 )
 
 // RulesParts are what other areas and commands use of this one.
 type RulesParts struct {
 	Catalogs *locale.Catalogs
+	Policy   *policy.Policy
+	Cards    *card.Renderer
 }
 
 func (t *Tenant) prepareRules(faults *config.Faults) {
 	t.Catalogs = loadCatalogs(t.Config, faults)
+	t.Policy = policy.New(t.Config, faults)
+	t.Cards = card.NewRenderer(t.Catalogs)
+	t.parts.Policy, t.parts.Cards, t.parts.Describer = t.Policy, t.Cards, describe.New()
 }
 
 func loadCatalogs(cfg *config.Config, faults *config.Faults) *locale.Catalogs {

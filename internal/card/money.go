@@ -1,0 +1,112 @@
+package card
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/bojanz/currency"
+
+	"github.com/argseal/argseal/internal/config"
+)
+
+// maxMoneyDigits is well inside the precision of the formatter, which would round beyond it.
+const maxMoneyDigits = 30
+
+// money shows an amount in full. It works on decimal digits, and returns no
+// value rather than a rounded one.
+func (g *rendering) money(value any, spec *config.Field, parent map[string]any) Field {
+	text, isText := value.(string)
+	if number, isNumber := value.(float64); isNumber {
+		text = strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	magnitude, negative := strings.CutPrefix(text, "-")
+	whole, fraction, pointed := strings.Cut(magnitude, ".")
+	code := g.currency(spec, parent)
+	// A leading zero is octal to some parsers.
+	if code == "" || !isDigits(whole) || pointed && !isDigits(fraction) || len(whole) > 1 && whole[0] == '0' || len(magnitude) > maxMoneyDigits {
+		return Field{}
+	}
+	decimals := minorDigits(code)
+	if spec.Units == config.MinorUnits {
+		whole = strings.Repeat("0", max(decimals+1-len(whole), 0)) + whole
+		whole, fraction = whole[:len(whole)-decimals], whole[len(whole)-decimals:]+fraction
+	}
+	f := Field{Value: g.amount(whole, fraction, max(decimals, len(fraction)), code)}
+	if negative && f.Value != "" {
+		f.Value = "-" + f.Value
+	}
+	if isText || spec.Units == config.MinorUnits {
+		f.Full = g.raw(value, true).Value
+	}
+	return f
+}
+
+// amount always names the currency by its code, since a symbol such as $ stands for many.
+func (g *rendering) amount(whole, fraction string, decimals int, code string) string {
+	// The formatter garbles amounts below a millionth, so 0.x is formatted as 1.x and put right below.
+	belowOne := strings.Trim(whole, "0") == ""
+	if belowOne {
+		whole = "1"
+	}
+	amount, err := currency.NewAmount(whole+"."+fraction+strings.Repeat("0", decimals-len(fraction)), code)
+	if err != nil {
+		return ""
+	}
+	place := g.numberLocale()
+	formatter := currency.NewFormatter(place)
+	formatter.MinDigits, formatter.MaxDigits, formatter.CurrencyDisplay = uint8(decimals), uint8(decimals), currency.DisplayNone
+	// Some locales' patterns hold direction marks, which a card never has.
+	number := strings.TrimFunc(formatter.Format(amount), func(r rune) bool { return !unicode.IsDigit(r) })
+	if one, size := utf8.DecodeRuneInString(number); belowOne {
+		number = string(one-1) + number[size:]
+	}
+	if symbol, _ := currency.GetSymbol(code, place); place.Language == "en" && utf8.RuneCountInString(symbol) == 1 {
+		return symbol + number + " " + code
+	}
+	return number + " " + code
+}
+
+// numberLocale is the user's own where it is of the card's language: Mexico and
+// Spain share a catalogue, but not a decimal mark.
+func (g *rendering) numberLocale() currency.Locale {
+	wording := currency.NewLocale(g.words.Tag)
+	if own := currency.NewLocale(g.in.Locale); own.Language == wording.Language {
+		return own
+	}
+	return wording
+}
+
+// currency returns a valid code, or "". The call's own is beside the amount or at the top.
+func (g *rendering) currency(spec *config.Field, parent map[string]any) string {
+	named, given := parent[spec.CurrencyFrom]
+	if !given {
+		named, given = g.args[spec.CurrencyFrom]
+	}
+	if !given || spec.CurrencyFrom == "" {
+		return spec.Currency
+	}
+	const codeLength = 3
+	if code, _ := named.(string); len(code) == codeLength && currency.IsValid(strings.ToUpper(code)) {
+		return strings.ToUpper(code)
+	}
+	return ""
+}
+
+// minorDigits is a currency's exponent in ISO 4217, by which payment systems
+// count minor units. The formatter's own table follows cash in daily use, and
+// has 0 for the Iraqi dinar's 3.
+func minorDigits(code string) int {
+	switch code {
+	case "BIF", "CLP", "DJF", "GNF", "ISK", "JPY", "KMF", "KRW", "PYG", "RWF", "UGX", "UYI", "VND", "VUV", "XAF", "XOF", "XPF":
+		return 0
+	case "BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND":
+		return 3
+	case "CLF", "UYW":
+		return 4
+	}
+	return 2
+}
+
+func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

@@ -1,0 +1,36 @@
+# Model-translated.
+card.title.plain: أكّد هذا الطلب
+card.title.tool: تشغيل {tool}
+card.missing: (غير محدد)
+card.resource: المورد المذكور في الطلب
+card.revision: نسخة المورد
+card.version: إصدار الأداة المذكور في الطلب
+
+card.true: نعم (true)
+card.false: لا (false)
+card.null: بلا قيمة (null)
+card.empty_text: (نص فارغ)
+card.empty_list: (قائمة فارغة)
+card.empty_object: (كائن فارغ)
+
+card.warning.repeat: نُفِّذ هذا الطلب نفسه خلال آخر 10 دقائق. الموافقة عليه ستنفّذه مرة أخرى.
+card.warning.misfit: إحدى القيم ليست بالصيغة المتوقعة، لذا تظهر كما أُرسلت تمامًا.
+card.warning.mixed: إحدى الكلمات تخلط حروفًا من أبجديات مختلفة، وقد تقلّد بذلك اسمًا آخر.
+
+card.spoken.opening: "يطلب {client}: {title}."
+card.spoken.ending: ينتهي بـ {last4}
+card.spoken.question: هل توافق؟
+
+card.time: "{day} {month} {year}، {clock} ({zone})"
+card.month.1: يناير
+card.month.2: فبراير
+card.month.3: مارس
+card.month.4: أبريل
+card.month.5: مايو
+card.month.6: يونيو
+card.month.7: يوليو
+card.month.8: أغسطس
+card.month.9: سبتمبر
+card.month.10: أكتوبر
+card.month.11: نوفمبر
+card.month.12: ديسمبر

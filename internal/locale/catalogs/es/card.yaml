@@ -1,0 +1,36 @@
+# Model-translated.
+card.title.plain: Confirma esta solicitud
+card.title.tool: Ejecutar {tool}
+card.missing: (sin indicar)
+card.resource: Recurso indicado en la solicitud
+card.revision: Revisión del recurso
+card.version: Versión de la herramienta indicada en la solicitud
+
+card.true: Sí (true)
+card.false: No (false)
+card.null: Sin valor (null)
+card.empty_text: (texto vacío)
+card.empty_list: (lista vacía)
+card.empty_object: (objeto vacío)
+
+card.warning.repeat: Esta misma solicitud ya se ejecutó en los últimos 10 minutos. Si la apruebas, se ejecutará otra vez.
+card.warning.misfit: Un valor no tiene la forma esperada, así que aparece tal como se envió.
+card.warning.mixed: Una palabra mezcla letras de distintos alfabetos, lo que puede imitar otro nombre.
+
+card.spoken.opening: "{client} solicita: {title}."
+card.spoken.ending: termina en {last4}
+card.spoken.question: ¿Lo apruebas?
+
+card.time: "{day} de {month} de {year}, {clock} ({zone})"
+card.month.1: enero
+card.month.2: febrero
+card.month.3: marzo
+card.month.4: abril
+card.month.5: mayo
+card.month.6: junio
+card.month.7: julio
+card.month.8: agosto
+card.month.9: septiembre
+card.month.10: octubre
+card.month.11: noviembre
+card.month.12: diciembre

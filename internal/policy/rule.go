@@ -1,0 +1,138 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/ext"
+
+	"github.com/argseal/argseal/internal/config"
+)
+
+const (
+	// maxCost is in CEL's own units: about one for each step.
+	maxCost       = 50_000
+	maxRuleLength = 4096
+)
+
+// rule is a raise rule, compiled.
+type rule struct {
+	config.Raise
+	key, reason string
+	program     cel.Program
+}
+
+// compiler sets CEL up at the first rule, so a config with none pays nothing.
+type compiler struct {
+	env func() (*cel.Env, error)
+}
+
+func newCompiler() compiler { return compiler{sync.OnceValues(newEnv)} }
+
+// newEnv declares each attribute by its full name, so a misspelt one is a fault at start.
+func newEnv() (*cel.Env, error) {
+	options := append(operandFunctions(),
+		ext.Strings(), cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.ParserExpressionSizeLimit(maxRuleLength),
+		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
+		cel.Variable("args", cel.MapType(cel.StringType, cel.DynType)),
+		cel.Variable("scopes", cel.ListType(cel.StringType)),
+		cel.Variable("user.groups", cel.ListType(cel.StringType)),
+	)
+	for name := range strings.SplitSeq(textVariables, ", ") {
+		options = append(options, cel.Variable(name, cel.StringType))
+	}
+	return cel.NewEnv(options...)
+}
+
+const textVariables = "tool, version, resource, client.id, client.name, user.id, user.name, user.email, user.phone, user.locale"
+
+func (c compiler) rules(e *Entry, at config.Pos, faults *config.Faults) (rules []*rule) {
+	for i, raise := range e.Raise {
+		program, err := c.compile(raise.When)
+		if err != nil {
+			faults.Add(at.Index(i).At("when"), "%v", err)
+			continue
+		}
+		reason := "the rule `" + raise.When + "` holds"
+		if raise.Reason != "" {
+			reason += ": " + raise.Reason
+		}
+		rules = append(rules, &rule{raise, fmt.Sprintf("%s.raise[%d]", e.key, i), reason, program})
+	}
+	return rules
+}
+
+func (c compiler) compile(source string) (cel.Program, error) {
+	env, err := c.env()
+	if err != nil {
+		return nil, err
+	}
+	tree, issues := env.Parse(source)
+	if issues.Err() == nil {
+		guardOperands(tree.NativeRep())
+		tree, issues = env.Check(tree)
+	}
+	if issues.Err() != nil {
+		return nil, fmt.Errorf("is not valid CEL (%.200s); write a condition like args.amount > 500, over args, scopes, user.groups, %s", issues.Errors()[0].Message, textVariables)
+	}
+	if result := tree.OutputType(); result != cel.BoolType && result != cel.DynType {
+		return nil, fmt.Errorf("gives a %s, not true or false; write a condition like args.amount > 500", result)
+	}
+	return env.Program(tree, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+}
+
+func (r *rule) holds(f *facts) (bool, error) {
+	result, _, err := r.program.Eval(f)
+	if err != nil {
+		return false, err
+	}
+	holds, ok := result.(types.Bool)
+	if !ok {
+		return false, errors.New("the result is neither true nor false")
+	}
+	return bool(holds), nil
+}
+
+// facts are the values of a rule's variables.
+type facts struct {
+	Question
+	args map[string]any
+}
+
+func (f *facts) Parent() cel.Activation { return nil }
+
+func (f *facts) ResolveName(name string) (any, bool) {
+	switch name {
+	case "args":
+		return f.args, true
+	case "scopes":
+		return f.Scopes, true
+	case "tool":
+		return f.Call.Tool, true
+	case "version":
+		return f.Call.Version, true
+	case "resource":
+		return f.Call.Resource, true
+	case "client.id":
+		return f.Client.ID, true
+	case "client.name":
+		return f.Client.Name, true
+	case "user.id":
+		return f.User.ID, true
+	case "user.name":
+		return f.User.Name, true
+	case "user.email":
+		return f.User.Email, true
+	case "user.phone":
+		return f.User.Phone, true
+	case "user.locale":
+		return f.User.Locale, true
+	case "user.groups":
+		return f.User.Groups, true
+	}
+	return nil, false
+}

@@ -1,0 +1,56 @@
+package policy
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// twins are sibling keys that differ only in letter case.
+type twins struct{ parent, first, second string }
+
+func findTwins(value any) *twins {
+	switch value := value.(type) {
+	case map[string]any:
+		seen := make(map[string]string, len(value))
+		for key, member := range value {
+			folded := strings.Map(fold, key)
+			if other, taken := seen[folded]; taken {
+				return &twins{first: min(key, other), second: max(key, other)}
+			}
+			seen[folded] = key
+			if found := findTwins(member); found != nil {
+				return found.below(key)
+			}
+		}
+	case []any:
+		for i, item := range value {
+			if found := findTwins(item); found != nil {
+				return found.below(strconv.Itoa(i))
+			}
+		}
+	}
+	return nil
+}
+
+func (t *twins) below(key string) *twins {
+	t.parent = "/" + key + t.parent
+	return t
+}
+
+// fold maps the letters that encoding/json takes for one another, such as K, k
+// and the Kelvin sign, to one of them.
+func fold(r rune) rune {
+	if r > unicode.MaxASCII {
+		for next := unicode.SimpleFold(r); ; r, next = next, unicode.SimpleFold(next) {
+			if next <= r {
+				r = next
+				break
+			}
+		}
+	}
+	if 'A' <= r && r <= 'Z' {
+		return r + 'a' - 'A'
+	}
+	return r
+}

@@ -1,0 +1,131 @@
+package testbed
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+// Node is one server process. Its methods are called from the test's goroutine.
+type Node struct {
+	// Address is where it listens, and URL is its own base for routes.
+	Address, URL string
+	ConfigFile   string
+	// Args are added to `argseal serve`.
+	Args []string
+
+	bed   *Bed
+	cmd   *exec.Cmd
+	ended chan struct{}
+	log   syncBuffer
+}
+
+// Start runs the node and waits until it listens.
+func (n *Node) Start() {
+	tb := n.bed.tb
+	tb.Helper()
+	cmd := exec.Command(n.bed.options.Binary, append([]string{"serve", "--log-level", "debug", "--config", n.ConfigFile}, n.Args...)...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = n.bed.Env(), &n.log, &n.log
+	before := len(n.Log())
+	check(tb, cmd.Start())
+	ended := make(chan struct{})
+	n.cmd, n.ended = cmd, ended
+	go func() {
+		_ = cmd.Wait()
+		close(ended)
+	}()
+	Eventually(tb, "the server to listen", func() bool {
+		select {
+		case <-ended:
+			tb.Fatalf("the server ended at start:\n%s", n.Log()[before:])
+		default:
+		}
+		return strings.Contains(n.Log()[before:], `"listening"`)
+	})
+}
+
+// Kill ends the node as kill -9 does.
+func (n *Node) Kill() { n.end(os.Kill) }
+
+// Stop asks the node to stop, and returns its exit status.
+func (n *Node) Stop() int {
+	n.end(syscall.SIGTERM)
+	return n.cmd.ProcessState.ExitCode()
+}
+
+func (n *Node) end(signal os.Signal) {
+	if n.cmd != nil {
+		// The only failure is that it has already ended.
+		_ = n.cmd.Process.Signal(signal)
+		<-n.ended
+		n.bed.HTTP.CloseIdleConnections()
+	}
+}
+
+// Restart kills the node and starts it again.
+func (n *Node) Restart() {
+	n.bed.tb.Helper()
+	n.Kill()
+	n.Start()
+}
+
+// Reload sends SIGHUP, and reports whether the node took its config.
+func (n *Node) Reload() bool {
+	tb := n.bed.tb
+	tb.Helper()
+	before := len(n.Log())
+	check(tb, n.cmd.Process.Signal(syscall.SIGHUP))
+	Eventually(tb, "the reload", func() bool { return strings.Contains(n.Log()[before:], `"msg":"reload`) })
+	return strings.Contains(n.Log()[before:], `"msg":"reloaded"`)
+}
+
+// PID returns the id of the running process.
+func (n *Node) PID() int { return n.cmd.Process.Pid }
+
+// Log returns all that the node has written, over all its runs.
+func (n *Node) Log() string { return n.log.String() }
+
+type syncBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *syncBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *syncBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}
+
+// FreePort returns a loopback port for a process that the test starts. It is
+// below the range from which the kernel gives ports to outgoing connections,
+// and a UDP socket marks it as taken to other tests until this one ends.
+func FreePort(tb testing.TB) int {
+	tb.Helper()
+	for range 100 {
+		port := 12_000 + rand.N(20_000)
+		address := fmt.Sprintf("127.0.0.1:%d", port)
+		mark, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		tb.Cleanup(func() { _ = mark.Close() })
+		if probe, err := net.Listen("tcp", address); err == nil {
+			check(tb, probe.Close())
+			return port
+		}
+	}
+	tb.Fatal("found no free port")
+	return 0
+}

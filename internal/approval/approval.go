@@ -62,7 +62,7 @@ type Request struct {
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires"`
 
-	Needs Needs `json:"needs"`
+	Needs Needs `json:"needs,omitzero"`
 	// Audience is the token's; empty for the issuer.
 	Audience string `json:"audience,omitzero"`
 

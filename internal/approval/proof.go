@@ -40,6 +40,9 @@ type Answer struct {
 	Address   string `json:"address,omitzero"`
 }
 
+// Signed reports whether a key signed this very answer.
+func (a *Answer) Signed() bool { return a.Proof != nil && a.Proof.Signature != nil }
+
 // Proof is the use of an enrolled key. The edge has checked its signature or
 // cookie; [Approval.Judge] decides what it is good for.
 type Proof struct {

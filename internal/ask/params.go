@@ -116,7 +116,10 @@ func Context(text []byte) (*approval.Claims, error) {
 	if err != nil {
 		return nil, err
 	}
-	return claims, CheckClaims(claims)
+	if err := CheckClaims(claims); err != nil {
+		return nil, err
+	}
+	return claims, nil
 }
 
 // CheckClaims applies the limits of what a client says of its request.

@@ -54,11 +54,15 @@ type Body struct {
 	// Request and Policy are in an approval's first event, and in a refused request.
 	Request *approval.Request `json:"request,omitzero"`
 	Policy  *Policy           `json:"policy,omitzero"`
+	// Message is the binding_message of a request that has no card to hold it.
+	Message string `json:"binding_message,omitzero"`
 	// Claimed is the client's word, which the server cannot check.
 	Claimed *approval.Claims `json:"claimed,omitzero"`
 
 	Delivery *Delivery        `json:"delivery,omitzero"`
 	Answer   *approval.Answer `json:"answer,omitzero"`
+	// Issuer is the one named in the statement that the answer's signature covers.
+	Issuer string `json:"issuer,omitzero"`
 	// Spoken is the client's report of a spoken answer: "yes" or "no".
 	Spoken    string            `json:"spoken,omitzero"`
 	Device    *Device           `json:"device,omitzero"`
@@ -101,6 +105,9 @@ type Execution struct {
 	Executor    string `json:"executor"`
 	ExecutionID string `json:"execution_id,omitzero"`
 	Tool        string `json:"tool"`
+	Version     string `json:"version,omitzero"`
+	Resource    string `json:"resource,omitzero"`
+	Revision    string `json:"resource_revision,omitzero"`
 	// ApprovedHash is of the held arguments, and PresentedHash of the executor's.
 	ApprovedHash  string `json:"approved_args_hash"`
 	PresentedHash string `json:"presented_args_hash"`

@@ -28,7 +28,9 @@ type Ask struct {
 	// Call is nil for plain CIBA.
 	Call *approval.Call
 	// Floor is the lowest tier that the route, or the client's acr_values, accepts.
-	Floor   tier.Tier
+	Floor tier.Tier
+	// NoVoice makes tier voice count as tap, for a runtime that cannot hear the person.
+	NoVoice bool
 	Message string
 	// Expiry is the lifetime asked for; zero for the default.
 	Expiry time.Duration
@@ -58,15 +60,20 @@ type asking struct {
 	description *card.Description
 }
 
-// Ask holds a call, or finds the approval that already holds it. A refusal is
-// recorded, and changes nothing else.
-func (s *Service) Ask(ctx context.Context, ask *Ask) (Asked, error) {
+func newAsking(ask *Ask) *asking {
 	q := &asking{Ask: ask, request: approval.Request{
 		Route: ask.Route, Client: ask.Client.ID, Scopes: ask.Scopes, Call: ask.Call, Concealed: ask.Client.ConcealUsers,
 	}}
 	if ask.Claims != nil {
 		q.request.Correlation = ask.Claims.CorrelationID
 	}
+	return q
+}
+
+// Ask holds a call, or finds the approval that already holds it. A refusal is
+// recorded, and changes nothing else.
+func (s *Service) Ask(ctx context.Context, ask *Ask) (Asked, error) {
+	q := newAsking(ask)
 	var asked Asked
 	err := s.assess(ctx, q)
 	if err == nil {
@@ -85,6 +92,20 @@ func (s *Service) Ask(ctx context.Context, ask *Ask) (Asked, error) {
 	return asked, nil
 }
 
+// Refuse records that an edge could not read a request, of which ask holds the
+// client and the parts that were good. It returns cause, unless the store is down.
+func (s *Service) Refuse(ctx context.Context, ask *Ask, cause error) error {
+	refused := refusal.From(cause)
+	if refused == nil {
+		return cause
+	}
+	q := newAsking(ask)
+	if user, err := s.approver(ctx, ask); err == nil {
+		q.request.User = user.ID
+	}
+	return cmp.Or(s.recordRefusal(ctx, q, refused), cause)
+}
+
 // assess does all that needs no look at the user's records.
 func (s *Service) assess(ctx context.Context, q *asking) (err error) {
 	if q.user, err = s.approver(ctx, q.Ask); err != nil {
@@ -92,7 +113,11 @@ func (s *Service) assess(ctx context.Context, q *asking) (err error) {
 	}
 	r := &q.request
 	r.User, r.Decoy = q.user.ID, q.user.Disabled
-	q.ruling = s.parts.Policy.Decide(policy.Question{Client: q.Client, User: q.user, Scopes: q.Scopes, Call: q.Call, Floor: q.Floor})
+	question := policy.Question{Client: q.Client, User: q.user, Scopes: q.Scopes, Call: q.Call, Floor: q.Floor}
+	if q.ruling = s.parts.Policy.Decide(question); q.NoVoice && q.ruling.Needs.Tier == tier.Voice {
+		question.Floor = tier.Tap
+		q.ruling = s.parts.Policy.Decide(question)
+	}
 	if q.ruling.Refused != nil {
 		return q.ruling.Refused
 	}
@@ -153,6 +178,9 @@ func (s *Service) recordRefusal(ctx context.Context, q *asking, refused *refusal
 
 func (q *asking) firstEvent(r *approval.Request) event.Body {
 	body := event.Body{Request: r, Claimed: q.Claims}
+	if r.Card == nil {
+		body.Message = q.Message
+	}
 	if q.ruling.Rule != "" {
 		body.Policy = &event.Policy{Rule: q.ruling.Rule, Reason: q.ruling.Reason}
 	}

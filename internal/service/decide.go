@@ -48,8 +48,11 @@ func (s *Service) Decide(ctx context.Context, id string, answer *approval.Answer
 			setting.Device = profile.Device(answer.Proof.Device)
 			body.Device = DeviceFacts(setting.Device)
 		}
+		if answer.Signed() {
+			body.Issuer = s.parts.Config.Issuer
+		}
 		grant, err := a.Judge(answer, setting)
-		if err == nil && answer.Proof != nil && answer.Proof.Signature != nil && setting.Device.Kind == person.Passkey {
+		if err == nil && answer.Signed() && setting.Device.Kind == person.Passkey {
 			if !setting.Device.Advance(answer.Proof.Counter) {
 				err = refusal.New(refusal.DeviceRefused, "this passkey's counter went backwards, as a copied key's would; use another device, and tell your administrator")
 			} else if answer.Proof.Counter != 0 {
@@ -83,13 +86,12 @@ func DeviceFacts(d *person.Device) *event.Device {
 func (c *Change) refuseAnswer(a *approval.Approval, body event.Body, refused *refusal.Error) error {
 	_ = c.Refuse(refused)
 	body.Error, body.Reason = string(refused.Code), refused.Description
-	signed := body.Answer.Proof != nil && body.Answer.Proof.Signature != nil
 	switch {
 	case a.State != approval.Pending:
 	case refused.Code == refusal.WrongCode && body.Answer.Code != "":
 		a.WrongCodes++
 		return c.countFailure(a, event.DecisionRefused, body)
-	case signed && (refused.Code == refusal.NeedsVerification || refused.Code == refusal.DeviceRefused):
+	case body.Answer.Signed() && (refused.Code == refusal.NeedsVerification || refused.Code == refusal.DeviceRefused):
 		a.FailedChecks++
 		return c.countFailure(a, event.CheckFailed, body)
 	}

@@ -77,7 +77,7 @@ func (c *Change) move(a *approval.Approval, to approval.State, body event.Body) 
 		}
 	}
 	if from == approval.Pending {
-		body.WaitedMS = c.Now().Sub(a.Request.Created).Milliseconds()
+		body.WaitedMS = max(1, c.Now().Sub(a.Request.Created).Milliseconds())
 		c.closeDeliveries(a)
 		c.callBack(a)
 	}

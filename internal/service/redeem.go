@@ -20,6 +20,7 @@ func (s *Service) Redeem(ctx context.Context, executor *config.Client, id, jti s
 		held := a.Request.Call
 		body := event.Body{Execution: &event.Execution{
 			Executor: p.Executor, ExecutionID: p.ExecutionID, Tool: p.Call.Tool, PresentedHash: p.Call.ArgsHash,
+			Version: p.Call.Version, Resource: p.Call.Resource, Revision: p.Call.Revision,
 		}}
 		if held != nil {
 			body.Execution.ApprovedHash = held.ArgsHash

@@ -16,7 +16,7 @@ import (
 )
 
 func serverCommands() []*cobra.Command {
-	return []*cobra.Command{checkCommand(), serveCommand()}
+	return []*cobra.Command{demoCommand(), initCommand(), checkCommand(), serveCommand()}
 }
 
 func configsFlag(cmd *cobra.Command) *[]string {

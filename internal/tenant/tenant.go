@@ -100,8 +100,8 @@ func newTenant(cfg *config.Config, options Options) *Tenant {
 // prepare builds what needs the config alone. That config may have faults.
 func (t *Tenant) prepare(faults *config.Faults) {
 	t.prepareRules(faults)
-	t.prepareOpenID(faults)
 	t.prepareDelivery(faults)
+	t.prepareOpenID(faults)
 	t.preparePages(faults)
 }
 

@@ -62,10 +62,11 @@ func parseYAML(text []byte) (*yaml.Node, *Fault) {
 		return nil, &Fault{Line: line, Problem: "this line is not UTF-8; save the file as UTF-8"}
 	}
 	var document, second yaml.Node
-	stream := yaml.NewDecoder(bytes.NewReader(text))
+	stream := yaml.NewDecoder(bytes.NewReader(maskReferences(unescapeJSON(text))))
 	err := stream.Decode(&document)
 	if err == nil {
 		if err = stream.Decode(&second); errors.Is(err, io.EOF) || err == nil && second.Content[0].ShortTag() == "!!null" {
+			unmaskReferences(&document)
 			return document.Content[0], nil
 		}
 	}

@@ -1,0 +1,33 @@
+package masterkey
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"testing"
+)
+
+func TestOnlyTheSameKeyAndPurposeAgree(t *testing.T) {
+	text := Generate()
+	key, _ := Parse(text)
+	same, err := Parse("\ufeff" + strings.NewReplacer("+", "-", "/", "_", "=", "").Replace(text) + "\r\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	other, _ := Parse(Generate())
+	data := []byte("private key")
+	sealed := key.Seal("keys", data)
+	if opened, err := same.Open("keys", sealed); err != nil || !bytes.Equal(opened, data) || bytes.Contains(sealed, data) {
+		t.Errorf("opened %q, %v", opened, err)
+	}
+	if _, err := other.Open("keys", sealed); !errors.Is(err, ErrWrongKey) {
+		t.Errorf("another key: %v", err)
+	}
+	if _, err := key.Open("links", sealed); err == nil {
+		t.Error("opened for another purpose")
+	}
+	mac := key.MAC("link", data)
+	if !bytes.Equal(mac, same.MAC("link", data)) || bytes.Equal(mac, other.MAC("link", data)) || bytes.Equal(mac, key.MAC("code", data)) {
+		t.Error("a MAC must depend on the key and the purpose, and on nothing else")
+	}
+}

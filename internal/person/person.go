@@ -79,6 +79,11 @@ func (p *Profile) Device(id string) *Device {
 	return &p.Devices[i]
 }
 
+// EnrolledSince reports whether any key was enrolled after t.
+func (p *Profile) EnrolledSince(t time.Time) bool {
+	return slices.ContainsFunc(p.Devices, func(d Device) bool { return d.Enrolled.After(t) })
+}
+
 // Advance records a signature counter. It reports false for one that has not
 // grown, the sign of a cloned key. Synced passkeys always report zero.
 func (d *Device) Advance(counter uint32) bool {

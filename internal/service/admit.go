@@ -36,14 +36,9 @@ func (c *Change) admit(q *asking) (*approval.Approval, error) {
 		return nil, err
 	}
 
-	a, joined, err := history.joinable(&q.request)
+	a, joined, err := c.joinOrDraft(q, history, profile)
 	if err != nil {
 		return nil, err
-	}
-	if !joined {
-		if a, err = c.draft(q, profile, history.ranLately()); err != nil {
-			return nil, err
-		}
 	}
 	replaced, err := c.supersede(q, a)
 	if err != nil {
@@ -61,6 +56,24 @@ func (c *Change) admit(q *asking) (*approval.Approval, error) {
 	}
 	history.add(a)
 	return a, c.create(q, a, profile, replaced)
+}
+
+// joinOrDraft returns the approval that the request repeats, or a new one.
+func (c *Change) joinOrDraft(q *asking, history callHistory, profile *person.Profile) (a *approval.Approval, joined bool, err error) {
+	earlier, found, err := history.joinable(&q.request)
+	if err != nil {
+		return nil, false, err
+	}
+	// A key cannot approve a request that is older than itself, so someone who
+	// has just enrolled one needs the repeat to be a new request.
+	outdated := found && earlier.State == approval.Pending && profile.EnrolledSince(earlier.Request.Created)
+	if found && !outdated {
+		return earlier, true, nil
+	}
+	if a, err = c.draft(q, profile, history.ranLately()); err == nil && outdated {
+		err = c.replace(earlier, a)
+	}
+	return a, false, err
 }
 
 // draft makes a new approval, which is in no state yet.

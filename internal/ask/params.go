@@ -14,6 +14,7 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/tier"
 	"github.com/argseal/argseal/internal/wire"
 )
 
@@ -128,4 +129,14 @@ func CheckClaims(c *approval.Claims) error {
 		Label("correlation_id", c.CorrelationID, MaxID), Label("conversation_id", c.ConversationID, MaxID),
 		Label("agent_id", c.AgentID, MaxID), Label("audio_digest", c.AudioDigest, MaxID),
 	)
+}
+
+// Floor returns the highest tier that acr_values names, or zero. Values that
+// are not Argseal's are ignored, as OpenID has it.
+func Floor(acrValues string) (highest tier.Tier) {
+	for acr := range strings.FieldsSeq(acrValues) {
+		named, _ := tier.FromACR(acr)
+		highest = max(highest, named)
+	}
+	return highest
 }

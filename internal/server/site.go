@@ -48,6 +48,10 @@ func (s *site) add(t *tenant.Tenant) error {
 			},
 		}
 	}
+	if t.Config.WantsClientCertificates() {
+		// Each client's own config says which certificate is its, so none is judged here.
+		s.tls.ClientAuth = tls.RequestClientCert
+	}
 	return nil
 }
 

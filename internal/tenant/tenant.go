@@ -111,6 +111,7 @@ func (t *Tenant) assemble(ctx context.Context) (err error) {
 	}
 	t.Jobs = jobs.NewRunner(t.Store.Jobs(), t.Log)
 	t.openPeople()
+	t.openOpenID()
 	t.openOperations()
 	t.parts.Config, t.parts.Store, t.parts.Master, t.parts.Jobs = t.Config, t.Store, t.Master, t.Jobs
 	t.Service = service.New(t.parts)

@@ -25,3 +25,7 @@ func PreferredWait(r *http.Request) (wait time.Duration, given bool) {
 	}
 	return 0, false
 }
+
+// Seconds rounds a time up to whole seconds, and to at least one: clients take
+// no zero for expires_in, interval or Retry-After.
+func Seconds(d time.Duration) int { return max(1, int((d+time.Second-1)/time.Second)) }

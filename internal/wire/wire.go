@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"log/slog"
-	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -54,7 +53,7 @@ func Fail(w http.ResponseWriter, r *http.Request, log *slog.Logger, err error) {
 // Refuse answers with a refusal.
 func Refuse(w http.ResponseWriter, refused *refusal.Error) {
 	if refused.RetryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(refused.RetryAfter.Seconds()))))
+		w.Header().Set("Retry-After", strconv.Itoa(Seconds(refused.RetryAfter)))
 	}
 	_ = JSON(w, Status(refused.Code), Problem{refused.Code, ASCII(refused.Description)})
 }

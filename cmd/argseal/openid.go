@@ -1,5 +1,139 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"text/tabwriter"
+	"time"
 
-func openIDCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/keyring"
+	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/textfile"
+)
+
+func openIDCommands() []*cobra.Command {
+	return []*cobra.Command{
+		group("keys", "List, rotate and remove signing keys", keysListCommand(), keysRotateCommand(), keysRemoveCommand()),
+		group("clients", "Make credentials for clients", clientSecretCommand()),
+		group("user-code", "Set or clear the code that some clients must get from a person", userCodeSetCommand(), userCodeClearCommand()),
+	}
+}
+
+func keysListCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the signing keys, oldest first", Args: cobra.NoArgs}
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
+		keys, err := t.Keys.List(cmd.Context())
+		if err != nil {
+			return err
+		}
+		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+		fmt.Fprintln(table, "KID\tALG\tSTATE\tSIGNS FROM")
+		for _, key := range keys {
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", key.ID, key.Algorithm, key.State, key.From.Format(time.RFC3339))
+		}
+		return table.Flush()
+	})
+}
+
+func keysRotateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "rotate", Short: "Publish new signing keys, which take over in 10 minutes", Args: cobra.NoArgs,
+		Long: "Publish new signing keys. They take over in 10 minutes, once every cached key set has them.\nThe old public keys stay published, so old receipts still verify.",
+	}
+	now := cmd.Flags().Bool("now", false, "sign with them at once; a party that caches the key set may refuse tokens until it fetches it again")
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
+		notice := keyring.Notice
+		if *now {
+			notice = 0
+		}
+		added, err := t.Keys.Rotate(cmd.Context(), "command", notice)
+		if err != nil {
+			return err
+		}
+		for _, key := range added {
+			fmt.Fprintf(cmd.OutOrStdout(), "Published the %s key %s. It signs from %s.\n", key.Algorithm, key.ID, key.From.Format(time.RFC3339))
+		}
+		return nil
+	})
+}
+
+func keysRemoveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "remove KID", Short: "Stop publishing a key that has leaked", Args: cobra.ExactArgs(1),
+		Long: "Stop publishing a key that has leaked. This cannot be undone: the receipts and audit\ncheckpoints that it signed no longer verify against the published keys.",
+	}
+	yes := cmd.Flags().Bool("yes", false, "confirm that what the key signed is to stop verifying")
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
+		if !*yes {
+			return errors.New("the receipts and audit checkpoints that this key signed would stop verifying, for good; add --yes if the key has leaked")
+		}
+		if err := t.Keys.Remove(cmd.Context(), "command", args[0]); err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Removed key %s.\n", args[0])
+		return nil
+	})
+}
+
+func clientSecretCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "secret", Short: "Print a new client secret, and its hash for the config", Args: cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) {
+			secret := rand.Text() + rand.Text()
+			fmt.Fprintf(cmd.OutOrStdout(), "For the client:  %s\nFor the config:  secret: %s%x\n", secret, config.HashPrefix, sha256.Sum256([]byte(secret)))
+		},
+	}
+}
+
+func userCodeSetCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "set ID", Short: "Set a user's code, read from standard input", Args: cobra.ExactArgs(1)}
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
+		user, err := t.Users.ByHint(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		code, err := readUserCode(cmd)
+		if err != nil {
+			return err
+		}
+		if err := t.Service.SetUserCode(cmd.Context(), user.ID, code, "command"); err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Set the user code of %q.\n", user.ID)
+		return nil
+	})
+}
+
+// readUserCode keeps the code out of the shell's history and off the screen.
+func readUserCode(cmd *cobra.Command) (string, error) {
+	if input := int(os.Stdin.Fd()); term.IsTerminal(input) {
+		fmt.Fprint(cmd.ErrOrStderr(), "User code: ")
+		defer fmt.Fprintln(cmd.ErrOrStderr())
+		code, err := term.ReadPassword(input)
+		return string(code), err
+	}
+	code, err := textfile.Read(cmd.InOrStdin(), 4<<10)
+	return string(code), err
+}
+
+func userCodeClearCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "clear ID", Short: "Remove a user's code", Args: cobra.ExactArgs(1)}
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
+		user, err := t.Users.ByHint(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		if err := t.Service.ClearUserCode(cmd.Context(), user.ID, "command"); err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "%q has no user code now.\n", user.ID)
+		return nil
+	})
+}

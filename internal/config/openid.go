@@ -17,18 +17,23 @@ type OpenID struct {
 
 // Upstream is an OpenID provider whose ID tokens name users.
 type Upstream struct {
-	Issuer       string `yaml:"issuer" doc:"The provider's issuer, exactly as in its ID tokens."`
-	Name         string `yaml:"name" doc:"What pages call the provider. The default is its host."`
-	ClientID     string `yaml:"client_id" doc:"Argseal's client at the provider. Without it, nobody signs in there."`
-	ClientSecret Secret `yaml:"client_secret" doc:"That client's secret, unless it is a public client."`
-	SubjectClaim string `yaml:"subject_claim" doc:"The claim that holds a user's subject. The default is sub; Entra needs oid."`
-	SubjectIsID  bool   `yaml:"subject_is_id" doc:"Users' ids are their subjects at the provider."`
+	Issuer        string `yaml:"issuer" doc:"The provider's issuer, exactly as in its ID tokens."`
+	Name          string `yaml:"name" doc:"What pages call the provider. The default is its host."`
+	ClientID      string `yaml:"client_id" doc:"Argseal's client at the provider. Without it, nobody signs in there."`
+	ClientSecret  Secret `yaml:"client_secret" doc:"That client's secret, unless it is a public client."`
+	SubjectClaim  string `yaml:"subject_claim" doc:"The claim that holds a user's subject. The default is sub; Entra needs oid."`
+	AcceptSession bool   `yaml:"accept_session" doc:"Accept a sign-in that the provider does not show to be fresh, for one that sends no auth_time."`
 }
 
 // WantsClientCertificates reports whether the listener should ask for them. It
 // verifies none: each client has its own rule for that.
 func (c *Config) WantsClientCertificates() bool {
 	return slices.ContainsFunc(c.Clients, func(client Client) bool { return client.Certificate != nil || client.CertificateBound })
+}
+
+// UsesUserCodes reports whether any client must send a user_code.
+func (c *Config) UsesUserCodes() bool {
+	return slices.ContainsFunc(c.Clients, func(client Client) bool { return client.UserCode })
 }
 
 func (c *Config) checkOpenID(f *Faults) {

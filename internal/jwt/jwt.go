@@ -20,7 +20,11 @@ import (
 // Skew is how far another machine's clock may be from ours.
 const Skew = 30 * time.Second
 
-const minRSABits = 2048
+const (
+	// expiryLeeway is short, since a token's own lifetime already allows for a slow clock.
+	expiryLeeway = 5 * time.Second
+	minRSABits   = 2048
+)
 
 // Algorithms lists what others may sign with: asymmetric algorithms only.
 func Algorithms() []jose.SignatureAlgorithm {
@@ -29,7 +33,15 @@ func Algorithms() []jose.SignatureAlgorithm {
 	}
 }
 
-// Token is a JWT whose claims are not to be believed until Verify succeeds.
+// AlgorithmNames is [Algorithms] as strings.
+func AlgorithmNames() (names []string) {
+	for _, alg := range Algorithms() {
+		names = append(names, string(alg))
+	}
+	return names
+}
+
+// Token is a JWT whose claims are not to be believed until its signature has been checked.
 type Token struct {
 	josejwt.Claims
 	Header  jose.Header
@@ -113,7 +125,7 @@ func (t *Token) InTime(now time.Time, longest time.Duration) error {
 	switch latest := now.Add(Skew); {
 	case t.Expiry == nil:
 		return errors.New("has no exp; add one")
-	case !now.Add(-Skew).Before(t.Expiry.Time()):
+	case !now.Add(-expiryLeeway).Before(t.Expiry.Time()):
 		return ErrExpired
 	case t.Expiry.Time().After(latest.Add(longest)):
 		return fmt.Errorf("is good for more than %d minutes; give it an earlier exp, in seconds", int(longest.Minutes()))

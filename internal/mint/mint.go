@@ -17,6 +17,7 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/ask"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/jwt"
 	"github.com/argseal/argseal/internal/keyring"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
@@ -132,6 +133,15 @@ func sign[T any](signer *keyring.Signer, typ string, claims *T) (string, error) 
 
 // PublicKeys returns every key that something of this issuer may be signed with.
 func (m *Mint) PublicKeys(ctx context.Context) (jose.JSONWebKeySet, error) { return m.Keys.Public(ctx) }
+
+// Signed implements [jwt.Keys] for the keys that sign tokens.
+func (m *Mint) Signed(ctx context.Context, t *jwt.Token) (bool, error) {
+	if t.SignedBy(m.Keys.Known(ctx).Keys...) {
+		return true, nil
+	}
+	keys, err := m.Keys.Public(ctx)
+	return t.SignedBy(keys.Keys...), err
+}
 
 // Verify checks that an access token is this issuer's, and is an invalid_token
 // refusal if not. It does not judge the token's expiry or its approval's state.

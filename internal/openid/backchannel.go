@@ -2,7 +2,6 @@ package openid
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"net/http"
 	"slices"
@@ -35,12 +34,23 @@ func (s *Server) backchannel(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	if c.form, err = s.unwrap(ctx, c); err != nil {
+		return err
+	}
 	question, err := c.question()
 	if err != nil {
 		return err
 	}
+	if question.Callback, err = s.callback(r, c); err != nil {
+		return err
+	}
 	if err := s.identify(ctx, c, question); err != nil {
 		return err
+	}
+	if c.client.UserCode {
+		if err := s.Service.CheckUserCode(ctx, question, c.form.Get("user_code")); err != nil {
+			return err
+		}
 	}
 	asked, err := s.Service.Ask(ctx, question)
 	if err != nil {
@@ -104,6 +114,17 @@ func floor(acrValues string) tier.Tier {
 	return highest
 }
 
-func (s *Server) identify(_ context.Context, _ caller, q *service.Ask) error {
-	return ask.Check(q)
+// callback is what a client in ping or push mode is to be called back with. A
+// pushed token is bound to what the client presents here (CIBA §5).
+func (s *Server) callback(r *http.Request, c caller) (_ *approval.Callback, err error) {
+	var holder approval.Holder
+	switch c.client.Delivery {
+	case config.Poll:
+		return nil, nil
+	case config.Push:
+		if holder, err = s.Auth.Holder(r, c.client); err != nil {
+			return nil, err
+		}
+	}
+	return s.Notifier.For(c.client, c.form.Get("client_notification_token"), holder)
 }

@@ -57,10 +57,7 @@ func (s *Server) discovery(w http.ResponseWriter, _ *http.Request) error {
 	if certificates {
 		methods = append(methods, oidc.AuthMethod(config.TLSClientAuth), oidc.AuthMethod(config.SelfSignedTLS))
 	}
-	var assertionAlgs []string
-	for _, alg := range jwt.Algorithms() {
-		assertionAlgs = append(assertionAlgs, string(alg))
-	}
+	assertionAlgs := jwt.AlgorithmNames()
 	scopes, tokenAlgs := []string{oidc.ScopeOpenID}, []string{string(jose.ES256)}
 	for _, client := range cfg.Clients {
 		if !client.Disabled {

@@ -11,10 +11,12 @@ import (
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 
+	"github.com/argseal/argseal/internal/callback"
 	"github.com/argseal/argseal/internal/clientauth"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/mint"
 	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/upstream"
 	"github.com/argseal/argseal/internal/wire"
 )
 
@@ -33,11 +35,14 @@ const (
 
 // Server is the OpenID routes of one tenant.
 type Server struct {
-	Config  *config.Config
-	Service *service.Service
-	Users   service.Users
-	Auth    *clientauth.Authenticator
-	Mint    *mint.Mint
+	Config   *config.Config
+	Service  *service.Service
+	Users    service.Users
+	Auth     *clientauth.Authenticator
+	Mint     *mint.Mint
+	Notifier *callback.Notifier
+	// Upstream is nil if there is none.
+	Upstream *upstream.Provider
 	// Now is the clock by which others' JWTs are judged.
 	Now func() time.Time
 }

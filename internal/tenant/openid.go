@@ -6,11 +6,13 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 
+	"github.com/argseal/argseal/internal/callback"
 	"github.com/argseal/argseal/internal/clientauth"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/keyring"
 	"github.com/argseal/argseal/internal/mint"
 	"github.com/argseal/argseal/internal/openid"
+	"github.com/argseal/argseal/internal/upstream"
 )
 
 // OpenIDParts are what other areas and commands use of this one.
@@ -20,6 +22,8 @@ type OpenIDParts struct {
 	Keys    *keyring.Ring
 	Mint    *mint.Mint
 	OpenID  *openid.Server
+	// Upstream is nil if the config names no provider.
+	Upstream *upstream.Provider
 }
 
 // OpenIDOptions are this area's share of [Options].
@@ -46,7 +50,12 @@ func (t *Tenant) mountOpenID(ctx context.Context) (err error) {
 	t.Clients.FetchWith(t.Outbound.Client)
 	t.Auth = clientauth.New(cfg, t.Clients, t.Service, t.Master, time.Now, t.Log)
 	t.Mint = &mint.Mint{Issuer: cfg.Issuer, Service: t.Service, Keys: t.Keys}
-	t.OpenID = &openid.Server{Config: cfg, Service: t.Service, Users: t.parts.Users, Auth: t.Auth, Mint: t.Mint, Now: time.Now}
+	t.Upstream = upstream.New(cfg, t.Users, t.Master)
+	notifier := &callback.Notifier{Service: t.Service, Master: t.Master, Mint: t.Mint, Client: t.Clients.Get, HTTP: t.Outbound.Client, Log: t.Log}
+	notifier.Attach(t.Jobs)
+	t.OpenID = &openid.Server{
+		Config: cfg, Service: t.Service, Users: t.parts.Users, Auth: t.Auth, Mint: t.Mint, Notifier: notifier, Upstream: t.Upstream, Now: time.Now,
+	}
 	t.OpenID.Mount(t.mux, t.Log)
 	return nil
 }

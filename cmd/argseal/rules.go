@@ -2,4 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func rulesCommands() []*cobra.Command { return nil }
+func rulesCommands() []*cobra.Command {
+	return []*cobra.Command{hashCommand(), policyCommand(), localeCommand()}
+}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/binding"
 )
@@ -12,10 +11,6 @@ import (
 // Digest names the card: the lower-case hex SHA-256 of its RFC 8785 form.
 func (c *Card) Digest() (string, error) {
 	text, err := json.Marshal(c)
-	if err == nil {
-		// A card may be larger and deeper than the limits on arguments.
-		err = (*jsontext.Value)(&text).Canonicalize()
-	}
 	if err != nil {
 		return "", fmt.Errorf("digest the card: %w", err)
 	}

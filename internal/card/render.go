@@ -7,8 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json"
-
+	"github.com/argseal/argseal/internal/codec"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/locale"
 )
@@ -52,8 +51,8 @@ func (r *Renderer) Render(in Input) (*Card, string, error) {
 	return c, digest, err
 }
 
-func (g *rendering) call(c *Card) error {
-	if err := json.Unmarshal(g.in.Args, &g.args); err != nil {
+func (g *rendering) call(c *Card) (err error) {
+	if g.args, err = codec.Object(g.in.Args); err != nil {
 		return fmt.Errorf("read the held arguments: %w", err)
 	}
 	entry := cmp.Or(g.in.Entry, &config.Tool{})

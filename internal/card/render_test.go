@@ -3,6 +3,8 @@ package card_test
 import (
 	"crypto/sha256"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -197,6 +199,23 @@ func TestDigestIsOverTheCanonicalCardAndCannotBeGuessed(t *testing.T) {
 	_, secondDigest, _ := renderer.Render(card.Input{Client: "c"})
 	if again, _ := first.Digest(); again != firstDigest || firstDigest == secondDigest {
 		t.Errorf("digests %s, %s and %s", firstDigest, again, secondDigest)
+	}
+}
+
+// The digest relies on this, whatever members a card gains.
+func TestACardEncodesInCanonicalOrder(t *testing.T) {
+	for _, shape := range []reflect.Type{reflect.TypeFor[card.Card](), reflect.TypeFor[card.Field]()} {
+		var names []string
+		for member := range shape.Fields() {
+			name, _, _ := strings.Cut(member.Tag.Get("json"), ",")
+			names = append(names, name)
+			if kind := member.Type.String(); kind != "string" && kind != "[]string" && kind != "[]card.Field" {
+				t.Errorf("%s is a %s", name, kind)
+			}
+		}
+		if !slices.IsSorted(names) {
+			t.Errorf("%s has its members in the order %v", shape, names)
+		}
 	}
 }
 

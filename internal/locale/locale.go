@@ -6,6 +6,7 @@
 package locale
 
 import (
+	"maps"
 	"strings"
 	"sync"
 
@@ -75,6 +76,9 @@ func newMatcher(tags []string) func() language.Matcher {
 		return language.NewMatcher(parsed)
 	})
 }
+
+// Texts returns a copy of all the wording, by key.
+func (c *Catalog) Texts() map[string]string { return maps.Clone(c.texts) }
 
 // Has reports whether the key exists.
 func (c *Catalog) Has(key string) bool { return c.texts[key] != "" }

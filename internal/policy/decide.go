@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/codec"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/tier"
 )
@@ -86,8 +85,8 @@ func (p *Policy) admit(q Question) (*Entry, Ruling) {
 
 // read decodes the arguments, and refuses those that the entry does not accept.
 func (e *Entry) read(call *approval.Call) (map[string]any, Ruling) {
-	var args map[string]any
-	if err := json.Unmarshal(call.Args, &args); err != nil || args == nil {
+	args, err := codec.Object(call.Args)
+	if err != nil {
 		return nil, refuse(e.key, refusal.InvalidDetails, "the arguments are not one JSON object")
 	}
 	if !e.CaseTwins {

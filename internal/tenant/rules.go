@@ -37,3 +37,15 @@ func loadCatalogs(cfg *config.Config, faults *config.Faults) *locale.Catalogs {
 	}
 	return catalogs
 }
+
+// LoadRules reads a file for its policy and cards alone. It opens no store.
+func LoadRules(file string) (*config.Config, RulesParts, error) {
+	cfg, err := config.Load(file)
+	if cfg == nil {
+		return nil, RulesParts{}, err
+	}
+	faults := config.FaultsOf(err)
+	t := newTenant(cfg, Options{})
+	t.prepareRules(&faults)
+	return cfg, t.RulesParts, faults.Err()
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/argseal/argseal/internal/ask"
+	"github.com/argseal/argseal/internal/card"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/policy"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/tier"
+)
+
+// explanation is `argseal policy` for one request.
+type explanation struct {
+	config *config.Config
+	tenant.RulesParts
+
+	client, user   string
+	groups, scopes []string
+	call           ask.Call
+}
+
+func (e *explanation) run(cmd *cobra.Command, args []string) error {
+	q, err := e.question(cmd.InOrStdin(), args)
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	line := func(name, text string) { fmt.Fprintf(out, "%-10s %s\n", name+":", card.Visible(text)) }
+	line("Client", q.Client.ID)
+	line("User", cmp.Or(q.User.ID, "nobody in particular; name one with --user"))
+	ruling := e.Policy.Decide(q)
+	if refused := refusal.From(ruling.Refused); refused != nil {
+		line("Refused", string(refused.Code))
+	} else {
+		line("Needs", policy.InWords(ruling.Needs))
+	}
+	line("Rule", ruling.Rule)
+	line("Because", strings.Join(strings.Fields(ruling.Reason), " "))
+	if ruling.Refused != nil {
+		return exitCode(1)
+	}
+	if q.Floor = tier.Tap; ruling.Needs.Tier < tier.Tap {
+		line("Route", "that is through /gate; on /bc-authorize it needs "+policy.InWords(e.Policy.Decide(q).Needs))
+	}
+	if q.Call == nil {
+		return nil
+	}
+	line("args_hash", q.Call.ArgsHash)
+	return e.preview(out, q, ruling)
+}
+
+func (e *explanation) question(stdin io.Reader, args []string) (q policy.Question, err error) {
+	if len(args) > 0 {
+		e.call.Tool, e.call.Args = args[0], []byte(append(args, "{}")[1])
+		if string(e.call.Args) == "-" {
+			if e.call.Args, err = readArguments(stdin); err != nil {
+				return q, err
+			}
+		}
+		if q.Call, err = e.call.Hold(); err != nil {
+			return q, err
+		}
+		if entry := e.Policy.Lookup(e.call.Tool); entry != nil && e.scopes == nil {
+			e.scopes = entry.Scopes
+		}
+	}
+	if q.Client, err = e.findClient(); err != nil {
+		return q, err
+	}
+	if q.Scopes, err = ask.Scopes(q.Client, strings.Join(e.scopes, " ")); err != nil {
+		return q, fmt.Errorf("client %q: %w", q.Client.ID, err)
+	}
+	q.User, err = e.findUser()
+	return q, err
+}
+
+func (e *explanation) findClient() (*config.Client, error) {
+	for i := range e.config.Clients {
+		client := &e.config.Clients[i]
+		_, unscoped := ask.Scopes(client, strings.Join(e.scopes, " "))
+		able := !client.Disabled && unscoped == nil && (e.call.Tool == "" || client.MayAsk(e.call.Tool))
+		if client.ID == e.client || e.client == "" && able {
+			return client, nil
+		}
+	}
+	if e.client != "" {
+		return nil, fmt.Errorf("the config has no client %q; give an id from `clients`, or leave --client out", e.client)
+	}
+	return &config.Client{
+		ID: "none in the config may ask for this; shown as if one could", Name: "A client",
+		Tools: []string{"*"}, Scopes: strings.Fields(strings.Join(e.scopes, " ")),
+	}, nil
+}
+
+func (e *explanation) findUser() (*person.User, error) {
+	var user person.User
+	if e.user != "" {
+		i := slices.IndexFunc(e.config.Users, func(u person.User) bool { return u.ID == e.user || strings.EqualFold(u.Email, e.user) })
+		if i < 0 {
+			return nil, fmt.Errorf("the config has no user %q; this command reads no store, so describe any other user with --group", e.user)
+		}
+		user = e.config.Users[i]
+	}
+	user.Groups = slices.Concat(user.Groups, e.groups)
+	return &user, nil
+}
+
+func (e *explanation) preview(out io.Writer, q policy.Question, ruling policy.Ruling) error {
+	shown, _, err := e.Cards.Render(card.Input{
+		Locale: q.User.Locale, TimeZone: q.User.TimeZone, Client: q.Client.Name,
+		Tool: q.Call.Tool, Entry: ruling.Tool, Args: q.Call.Args, Version: q.Call.Version, Resource: q.Call.Resource,
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\n%s\n", shown.Title)
+	printCardFields(out, slices.Concat(shown.Fields, shown.Facts), "  ")
+	for _, warning := range shown.Warnings {
+		fmt.Fprintf(out, "  ! %s\n", warning)
+	}
+	if ruling.Tool.Describe != nil {
+		fmt.Fprintln(out, "\nThe real card also has the facts from describe, which was not asked.")
+	}
+	if ruling.Needs.Tier == tier.Voice {
+		fmt.Fprintf(out, "\nSpoken: %s\n", e.Cards.Narrate(shown))
+	}
+	return nil
+}
+
+func printCardFields(out io.Writer, fields []card.Field, indent string) {
+	for _, f := range fields {
+		fmt.Fprintln(out, strings.TrimRight(indent+f.Label+": "+strings.ReplaceAll(f.Value, "\n", ""), " "))
+		printCardFields(out, f.Items, indent+"  ")
+	}
+}

@@ -17,12 +17,15 @@ const (
 	Misconfigured
 )
 
-// Failure is why a try failed. It holds no address, link or secret, so it can
-// be logged and recorded.
+// Failure is why a try failed. But for Detail, it holds no address, link or
+// secret, so it can be logged and recorded.
 type Failure struct {
 	Cause Cause
 	// Reason says what happened, and Fix what the operator can do about it.
 	Reason, Fix string
+	// Detail is the vendor's own words. They may quote the message or its
+	// address, so they are only for the operator who asked for a test.
+	Detail string
 	// RetryAfter is the wait that the vendor asked for, if it did.
 	RetryAfter time.Duration
 	// Unanswered is set if the vendor may have taken the message all the same.

@@ -37,15 +37,14 @@ type Message struct {
 	ID string
 	// User is the person's id, and To their address on this channel.
 	User, To string
-	// Locale is the BCP 47 tag of the language to write in.
-	Locale string
+	Words    Words
 	// Time is when this try began. After Expires, the message is of no use.
 	Time, Expires time.Time
 
-	// Approval and Card are set for a Prompt and for Closed.
+	// Approval, Card and URL are set for a Prompt and for Closed.
 	Approval string
 	Card     Card
-	// URL is a prompt's link. Whoever reads it can open the card.
+	// URL is this channel's link. Whoever reads it can open the card.
 	URL string
 	// TapSuffices is set if approving needs no enrolled device and no code.
 	TapSuffices bool
@@ -58,8 +57,25 @@ type Message struct {
 
 	// Topic names the change that a Notice reports.
 	Topic string
-	// Text is the whole wording of a Notice or a Test.
-	Text string
+}
+
+// Words are a message's sentences and labels, in the person's language. None
+// holds an argument of the call.
+type Words struct {
+	// Locale is a BCP 47 tag, and Direction is "ltr" or "rtl".
+	Locale, Direction string
+	// Subject says who is asking, or what the message is about. Body says how
+	// long a prompt is good for, how it ended, or what has changed.
+	Subject, Body string
+	// Brief is a prompt's Subject and Body in as few letters as will do.
+	Brief string
+	// Caution tells the reader of a prompt not to pass its link on.
+	Caution string
+	// Quote labels the binding message as the client's words. More says that
+	// the link shows what the message does not.
+	Quote, More string
+	// Open, Approve and Deny are the labels of buttons.
+	Open, Approve, Deny string
 }
 
 // TTL is the time left, in whole seconds and at least one.
@@ -79,9 +95,5 @@ type Card struct {
 	Partial bool
 }
 
-// Line is one labelled value. A list or object has its members on the lines
-// after it, one level deeper.
-type Line struct {
-	Depth        int
-	Label, Value string
-}
+// Line is one labelled value. Within a list or object, the label is the path to it.
+type Line struct{ Label, Value string }

@@ -14,6 +14,11 @@ type Delivery struct {
 	Closes bool `json:"closes,omitzero"`
 	// Ref is the vendor's name for the message that was sent.
 	Ref string `json:"ref,omitzero"`
+	// Reached has a digest of each address that took the prompt while another
+	// of the person's did not, so that a retry leaves those alone.
+	Reached []string `json:"reached,omitzero"`
+	// Confirmed is set once the vendor has reported the message delivered.
+	Confirmed bool `json:"confirmed,omitzero"`
 }
 
 // DeliveryState is how far a prompt has come.

@@ -5,12 +5,17 @@ package dispatch
 
 import (
 	"log/slog"
+	"sync/atomic"
 
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/jobs"
+	"github.com/argseal/argseal/internal/locale"
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/outbound"
 	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/push/slack"
+	"github.com/argseal/argseal/push/sms"
+	"github.com/argseal/argseal/push/webpush"
 )
 
 // Dispatcher serves one tenant under one config.
@@ -20,7 +25,17 @@ type Dispatcher struct {
 	// channels holds those that are set up.
 	channels map[string]*channel
 	// routing is the tenant's, with the default filled in.
-	routing []config.Step
+	routing  []config.Step
+	catalogs *locale.Catalogs
+
+	// These are nil unless their channel is set up. They take more than messages.
+	slack   *slack.Channel
+	sms     *sms.Channel
+	webPush *webpush.Channel
+
+	vapid   atomic.Pointer[webpush.Key]
+	pauses  atomic.Pointer[knownPauses]
+	journal journal
 }
 
 // Parts are what a dispatcher needs once there is a store.
@@ -33,8 +48,8 @@ type Parts struct {
 
 // New builds the channels of a config, which may have faults, and adds those
 // that it finds. It touches no network. The result can plan, but not yet send.
-func New(cfg *config.Config, guarded *outbound.Client, faults *config.Faults) *Dispatcher {
-	d := &Dispatcher{config: cfg, channels: map[string]*channel{}, routing: cfg.Routing}
+func New(cfg *config.Config, catalogs *locale.Catalogs, guarded *outbound.Client, faults *config.Faults) *Dispatcher {
+	d := &Dispatcher{config: cfg, channels: map[string]*channel{}, routing: cfg.Routing, catalogs: catalogs}
 	d.build(guarded, faults)
 	if len(d.routing) == 0 {
 		d.routing = []config.Step{{Channels: d.Names()}}
@@ -46,8 +61,9 @@ func New(cfg *config.Config, guarded *outbound.Client, faults *config.Faults) *D
 // one that hangs delays no other. A channel that is not set up has them too:
 // an earlier config may have left it jobs, which must end.
 func (d *Dispatcher) Attach(parts Parts, runner *jobs.Runner) {
-	const leftoversAtOnce = 16
+	const leftoversAtOnce, noticesAtOnce = 16, 32
 	d.Parts = parts
+	runner.Handle(service.NoticeQueue, noticesAtOnce, d.notice)
 	for _, name := range config.ChannelNames() {
 		limit := leftoversAtOnce
 		if ch := d.channels[name]; ch != nil {

@@ -2,77 +2,96 @@ package dispatch
 
 import (
 	"context"
-	"errors"
-	"math/rand/v2"
 	"strconv"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
 	"github.com/argseal/argseal/push"
 	"github.com/argseal/argseal/store"
 )
 
-func (d *Dispatcher) message(kind push.Kind, a *approval.Approval, i int, now time.Time) *push.Message {
-	r := a.Request
-	m := &push.Message{Kind: kind, ID: "msg_" + a.ID + "_" + strconv.Itoa(i), User: r.User, Time: now, Expires: r.Expires, Approval: a.ID,
-		Card: push.Card{Digest: r.CardDigest, Client: r.Card.Client, Title: r.Card.Title, BindingMessage: r.Card.Message}}
-	if kind == push.Prompt {
-		m.URL = d.Service.Link(a.ID, i)
-	} else {
-		m.ID, m.Status = m.ID+"_closed", string(a.State)
-		if a.Grant != nil {
-			m.Status = string(approval.Approved)
-		}
-	}
-	return m
+// prompting is one of an approval's deliveries, as a job finds it.
+type prompting struct {
+	*approval.Approval
+	index int
+	now   time.Time
 }
 
+func (p *prompting) delivery() *approval.Delivery { return &p.Deliveries[p.index] }
+
+// load returns nil if the approval has passed its retention.
+func (d *Dispatcher) load(ctx context.Context, id, delivery string) (*prompting, error) {
+	a, now, err := d.Service.Get(ctx, id)
+	if err != nil && !refusal.Is(err, refusal.NotFound) {
+		return nil, err
+	}
+	i, err := strconv.Atoi(delivery)
+	if a == nil || err != nil || i < 0 || i >= len(a.Deliveries) {
+		return nil, nil
+	}
+	return &prompting{a, i, now}, nil
+}
+
+// prompt is the job that makes one try of one delivery.
 func (d *Dispatcher) prompt(ctx context.Context, job store.Job) error {
-	a, now, err := d.Service.Get(ctx, job.Subject)
-	if refusal.Is(err, refusal.NotFound) {
-		return d.Service.Finish(ctx, job)
-	} else if err != nil {
+	p, err := d.load(ctx, job.Subject, job.Detail)
+	if err != nil {
 		return err
 	}
-	i, _ := strconv.Atoi(job.Detail)
-	delivery := a.Deliveries[i]
-	ch := d.channels[delivery.Channel]
-	attempt := service.Attempt{State: approval.Sent}
-	switch {
-	case a.State != approval.Pending || delivery.State != approval.Waiting || delivery.Due != job.Due:
-		attempt.State = approval.Skipped
-	case ch == nil:
-		attempt = service.Attempt{State: approval.Failed, Reason: "the channel is no longer set up"}
-	default:
-		sending, stop := context.WithTimeout(ctx, ch.Timeout)
-		defer stop()
-		attempt.Ref, err = ch.sender.Send(sending, d.message(push.Prompt, a, i, now))
-		if failure, failed := errors.AsType[*push.Failure](err); failed {
-			attempt = service.Attempt{State: approval.Failed, Reason: failure.Reason}
-			if failure.Cause == push.Passing {
-				attempt.RetryIn = failure.RetryAfter + time.Second/2 + rand.N(time.Second<<min(delivery.Attempts, 5))
-			}
-		}
+	if p == nil {
+		return d.Service.Finish(ctx, job)
 	}
-	return d.Service.RecordAttempt(ctx, job, attempt)
+	delivery := p.delivery()
+	// The first step is owed in full, even if one of its prompts was seen at once.
+	needless := !p.Seen.IsZero() && (delivery.Step > 0 || delivery.Attempts > 0)
+	if p.State != approval.Pending || needless || delivery.State != approval.Waiting || delivery.Due != job.Due {
+		return d.Service.RecordAttempt(ctx, job, service.Attempt{State: approval.Skipped})
+	}
+	ch := d.channels[delivery.Channel]
+	addresses, obstacle, err := d.way(ctx, ch, p.Request.User)
+	if err != nil {
+		return err
+	}
+	if addresses = without(addresses, delivery.Reached); len(addresses) == 0 {
+		return d.Service.RecordAttempt(ctx, job, service.Attempt{State: approval.Failed, Reason: obstacle, Reached: delivery.Reached})
+	}
+	results := d.send(ctx, ch, d.promptMessage(p), addresses)
+	if err := ctx.Err(); err != nil {
+		// The server is stopping, which is no failure of the channel.
+		return err
+	}
+	d.learn(ctx, ch, p.Request.User, results)
+	return d.Service.RecordAttempt(ctx, job, results.attempt(delivery))
 }
 
-func (d *Dispatcher) close(ctx context.Context, job store.Job) error {
-	a, now, err := d.Service.Get(ctx, job.Subject)
-	if refusal.Is(err, refusal.NotFound) {
-		return d.Service.Finish(ctx, job)
-	} else if err != nil {
-		return err
+// way returns where to send a prompt, and what to record if that is nowhere.
+func (d *Dispatcher) way(ctx context.Context, ch *channel, user string) (addresses []string, obstacle string, err error) {
+	if ch == nil {
+		return nil, "the channel is no longer set up", nil
 	}
-	i, _ := strconv.Atoi(job.Detail)
-	if ch := d.channels[a.Deliveries[i].Channel]; ch != nil {
-		sending, stop := context.WithTimeout(ctx, ch.Timeout)
-		defer stop()
-		if _, err := ch.sender.Send(sending, d.message(push.Closed, a, i, now)); err != nil {
-			d.Log.Warn("could not withdraw a prompt", "channel", ch.name, "error", err)
+	if paused, err := d.paused(ctx, ch.name); paused || err != nil {
+		return nil, "the channel is paused", err
+	}
+	addresses, err = d.whereabouts(ctx, ch, user)
+	return addresses, "the person no longer has an address on this channel", err
+}
+
+// attempt counts a prompt as sent if an address has taken it, and no other is
+// worth a further try.
+func (all outcomes) attempt(delivery *approval.Delivery) service.Attempt {
+	failure := all.pressing()
+	if failure == nil {
+		if delivery.Channel == config.ChannelSlack || delivery.Channel == config.ChannelSMS {
+			return service.Attempt{State: approval.Sent, Ref: all[0].ref}
 		}
+		return service.Attempt{State: approval.Sent}
 	}
-	return d.Service.Finish(ctx, job)
+	reached := all.reached(delivery.Reached)
+	if len(reached) > 0 && failure.Cause != push.Passing {
+		return service.Attempt{State: approval.Sent}
+	}
+	return service.Attempt{State: approval.Failed, Reason: failure.Reason, Reached: reached, RetryIn: retryIn(failure, delivery.Attempts+1)}
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/argseal/argseal/store"
 )
 
+// DeliveryConfirmed is a vendor's report that a prompt reached the device.
+const DeliveryConfirmed event.Type = "delivery.confirmed"
+
 // PromptQueue names the queue of a channel's prompts. A job's Subject is the
 // approval, and its Detail the index of the delivery.
 func PromptQueue(channel string) string { return "prompt/" + channel }
@@ -47,7 +50,8 @@ func (c *Change) skipLaterDeliveries(a *approval.Approval) {
 func (c *Change) closeDeliveries(a *approval.Approval) {
 	c.skipLaterDeliveries(a)
 	for i, d := range a.Deliveries {
-		if d.State == approval.Sent {
+		// A try that was given up may have arrived all the same.
+		if d.State == approval.Sent || d.State == approval.Skipped && d.Attempts > 0 {
 			c.closeDelivery(a, i)
 		}
 	}
@@ -65,6 +69,8 @@ type Attempt struct {
 	State approval.DeliveryState
 	// Ref is the vendor's name for the message that was sent.
 	Ref string
+	// Reached is [approval.Delivery.Reached] after a failure.
+	Reached []string
 	// Reason says why it failed, with no address or secret in it.
 	Reason string
 	// RetryIn is the wait before the next try; zero for a failure that will not pass.
@@ -84,8 +90,9 @@ func (s *Service) RecordAttempt(ctx context.Context, job store.Job, attempt Atte
 			// Another node ran the same job, and has reported.
 			return nil
 		}
-		d.State, d.Ref = attempt.State, attempt.Ref
+		d.State, d.Ref, d.Reached = attempt.State, attempt.Ref, attempt.Reached
 		if attempt.State == approval.Failed {
+			d.Attempts++
 			return c.deliveryFailed(a, i, attempt)
 		}
 		if attempt.State == approval.Sent {
@@ -102,9 +109,47 @@ func (s *Service) RecordAttempt(ctx context.Context, job store.Job, attempt Atte
 	return err
 }
 
+// Fate is a vendor's later word on one try of a prompt.
+type Fate struct {
+	// Delivery is the prompt's index, and Try counts from 1.
+	Delivery, Try int
+	// Reason is empty if the message was delivered.
+	Reason string
+}
+
+// RecordFate takes the first word on a prompt's latest try, and reports whether
+// this was it. Any other changes nothing, so a vendor's report may be repeated.
+func (s *Service) RecordFate(ctx context.Context, id string, fate Fate) (counted bool, err error) {
+	_, err = s.update(ctx, id, func(c *Change, a *approval.Approval) error {
+		if counted = false; fate.Delivery < 0 || fate.Delivery >= len(a.Deliveries) {
+			return nil
+		}
+		d := &a.Deliveries[fate.Delivery]
+		// The report can overtake the record of the try.
+		early := d.State == approval.Waiting && d.Attempts+1 == fate.Try
+		if counted = early || d.State == approval.Sent && d.Attempts == fate.Try && !d.Confirmed; !counted {
+			return nil
+		}
+		facts := event.Body{Delivery: &event.Delivery{Channel: d.Channel, Attempt: fate.Try}}
+		if early {
+			c.Finish(promptJob(a, fate.Delivery))
+			d.State, d.Attempts = approval.Sent, fate.Try
+			c.recordFor(a, event.DeliverySent, facts)
+		}
+		if fate.Reason != "" {
+			d.State = approval.Failed
+			return c.deliveryFailed(a, fate.Delivery, Attempt{Reason: fate.Reason})
+		}
+		d.Confirmed = true
+		c.save(a)
+		c.recordFor(a, DeliveryConfirmed, facts)
+		return nil
+	})
+	return counted && err == nil, err
+}
+
 func (c *Change) deliveryFailed(a *approval.Approval, i int, attempt Attempt) error {
 	d := &a.Deliveries[i]
-	d.Attempts++
 	needed := a.State == approval.Pending && a.Seen.IsZero()
 	if retry := c.Now().Add(attempt.RetryIn); needed && attempt.RetryIn > 0 && retry.Before(a.Request.Expires) {
 		d.State, d.Due = approval.Waiting, max(retry.UnixMilli(), d.Due+1)
@@ -113,8 +158,14 @@ func (c *Change) deliveryFailed(a *approval.Approval, i int, attempt Attempt) er
 	c.recordFor(a, event.DeliveryFailed, event.Body{
 		Reason: attempt.Reason, Delivery: &event.Delivery{Channel: d.Channel, Attempt: d.Attempts, Final: d.State == approval.Failed},
 	})
-	if needed && (d.Attempts == 1 || d.State == approval.Failed) {
+	if d.State == approval.Failed && len(d.Reached) > 0 {
+		d.State = approval.Sent
+	}
+	if needed && len(d.Reached) == 0 && (d.Attempts == 1 || d.State == approval.Failed) {
 		c.startNextStep(a)
+	}
+	if a.State != approval.Pending {
+		c.closeDelivery(a, i)
 	}
 	c.save(a)
 	return c.endIfUnreachable(a)

@@ -17,11 +17,15 @@ type DeliveryParts struct {
 
 func (t *Tenant) prepareDelivery(faults *config.Faults) {
 	t.Outbound = outbound.New(outbound.Options{Allow: t.Config.Outbound.Allow, Loopback: t.Config.OnLoopback()})
-	t.Dispatcher = dispatch.New(t.Config, t.Outbound, faults)
+	t.Dispatcher = dispatch.New(t.Config, t.Catalogs, t.Outbound, faults)
 	t.parts.Router = t.Dispatcher
 }
 
 func (t *Tenant) mountDelivery(context.Context) error {
 	t.Dispatcher.Attach(dispatch.Parts{Service: t.Service, Users: t.parts.Users, Master: t.Master, Log: t.Log}, t.Jobs)
+	t.Dispatcher.Mount(t.mux)
 	return nil
 }
+
+// Warnings returns what an operator should know of a config that has no faults.
+func Warnings(cfg *config.Config) []string { return dispatch.Warnings(cfg) }

@@ -119,7 +119,7 @@ func encode(m *push.Message) ([]byte, error) {
 	case push.Closed:
 		return wrap(m, closed{m.Approval, to, m.Status})
 	default:
-		return wrap(m, told{to, m.Topic, m.Text})
+		return wrap(m, told{to, m.Topic, m.Words.Body})
 	}
 }
 

@@ -1,0 +1,30 @@
+prompt.subject: "يطلب {client} موافقتك"
+prompt.body: "يُرجى الرد خلال {time}."
+prompt.brief: "{client}: هل توافق؟ المهلة {time}"
+prompt.seconds: "{count} ث"
+prompt.minutes: "{count} د"
+prompt.hours: "{count} س"
+prompt.caution: لا تُعِد توجيه هذه الرسالة. إن لم تطلب ذلك فافتح الطلب وأبلغ عنه.
+prompt.quote: "بحسب قول {client}، دون تحقق:"
+prompt.more: في هذا الطلب تفاصيل أكثر مما يتسع له المكان هنا. افتحه لتراها كلها.
+prompt.open: فتح الطلب
+prompt.approve: موافقة
+prompt.deny: رفض
+prompt.tool: الإجراء
+prompt.scopes: الصلاحيات
+prompt.closed.subject: "طلب {client} موافقتك"
+prompt.closed.approved: لقد وافقت على هذا الطلب.
+prompt.closed.denied: لقد رفضت هذا الطلب.
+prompt.closed.unverified: انتهى هذا الطلب لتعذّر التحقق من هويتك.
+prompt.closed.abandoned: انتهت مهلة هذا الطلب دون رد.
+prompt.closed.expired: انتهت مهلة هذا الطلب دون رد.
+prompt.closed.undeliverable: انتهى هذا الطلب لتعذّر إيصاله.
+prompt.closed.superseded: حلّ محل هذا الطلب طلب أحدث.
+prompt.closed.cancelled: أُلغي هذا الطلب.
+notice.subject: تنبيه أمني بشأن موافقاتك
+notice.device_added: "أصبح بإمكان جهاز جديد الموافقة على الطلبات باسمك في {host} ({device}). إن لم تكن أنت من أضافه فأبلغ المسؤول فورًا."
+notice.device_removed: "أُزيل جهاز من موافقاتك في {host} ({device}). إن لم تكن أنت من أزاله فأبلغ المسؤول فورًا."
+notice.invited: "أُنشئت دعوة لتسجيل جهاز باسمك في {host}. إن لم تكن تتوقعها فأبلغ المسؤول فورًا."
+notice.address_changed: "تغيّرت بيانات الاتصال الخاصة بموافقاتك في {host}. إن لم تكن تتوقع ذلك فأبلغ المسؤول فورًا."
+notice.test.subject: رسالة تجريبية
+notice.test: "هذه تجربة من {host}. يمكن أن تصلك طلبات الموافقة هنا. لا يلزمك فعل شيء."

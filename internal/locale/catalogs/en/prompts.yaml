@@ -1,0 +1,30 @@
+prompt.subject: "{client} asks for your approval"
+prompt.body: Answer within {time}.
+prompt.brief: "{client}: approve? {time} left"
+prompt.seconds: "{count} s"
+prompt.minutes: "{count} min"
+prompt.hours: "{count} h"
+prompt.caution: Do not forward this message. If you did not ask for this, open the request and say so.
+prompt.quote: "In the words of {client}, not checked:"
+prompt.more: This request has more details than fit here. Open it to see them all.
+prompt.open: Open the request
+prompt.approve: Approve
+prompt.deny: Deny
+prompt.tool: Action
+prompt.scopes: Access
+prompt.closed.subject: "{client} asked for your approval"
+prompt.closed.approved: You approved this request.
+prompt.closed.denied: You denied this request.
+prompt.closed.unverified: This request ended because it could not be confirmed that it was you.
+prompt.closed.abandoned: This request expired without an answer.
+prompt.closed.expired: This request expired without an answer.
+prompt.closed.undeliverable: This request ended because it could not be delivered.
+prompt.closed.superseded: This request was replaced by a newer one.
+prompt.closed.cancelled: This request was cancelled.
+notice.subject: Security notice about your approvals
+notice.device_added: A new device can now approve requests for you at {host} ({device}). If this was not you, tell your administrator now.
+notice.device_removed: A device was removed from your approvals at {host} ({device}). If this was not you, tell your administrator now.
+notice.invited: An invitation to enrol a device was made for you at {host}. If you did not expect it, tell your administrator now.
+notice.address_changed: Your contact details for approvals at {host} were changed. If you did not expect it, tell your administrator now.
+notice.test.subject: Test message
+notice.test: This is a test from {host}. Approval requests can reach you here. You need not do anything.

@@ -1,0 +1,31 @@
+# The first six keys go into texts. An á, í, ó or ú in them would double the cost of each.
+prompt.subject: "{client} te pide aprobar una solicitud"
+prompt.body: Tienes {time} para responder.
+prompt.brief: "{client}: ¿apruebas? Quedan {time}"
+prompt.seconds: "{count} s"
+prompt.minutes: "{count} min"
+prompt.hours: "{count} h"
+prompt.caution: No reenvíes este mensaje. Si no lo has pedido, abre la solicitud e indícalo.
+prompt.quote: "En palabras de {client}, sin comprobar:"
+prompt.more: Esta solicitud tiene más detalles de los que caben aquí. Ábrela para verlos todos.
+prompt.open: Abrir la solicitud
+prompt.approve: Aprobar
+prompt.deny: Rechazar
+prompt.tool: Acción
+prompt.scopes: Acceso
+prompt.closed.subject: "{client} te pidió aprobar una solicitud"
+prompt.closed.approved: Has aprobado esta solicitud.
+prompt.closed.denied: Has rechazado esta solicitud.
+prompt.closed.unverified: Esta solicitud terminó porque no se pudo confirmar tu identidad.
+prompt.closed.abandoned: Esta solicitud caducó sin respuesta.
+prompt.closed.expired: Esta solicitud caducó sin respuesta.
+prompt.closed.undeliverable: Esta solicitud terminó porque no se pudo entregar.
+prompt.closed.superseded: Esta solicitud se sustituyó por otra más reciente.
+prompt.closed.cancelled: Esta solicitud se canceló.
+notice.subject: Aviso de seguridad sobre tus aprobaciones
+notice.device_added: Un nuevo dispositivo puede aprobar solicitudes por ti en {host} ({device}). Si no has sido tú, avisa ya a tu administrador.
+notice.device_removed: Se ha quitado un dispositivo de tus aprobaciones en {host} ({device}). Si no has sido tú, avisa ya a tu administrador.
+notice.invited: Se ha creado una invitación para registrar un dispositivo a tu nombre en {host}. Si no la esperabas, avisa ya a tu administrador.
+notice.address_changed: Han cambiado tus datos de contacto para las aprobaciones en {host}. Si no lo esperabas, avisa ya a tu administrador.
+notice.test.subject: Mensaje de prueba
+notice.test: Esta es una prueba de {host}. Puedes recibir solicitudes por este medio. No tienes que hacer nada.

@@ -1,0 +1,83 @@
+package slack
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	sdk "github.com/slack-go/slack"
+)
+
+// Press is a press of Approve or Deny, which Slack has signed.
+type Press struct {
+	// ID is the same only for a replay of the same request.
+	ID string
+	// Approval and Digest name the card that the message showed.
+	Approval, Digest string
+	Approves         bool
+
+	team, memberTeam, member string
+}
+
+// ReadPress checks the signature and time of a post to the app's interactivity
+// URL. It returns nil for one that decides nothing, such as a press of the link.
+func (c *Channel) ReadPress(header http.Header, body []byte) (*Press, error) {
+	verifier, err := sdk.NewSecretsVerifier(header, c.config.SigningSecret)
+	if err == nil {
+		_, _ = verifier.Write(body) // Writing to a hash cannot fail.
+		err = verifier.Ensure()
+	}
+	if err != nil {
+		return nil, errors.New("the signature is not Slack's for this body, or is over five minutes old")
+	}
+	press := parsePress(body)
+	if press != nil {
+		// The header is no name for the request: its hex verifies in either letter case.
+		press.ID = string(body)
+	}
+	return press, nil
+}
+
+func parsePress(body []byte) *Press {
+	var payload struct {
+		Type sdk.InteractionType `json:"type"`
+		Team struct {
+			ID string `json:"id"`
+		} `json:"team"`
+		User struct {
+			ID   string `json:"id"`
+			Team string `json:"team_id"`
+		} `json:"user"`
+		Actions []struct {
+			ID    string `json:"action_id"`
+			Value string `json:"value"`
+		} `json:"actions"`
+	}
+	form, _ := url.ParseQuery(string(body))
+	if json.Unmarshal([]byte(form.Get("payload")), &payload) != nil || payload.Type != sdk.InteractionTypeBlockActions || len(payload.Actions) != 1 {
+		return nil
+	}
+	action := payload.Actions[0]
+	approval, digest, ours := strings.Cut(action.Value, " ")
+	if !ours || action.ID != actionApprove && action.ID != actionDeny {
+		return nil
+	}
+	return &Press{
+		Approval: approval, Digest: digest, Approves: action.ID == actionApprove,
+		team: payload.Team.ID, memberTeam: payload.User.Team, member: payload.User.ID,
+	}
+}
+
+// PressedBy reports whether the press came from the app's own workspace, and
+// from the member at address. An error means that Slack could not say.
+func (c *Channel) PressedBy(ctx context.Context, press *Press, address string) (bool, error) {
+	team, err := c.workspace(ctx)
+	if err != nil || press.team != team || press.memberTeam != "" && press.memberTeam != team {
+		return false, err
+	}
+	member, err := c.member(ctx, address)
+	return err == nil && member != "" && member == press.member, err
+}

@@ -1,0 +1,32 @@
+package service
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/masterkey"
+)
+
+func FuzzNoTextOpensWithoutTheMasterKey(f *testing.F) {
+	signer := func(issuer, key string) *Service {
+		master, _ := masterkey.Parse(key)
+		return &Service{parts: Parts{Master: master, Config: &config.Config{Issuer: issuer}}}
+	}
+	key, id := masterkey.Generate(), approval.NewID(time.Now(), 1).String()
+	s := signer("https://a.example.com", key)
+	for _, other := range []*Service{signer("https://b.example.com", key), signer("https://a.example.com", masterkey.Generate())} {
+		f.Add(other.sign(linkHandle, id, 0))
+		f.Add(other.AuthReqID(id))
+	}
+	f.Add(strings.Repeat("\n", 44))
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, h := range []handle{linkHandle, authReqHandle} {
+			if _, _, ok := s.open(h, text); ok {
+				t.Errorf("%q opens as a %s", text, h.purpose)
+			}
+		}
+	})
+}

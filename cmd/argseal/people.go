@@ -1,5 +1,165 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"text/tabwriter"
 
-func peopleCommands() []*cobra.Command { return nil }
+	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
+	"github.com/argseal/argseal/internal/directory"
+	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/tenant"
+)
+
+// byCommand is the actor in the events that commands cause.
+const byCommand = "command"
+
+func peopleCommands() []*cobra.Command {
+	return []*cobra.Command{group("users", "Import, list and manage the people who approve",
+		importCommand(), listUsersCommand(), inviteCommand(), disableCommand(), enableCommand(), removeUserCommand())}
+}
+
+func listUsersCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the users of the file, of imports and of SCIM", Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print an array of users, shaped as in the config")
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		var list userList = &userTable{table: tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)}
+		if *asJSON {
+			list = &userArray{out: out}
+		}
+		for record, err := range t.Users.All(cmd.Context(), "") {
+			if err != nil {
+				return err
+			}
+			user, err := t.People.Standing(cmd.Context(), record)
+			if err == nil {
+				err = list.add(&user, record.Source)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if err := list.end(); err != nil {
+			return err
+		}
+		return out.Flush()
+	})
+}
+
+// userList prints users as they come, so that a million need no more memory than ten.
+type userList interface {
+	add(*person.User, directory.Source) error
+	end() error
+}
+
+type userArray struct {
+	out   io.Writer
+	begun bool
+}
+
+func (a *userArray) add(user *person.User, _ directory.Source) error {
+	before := ",\n"
+	if !a.begun {
+		before, a.begun = "[\n", true
+	}
+	fmt.Fprint(a.out, before)
+	// The json tags leave out empty text and lists, but not false.
+	return json.MarshalWrite(a.out, user, json.OmitZeroStructFields(true))
+}
+
+func (a *userArray) end() error {
+	last := "[]\n"
+	if a.begun {
+		last = "\n]\n"
+	}
+	_, err := fmt.Fprint(a.out, last)
+	return err
+}
+
+type userTable struct {
+	table *tabwriter.Writer
+	rows  int
+}
+
+func (t *userTable) add(user *person.User, source directory.Source) error {
+	if t.rows++; t.rows == 1 {
+		fmt.Fprintln(t.table, "ID\tNAME\tE-MAIL\tPHONE\tSOURCE\tSTATUS")
+	}
+	status := "enabled"
+	if user.Disabled {
+		status = "disabled"
+	}
+	fmt.Fprintf(t.table, "%s\t%s\t%s\t%s\t%s\t%s\n", user.ID, user.Name, user.Email, user.Phone, source, status)
+	if t.rows%1000 == 0 {
+		return t.table.Flush()
+	}
+	return nil
+}
+
+func (t *userTable) end() error {
+	if t.rows == 0 {
+		fmt.Fprintln(t.table, "There are no users yet. Add them under users: in the config, or with `argseal users import FILE`.")
+	}
+	return t.table.Flush()
+}
+
+func disableCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "disable ID", Short: "Disable a user, whatever their source, and cancel what they have open", Args: cobra.ExactArgs(1)}
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
+		id := args[0]
+		switch _, err := t.Users.Record(cmd.Context(), id); {
+		case refusal.From(err) != nil:
+			return noSuchUser(id)
+		case err != nil:
+			// A lookup webhook that is down must not stand in the way of shutting someone out.
+			fmt.Fprintf(cmd.ErrOrStderr(), "Could not check that the user exists: %v\n", err)
+		}
+		if err := t.Service.SetDisabled(cmd.Context(), id, true, byCommand); err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Disabled %q and cancelled what was open.\n", id)
+		return nil
+	})
+}
+
+func enableCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "enable ID", Short: "Undo `users disable`", Args: cobra.ExactArgs(1)}
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
+		id := args[0]
+		record, err := t.Users.Record(cmd.Context(), id)
+		if refusal.From(err) != nil {
+			return noSuchUser(id)
+		}
+		if err == nil {
+			err = t.Service.SetDisabled(cmd.Context(), id, false, byCommand)
+		}
+		if err != nil {
+			return err
+		}
+		if record.User.Disabled {
+			return fmt.Errorf("%q is still disabled by %s; enable them there too", id, record.Source.Origin())
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Enabled %q.\n", id)
+		return nil
+	})
+}
+
+func removeUserCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "remove ID", Short: "Remove a user with their devices, and cancel what they have open", Args: cobra.ExactArgs(1)}
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
+		if err := t.People.Remove(cmd.Context(), args[0], "", byCommand); err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Removed %q and their devices.\n", args[0])
+		return nil
+	})
+}
+
+func noSuchUser(id string) error {
+	return fmt.Errorf("no user has the id %q; `argseal users list` shows the ids", id)
+}

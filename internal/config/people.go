@@ -19,17 +19,18 @@ type People struct {
 
 // SCIM opens the provisioning routes.
 type SCIM struct {
-	Token  Secret `yaml:"token" doc:"The bearer token that the identity provider sends: 32 characters or more."`
-	IDFrom string `yaml:"id_from" doc:"The attribute that becomes a new user's id: userName or externalId."`
+	Token       Secret `yaml:"token" doc:"The bearer token that the identity provider sends: 32 characters or more."`
+	IDFrom      string `yaml:"id_from" doc:"The attribute that becomes a new user's id: userName or externalId."`
+	SubjectFrom string `yaml:"subject_from" doc:"The attribute that holds a user's subject at the upstream provider: userName or externalId. By default, none does."`
 }
 
-// The attributes that a provisioned user's id can come from.
+// The attributes that a provisioned user's id or subject can come from.
 const (
-	IDFromUserName   = "userName"
-	IDFromExternalID = "externalId"
+	FromUserName   = "userName"
+	FromExternalID = "externalId"
 )
 
-func (s *SCIM) defaults() { s.IDFrom = IDFromUserName }
+func (s *SCIM) defaults() { s.IDFrom = FromUserName }
 
 // Lookup is a directory that stays in the company's own database.
 type Lookup struct {
@@ -52,7 +53,10 @@ func (c *Config) checkPeople(f *Faults) {
 		if len(c.SCIM.Token) < minToken {
 			f.Add(c.Pos.At("scim", "token"), "must have at least %d characters; make one with `openssl rand -hex 32`", minToken)
 		}
-		c.SCIM.IDFrom = OneOf(f, c.Pos.At("scim", "id_from"), c.SCIM.IDFrom, IDFromUserName, IDFromExternalID)
+		c.SCIM.IDFrom = OneOf(f, c.Pos.At("scim", "id_from"), c.SCIM.IDFrom, FromUserName, FromExternalID)
+		if c.SCIM.SubjectFrom != "" {
+			c.SCIM.SubjectFrom = OneOf(f, c.Pos.At("scim", "subject_from"), c.SCIM.SubjectFrom, FromUserName, FromExternalID)
+		}
 	}
 	if c.Lookup != nil {
 		c.Lookup.check(f, c.Pos.At("lookup"))

@@ -85,6 +85,24 @@ func (c *Cleaner) Clean(u *person.User) (problems []Problem) {
 		list("fcm_tokens", u.FCMTokens, maxToken), list("channels", u.Channels, MaxText), list("groups", u.Groups, MaxText))
 }
 
+// Salvage is Clean for a source with nobody at hand to mend a detail: it drops
+// an unusable one and returns its name. Policy and sign-in rest on the id, the
+// subject and the lists, so a problem there is an error.
+func (c *Cleaner) Salvage(u *person.User) (dropped []string, err error) {
+	optional := map[string]*string{
+		"name": &u.Name, "email": &u.Email, "phone": &u.Phone, "slack": &u.Slack, "locale": &u.Locale, "time_zone": &u.TimeZone,
+	}
+	for _, problem := range c.Clean(u) {
+		field := optional[problem.Field]
+		if field == nil {
+			return nil, problem
+		}
+		*field = ""
+		dropped = append(dropped, problem.Field)
+	}
+	return dropped, nil
+}
+
 func plain(text string, limit int) error {
 	switch {
 	case len(text) > limit:

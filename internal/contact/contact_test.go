@@ -28,6 +28,7 @@ func TestPhoneSpellings(t *testing.T) {
 		{"0151/23456789", "DE", "+4915123456789"},
 		{"011 15-2345-6789", "AR", "+5491123456789"},
 		{"202 555 0123", "", "no country code"},
+		{"12025550123", "DE", "put the + back"},
 		{"555 0123", "US", "too few digits"},
 		{"+999 555 0123", "", "too few digits"},
 		{"+1 202 555 0123 x12", "", "no extension"},

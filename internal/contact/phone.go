@@ -51,9 +51,26 @@ func Phone(text, region string) (string, error) {
 	}
 	number, err := phonenumbers.Parse(digits, region)
 	if err != nil || phonenumbers.IsPossibleNumberWithReason(number) != phonenumbers.IS_POSSIBLE {
+		// Much of the world writes 00 for the plus sign, whatever this region dials.
+		if region != "" && strings.HasPrefix(digits, "00") {
+			return Phone(digits, "")
+		}
 		return "", errors.New("has too many or too few digits for its country; write it in full, like +12025550123")
 	}
+	if text[0] != '0' && text == digits && digits[0] != '+' && lostPlus(digits, number) {
+		return "", fmt.Errorf("is no number in %s, but is one with a + before it, which spreadsheets drop; put the + back", region)
+	}
 	return "+" + strconv.Itoa(int(number.GetCountryCode())) + phonenumbers.GetNationalSignificantNumber(number), nil
+}
+
+// lostPlus reports bare digits that make better sense as a foreign number than
+// as the national one that they were read as.
+func lostPlus(digits string, national *phonenumbers.PhoneNumber) bool {
+	if phonenumbers.IsValidNumber(national) {
+		return false
+	}
+	foreign, err := phonenumbers.Parse("+"+digits, "")
+	return err == nil && phonenumbers.IsValidNumber(foreign)
 }
 
 // PhoneHint returns the number that a login hint spells, or "". Unlike [Phone]

@@ -5,8 +5,10 @@ package directory
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/argseal/argseal/internal/config"
@@ -19,21 +21,27 @@ import (
 // Directory finds the users of one tenant. Where there is no one match, its
 // error is an unknown_user_id refusal. A disabled user is found like any other.
 type Directory struct {
-	issuer, upstream, region string
+	issuer, region string
+	// upstream is nil unless there is an upstream provider.
+	upstream *config.Upstream
 
 	// file is sorted by id.
 	file      []*Record
 	fileByID  map[string]*Record
 	fileByKey map[Key][]*Record
 	stored    store.Directory
+	// remote is nil unless there is a lookup webhook.
+	remote *remote
+	// provider is nil unless Argseal is embedded in one.
+	provider func(ctx context.Context, hint string) (*person.User, error)
+	log      *slog.Logger
 }
 
-// New returns the directory of a checked config. upstream is the issuer of the
-// upstream provider, if there is one.
-func New(cfg *config.Config, upstream string, stored store.Directory) *Directory {
+// New returns the directory of a checked config.
+func New(cfg *config.Config, stored store.Directory, log *slog.Logger) *Directory {
 	d := &Directory{
-		issuer: strings.TrimSuffix(cfg.Issuer, "/"), upstream: strings.TrimSuffix(upstream, "/"), region: cfg.Region,
-		fileByID: map[string]*Record{}, fileByKey: map[Key][]*Record{}, stored: stored,
+		issuer: strings.TrimSuffix(cfg.Issuer, "/"), region: cfg.Region, upstream: cfg.Upstream,
+		fileByID: map[string]*Record{}, fileByKey: map[Key][]*Record{}, stored: stored, log: log,
 	}
 	for _, user := range cfg.Users {
 		record := &Record{User: user, Source: File}
@@ -44,6 +52,9 @@ func New(cfg *config.Config, upstream string, stored store.Directory) *Directory
 		}
 	}
 	slices.SortFunc(d.file, byID)
+	if cfg.Lookup != nil {
+		d.remote = newRemote(cfg.Lookup, d.salvage)
+	}
 	return d
 }
 
@@ -88,10 +99,13 @@ func userOf(record *Record, err error) (*person.User, error) {
 }
 
 func (d *Directory) resolve(ctx context.Context, q query) (*Record, error) {
-	if text := q.ID + q.Subject; q == (query{}) || len(text) > contact.MaxText || len(q.Email) > 2*contact.MaxText || !utf8.ValidString(text) {
+	if q == (query{}) || !possible(q.ID) || !possible(q.Email) || !possible(q.Subject) {
 		return nil, unknown()
 	}
 	found, err := d.local(ctx, q)
+	if err == nil && len(found) == 0 {
+		found, err = d.elsewhere(ctx, q)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +113,11 @@ func (d *Directory) resolve(ctx context.Context, q query) (*Record, error) {
 		return nil, unknown()
 	}
 	return found[0], nil
+}
+
+// possible keeps text that no user can have away from the store and the webhook.
+func possible(text string) bool {
+	return len(text) <= contact.MaxText && utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
 // local returns everyone in the file or the store who fits q.

@@ -20,6 +20,8 @@ type query struct {
 	Email   string `json:"email,omitzero"`
 	Phone   string `json:"phone,omitzero"`
 	Subject string `json:"subject,omitzero"`
+	// typed is set for a plain hint, which a provider may know as a user name.
+	typed bool
 }
 
 func (q query) fits(u *person.User) bool {
@@ -44,14 +46,14 @@ func (q query) key() Key {
 func (d *Directory) parse(hint string) query {
 	hint = strings.TrimSpace(hint)
 	switch {
-	case len(hint) > maxHint:
+	case hint == "" || len(hint) > maxHint:
 		return query{}
 	case strings.HasPrefix(hint, "{"):
 		return d.parseIdentifier(hint)
 	case strings.Contains(hint, "@"):
-		return query{ID: hint, Email: strings.ToLower(hint)}
+		return query{ID: hint, Email: strings.ToLower(hint), typed: true}
 	}
-	return query{ID: hint, Phone: contact.PhoneHint(hint, d.region)}
+	return query{ID: hint, Phone: contact.PhoneHint(hint, d.region), typed: true}
 }
 
 // parseIdentifier reads the iss_sub subject identifier of RFC 9493. A subject
@@ -65,19 +67,21 @@ func (d *Directory) parseIdentifier(hint string) query {
 	if json.Unmarshal([]byte(hint), &identifier) != nil || identifier.Format != "iss_sub" {
 		return query{}
 	}
-	var q query
-	issuer := strings.TrimSuffix(identifier.Issuer, "/")
-	if issuer == d.issuer {
-		q.ID = identifier.Subject
+	switch issuer := strings.TrimSuffix(identifier.Issuer, "/"); {
+	case issuer == d.issuer:
+		return query{ID: identifier.Subject}
+	case d.upstream != nil && issuer == strings.TrimSuffix(d.upstream.Issuer, "/"):
+		return query{Subject: identifier.Subject}
 	}
-	if issuer == d.upstream && issuer != "" {
-		q.Subject = identifier.Subject
-	}
-	return q
+	return query{}
 }
 
 // Fold returns one spelling for all the hints that would find the same user.
 func (d *Directory) Fold(hint string) string {
 	q := d.parse(hint)
+	// An id in a subject identifier folds as it does by itself.
+	if q.key() == "" && q.ID != "" && q.ID[0] != '{' {
+		q = d.parse(q.ID)
+	}
 	return cmp.Or(string(q.key()), q.ID, hint)
 }

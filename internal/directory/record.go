@@ -20,7 +20,16 @@ const (
 	Import Source = "import"
 	SCIM   Source = "scim"
 	Lookup Source = "lookup"
+	// Provider is the OpenID provider that Argseal is embedded in.
+	Provider Source = "provider"
 )
+
+// Origin names the source in a sentence.
+func (s Source) Origin() string {
+	return map[Source]string{
+		File: "the config file", Import: "an import", SCIM: "SCIM provisioning", Lookup: "the lookup webhook", Provider: "the provider",
+	}[s]
+}
 
 // Record is a user with their source. It may be shared, so callers only read it.
 type Record struct {

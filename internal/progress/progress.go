@@ -95,3 +95,17 @@ func (b *Bar) draw() {
 		fmt.Fprintln(b.out, text)
 	}
 }
+
+// Reader returns r with each byte that is read counted as a unit.
+func (b *Bar) Reader(r io.Reader) io.Reader { return countingReader{r, b} }
+
+type countingReader struct {
+	io.Reader
+	bar *Bar
+}
+
+func (c countingReader) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.bar.Add(int64(n))
+	return n, err
+}

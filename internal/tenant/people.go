@@ -4,16 +4,27 @@ import (
 	"context"
 
 	"github.com/argseal/argseal/internal/directory"
+	"github.com/argseal/argseal/internal/scim"
+	"github.com/argseal/argseal/internal/service"
 )
 
 // PeopleParts are what other areas and commands use of this one.
 type PeopleParts struct {
-	Users *directory.Directory
+	// Users finds users, and People changes them.
+	Users  *directory.Directory
+	People *directory.Editor
 }
 
 func (t *Tenant) openPeople() {
-	t.Users = directory.New(t.Config, "", t.Store.Directory())
+	t.Users = directory.New(t.Config, t.Store.Directory(), t.Log)
 	t.parts.Users = t.Users
 }
 
-func (t *Tenant) mountPeople(context.Context) error { return nil }
+func (t *Tenant) mountPeople(ctx context.Context) error {
+	// Devices is set by a later mount, before anything can be removed.
+	t.People = directory.NewEditor(t.Users, t.Service, func(c *service.Change) { t.Devices.RevokeInvitation(c) })
+	if t.Config.SCIM != nil {
+		scim.New(t.Config, t.People, t.Log).Mount(t.mux)
+	}
+	return t.Users.RefuseClashes(ctx)
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/argseal/argseal/internal/contact"
+	"github.com/argseal/argseal/internal/directory"
+	"github.com/argseal/argseal/internal/progress"
+	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/usercsv"
+)
+
+func importCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Add and update users from a CSV file, or from standard input with -",
+		Long: `Add and update users from a CSV file, or from standard input with -.
+
+The file needs a header row with an id or an e-mail column. Nothing changes if
+any row is bad. Users and columns that the file lacks stay as they are.`,
+		Example: `  argseal users import users.csv --dry-run
+  argseal users import export.csv --region GB --column "id=Staff number"`,
+		Args: cobra.ExactArgs(1),
+	}
+	var options usercsv.Options
+	cmd.Flags().StringVar(&options.Region, "region", "", "the `country`, such as US, of phone numbers with no country code (default: region in the config)")
+	cmd.Flags().StringVar(&options.Encoding, "encoding", "", "the `name` of the file's encoding, if it is not Unicode or Windows-1252")
+	cmd.Flags().StringToStringVar(&options.Columns, "column", nil, "read a field from the column with this header, as `field=HEADER`; an empty header ignores the field")
+	dryRun := cmd.Flags().Bool("dry-run", false, "check the file and say what would change")
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) (err error) {
+		if options.Region, err = contact.Region(cmp.Or(options.Region, t.Config.Region)); err != nil {
+			return fmt.Errorf("--region: %w", err)
+		}
+		plan, err := planImport(cmd, t, args[0], options)
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", args[0], err)
+		case plan.Bad > 0:
+			return reportBadRows(cmd.ErrOrStderr(), args[0], plan)
+		case *dryRun:
+			fmt.Fprintf(cmd.OutOrStdout(), "Dry run: %d to add, %d to update (%d with a new address), %d unchanged. Nothing was changed.\n",
+				plan.Added, plan.Updated, plan.Readdressed, plan.Unchanged)
+			return nil
+		}
+		bar := progress.Start(cmd.ErrOrStderr(), "Importing", int64(plan.Added+plan.Updated))
+		err = t.People.Import(cmd.Context(), plan, byCommand, filepath.Base(args[0]), bar.Add)
+		bar.Finish()
+		if err != nil {
+			return fmt.Errorf("the import stopped part of the way: %w; run it again to finish", err)
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "%d added, %d updated (%d with a new address), %d unchanged.\n", plan.Added, plan.Updated, plan.Readdressed, plan.Unchanged)
+		return nil
+	})
+}
+
+func planImport(cmd *cobra.Command, t *tenant.Tenant, name string, options usercsv.Options) (*directory.Plan, error) {
+	file, size := cmd.InOrStdin(), int64(0)
+	if name != "-" {
+		opened, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer opened.Close()
+		if info, err := opened.Stat(); err == nil {
+			size = info.Size()
+		}
+		file = opened
+	}
+	stderr := cmd.ErrOrStderr()
+	bar := progress.Start(stderr, "Checking", size)
+	reader, err := usercsv.NewReader(bar.Reader(file), options)
+	if err != nil {
+		return nil, err
+	}
+	used, ignored := reader.Columns()
+	fmt.Fprintf(stderr, "Reading %s.\n", strings.Join(used, ", "))
+	if len(ignored) > 0 {
+		fmt.Fprintf(stderr, "Ignoring %s.\n", strings.Join(ignored, ", "))
+	}
+	plan, err := t.Users.Plan(cmd.Context(), reader.Rows())
+	bar.Finish()
+	if reader.Guessed > 0 {
+		fmt.Fprintf(stderr, "Line %d is not UTF-8, so it was read as Windows-1252. If names look wrong, import again with --encoding.\n", reader.Guessed)
+	}
+	return plan, err
+}
+
+func reportBadRows(out io.Writer, name string, plan *directory.Plan) error {
+	for _, bad := range plan.BadRows {
+		fmt.Fprintf(out, "%s: %v\n", name, bad)
+	}
+	if more := plan.Bad - len(plan.BadRows); more > 0 {
+		fmt.Fprintf(out, "and %d more\n", more)
+	}
+	fmt.Fprintln(out, "Nothing was imported. Mend these rows and run the import again.")
+	return exitCode(1)
+}

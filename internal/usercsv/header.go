@@ -1,0 +1,175 @@
+package usercsv
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// spellings lists each field's headers in folded form. Of several in one file
+// the earliest here wins, so a mobile number is preferred to a desk's.
+var spellings = map[string]string{
+	"id": "id userid uid objectid customerid accountid memberid identifier " +
+		"login username userprincipalname upn samaccountname user benutzername identifiant usuario",
+	"email": "email emailaddress primaryemail primaryemailaddress mail useremail workemail emailid emailaddr mailaddress " +
+		"primarysmtpaddress email1value emailadresse courriel adresseemail correo correoelectronico",
+	"phone": "mobile mobilephone mobilenumber mobilephonenumber mobileno cell cellphone cellnumber cellphonenumber sms smsnumber msisdn " +
+		"handy mobil mobiltelefon portable movil celular phone phonenumber phoneno primaryphone telephone telephonenumber tel " +
+		"contactnumber phone1value telefon telefonnummer telefono",
+	"name":       "displayname fullname name customername employeename anzeigename nomcomplet nombrecompleto",
+	"first_name": "firstname givenname forename first vorname prenom nombre",
+	"last_name":  "lastname surname familyname last sn nachname nom apellido apellidos",
+	"slack":      "slack slackid slackuserid slackmemberid slackuser",
+	"fcm_tokens": "fcmtokens fcmtoken fcm",
+	"locale":     "locale preferredlanguage language lang",
+	"time_zone":  "timezone tz",
+	"channels":   "channels",
+	"subject":    "subject sub upstreamsubject",
+	"groups":     "groups group",
+	"disabled":   "disabled suspended blocked blocksignin inactive deactivated isdisabled",
+	"active":     "active enabled accountenabled isactive isenabled",
+	"status":     "status userstatus accountstatus",
+}
+
+var remark = regexp.MustCompile(`\([^)]*\)`)
+
+// fold reduces a header to its letters and digits, without accents.
+func fold(header string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, norm.NFKD.String(header))
+}
+
+// recognise returns the field that a header names, and how low it ranks. Entra
+// puts the attribute in brackets; Google and people put remarks there.
+func recognise(header string) (field string, rank int) {
+	// Entra's "Block sign in (Yes/No) [accountEnabled]" means what its words say.
+	words, rest, _ := strings.Cut(header, "[")
+	attribute, _, _ := strings.Cut(rest, "]")
+	for _, reading := range []string{header, remark.ReplaceAllString(words, ""), attribute} {
+		folded := " " + fold(reading) + " "
+		for field, known := range spellings {
+			if rank := strings.Index(" "+known+" ", folded); rank >= 0 {
+				return field, rank
+			}
+		}
+	}
+	return "", 0
+}
+
+// header is the row that names the columns.
+type header struct {
+	separator rune
+	// offset and line say how much text comes before it.
+	offset, line int
+	cells        []string
+	// columns maps fields to their place in a row.
+	columns map[string]int
+	// twice marks the fields that two columns have an equal claim to.
+	twice map[string]bool
+}
+
+const (
+	maxTitleLines = 50
+	maxColumns    = 2000
+)
+
+// findHeader returns the row, under the separator, that names the most fields.
+func findHeader(head []byte, chosen map[string]string) (*header, error) {
+	for field := range chosen {
+		if spellings[field] == "" {
+			return nil, fmt.Errorf("--column names the unknown field %q; use one of %s", field, strings.Join(slices.Sorted(maps.Keys(spellings)), ", "))
+		}
+	}
+	var best *header
+	offset, line := 0, 0
+	for text := range bytes.Lines(head) {
+		for _, separator := range ",;\t|" {
+			h := &header{separator: separator, offset: offset, line: line}
+			cells, err := newCSV(bytes.NewReader(head[offset:]), separator).Read()
+			if err == nil && text[0] != '\n' && len(cells) <= maxColumns && h.name(cells, chosen) && h.beats(best) {
+				best = h
+			}
+		}
+		if offset, line = offset+len(text), line+1; line > maxTitleLines {
+			break
+		}
+	}
+	if best == nil {
+		return nil, errors.New("found no header row with an id or e-mail column; add one like id,name,email,phone, or name a column with --column id=HEADER")
+	}
+	return best, best.check(chosen)
+}
+
+func (h *header) beats(other *header) bool {
+	return other == nil || len(h.columns) > len(other.columns) || len(h.columns) == len(other.columns) && h.line == other.line && len(h.cells) > len(other.cells)
+}
+
+// name finds the fields among cells, and reports whether they identify a user.
+func (h *header) name(cells []string, chosen map[string]string) bool {
+	h.cells, h.columns, h.twice = cells, map[string]int{}, map[string]bool{}
+	ranks := map[string]int{}
+	for i, cell := range cells {
+		cell = repair(cell)
+		cells[i] = cell
+		field, rank := recognise(cell)
+		if _, overridden := chosen[field]; overridden {
+			field = ""
+		}
+		for wanted, title := range chosen {
+			if title != "" && strings.EqualFold(title, cell) {
+				h.columns[wanted] = i
+			}
+		}
+		switch least, taken := ranks[field]; {
+		case field == "":
+		case !taken || rank < least:
+			h.columns[field], ranks[field], h.twice[field] = i, rank, false
+		case rank == least:
+			h.twice[field] = true
+		}
+	}
+	return h.has("id") || h.has("email")
+}
+
+func (h *header) has(field string) bool {
+	_, there := h.columns[field]
+	return there
+}
+
+func (h *header) check(chosen map[string]string) error {
+	for field, twice := range h.twice {
+		if twice {
+			return fmt.Errorf("line %d: two columns could be the %s; remove or rename one, or choose with --column %[2]s=HEADER", h.line+1, field)
+		}
+	}
+	for field, title := range chosen {
+		if title != "" && !h.has(field) {
+			return fmt.Errorf("line %d: no column is headed %q; check the spelling in --column", h.line+1, title)
+		}
+	}
+	// Beside Vorname, a German sheet means the surname by Name.
+	if h.has("first_name") && !h.has("last_name") && h.has("name") && fold(h.cells[h.columns["name"]]) == "name" && fold(h.cells[h.columns["first_name"]]) == "vorname" {
+		h.columns["last_name"] = h.columns["name"]
+		delete(h.columns, "name")
+	}
+	return nil
+}
+
+func newCSV(text io.Reader, separator rune) *csv.Reader {
+	reader := csv.NewReader(text)
+	reader.Comma, reader.FieldsPerRecord, reader.TrimLeadingSpace = separator, -1, separator != '\t'
+	return reader
+}

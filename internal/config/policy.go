@@ -61,14 +61,16 @@ type Describe struct {
 
 func (d *Describe) defaults() { d.Timeout = 3 * time.Second }
 
-var toolPattern = regexp.MustCompile(`^[A-Za-z0-9_./*-]{1,128}$`)
+const maxToolPattern = 128
+
+var toolPattern = regexp.MustCompile(`^[A-Za-z0-9_./*-]+$`)
 
 func (c *Config) checkPolicy(f *Faults) {
 	tools := c.Pos.At("tools")
 	for _, name := range tools.Keys() {
 		at := tools.At(name)
-		if !toolPattern.MatchString(name) {
-			f.Add(at, "is not a tool's name or glob; use up to 128 letters, digits and _ . / -, with * for any run of characters")
+		if !toolPattern.MatchString(name) || len(name) > maxToolPattern {
+			f.Add(at, "is not a tool's name or glob; use up to %d letters, digits and _ . / -, with * for any run of characters", maxToolPattern)
 		}
 		if tool := c.Tools[name]; tool != nil {
 			tool.check(at, f)

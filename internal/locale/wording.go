@@ -86,7 +86,7 @@ func parse(file string, text []byte) ([]*yaml.Node, *Fault) {
 			if found := errorLine.FindStringSubmatch(err.Error()); found != nil {
 				line, _ = strconv.Atoi(found[1])
 			}
-			return nil, &Fault{File: file, Line: line, Problem: fmt.Sprintf("not valid YAML (%v); indent with spaces, and put quotes around text that holds { } # or a colon", err)}
+			return nil, &Fault{File: file, Line: line, Problem: fmt.Sprintf("not valid YAML (%v); use plain spaces, not tabs or no-break ones, and put quotes around text that holds { } # or a colon", err)}
 		case document.Content[0].Kind == yaml.MappingNode:
 			pairs = append(pairs, document.Content[0].Content...)
 		case document.Content[0].ShortTag() != "!!null":

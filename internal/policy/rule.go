@@ -24,6 +24,7 @@ type rule struct {
 	config.Raise
 	key, reason string
 	program     cel.Program
+	reads       paths
 }
 
 // compiler sets CEL up at the first rule, so a config with none pays nothing.
@@ -52,41 +53,52 @@ const textVariables = "tool, version, resource, client.id, client.name, user.id,
 
 func (c compiler) rules(e *Entry, at config.Pos, faults *config.Faults) (rules []*rule) {
 	for i, raise := range e.Raise {
-		program, err := c.compile(raise.When)
-		if err != nil {
+		r := &rule{Raise: raise, key: fmt.Sprintf("%s.raise[%d]", e.key, i), reason: "the rule `" + raise.When + "` holds"}
+		if err := c.compile(r); err != nil {
 			faults.Add(at.Index(i).At("when"), "%v", err)
 			continue
 		}
-		reason := "the rule `" + raise.When + "` holds"
 		if raise.Reason != "" {
-			reason += ": " + raise.Reason
+			r.reason += ": " + raise.Reason
 		}
-		rules = append(rules, &rule{raise, fmt.Sprintf("%s.raise[%d]", e.key, i), reason, program})
+		if e.CaseTwins {
+			// The operator says that the tool tells letter case apart.
+			r.reads = nil
+		}
+		rules = append(rules, r)
 	}
 	return rules
 }
 
-func (c compiler) compile(source string) (cel.Program, error) {
+func (c compiler) compile(r *rule) error {
 	env, err := c.env()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	tree, issues := env.Parse(source)
+	tree, issues := env.Parse(r.When)
 	if issues.Err() == nil {
+		r.reads = pathsOf(tree.NativeRep())
 		guardOperands(tree.NativeRep())
 		tree, issues = env.Check(tree)
 	}
 	if issues.Err() != nil {
-		return nil, fmt.Errorf("is not valid CEL (%.200s); write a condition like args.amount > 500, over args, scopes, user.groups, %s", issues.Errors()[0].Message, textVariables)
+		return fmt.Errorf("is not valid CEL (%.200s); write a condition like args.amount > 500, over args, scopes, user.groups, %s", issues.Errors()[0].Message, textVariables)
 	}
 	if result := tree.OutputType(); result != cel.BoolType && result != cel.DynType {
-		return nil, fmt.Errorf("gives a %s, not true or false; write a condition like args.amount > 500", result)
+		return fmt.Errorf("gives a %s, not true or false; write a condition like args.amount > 500", result)
 	}
-	return env.Program(tree, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+	r.program, err = env.Program(tree, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
+	return err
 }
 
 func (r *rule) holds(f *facts) (bool, error) {
+	if err := r.reads.misspelt(f.args); err != nil {
+		return false, err
+	}
 	result, _, err := r.program.Eval(f)
+	if err != nil && strings.HasPrefix(err.Error(), "no such overload") {
+		return false, errors.New("a value is not of the type that the rule expects")
+	}
 	if err != nil {
 		return false, err
 	}

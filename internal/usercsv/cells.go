@@ -45,10 +45,11 @@ func (r *Reader) row(cells []string) (row directory.Row, problems []contact.Prob
 		return cells[column]
 	}
 	u := &row.User
-	u.ID, u.Name = cell("id", directory.HasID), cell("name", directory.HasName)
+	u.ID, u.Name = whole(cell("id", directory.HasID)), cell("name", directory.HasName)
 	u.Name = cmp.Or(u.Name, cell("first_name", directory.HasName)+" "+cell("last_name", directory.HasName))
 	u.Email = strings.TrimPrefix(cell("email", directory.HasEmail), "mailto:")
-	u.Phone = unspreadsheet(cell("phone", directory.HasPhone))
+	// A spreadsheet marks a number as text with an apostrophe.
+	u.Phone = whole(strings.TrimLeft(cell("phone", directory.HasPhone), "'="))
 	u.Slack, u.Subject = cell("slack", directory.HasSlack), cell("subject", directory.HasSubject)
 	u.Locale, u.TimeZone = cell("locale", directory.HasLocale), cell("time_zone", directory.HasTimeZone)
 	u.FCMTokens, u.Channels = split(cell("fcm_tokens", directory.HasFCMTokens)), split(cell("channels", directory.HasChannels))
@@ -61,7 +62,7 @@ func (r *Reader) row(cells []string) (row directory.Row, problems []contact.Prob
 	}
 	// An empty cell here says nothing, so that it enables nobody.
 	for _, field := range []string{"disabled", "active", "status"} {
-		if text := cell(field, 0); text != "" {
+		if text := whole(cell(field, 0)); text != "" {
 			disabled, err := readStanding(field, text)
 			if err != nil {
 				problems = append(problems, contact.Problem{Field: field, Value: text, Err: err})
@@ -76,15 +77,13 @@ func (r *Reader) row(cells []string) (row directory.Row, problems []contact.Prob
 	return row, append(problems, r.cleaner.Clean(u)...)
 }
 
-// unspreadsheet undoes the apostrophe that marks text, and the decimals of a
-// number that was kept as one.
-func unspreadsheet(phone string) string {
-	phone = strings.TrimLeft(phone, "'=")
-	if end := strings.IndexFunc(phone, func(r rune) bool { return r != '+' && (r < '0' || r > '9') }); end > 6 &&
-		slices.Contains([]string{".0", ",0", ".00", ",00"}, phone[end:]) {
-		return phone[:end]
+// whole drops the decimals of digits that a spreadsheet kept as a number.
+func whole(cell string) string {
+	if end := strings.IndexFunc(cell, func(r rune) bool { return r != '+' && (r < '0' || r > '9') }); end > 0 &&
+		slices.Contains([]string{".0", ",0", ".00", ",00"}, cell[end:]) {
+		return cell[:end]
 	}
-	return phone
+	return cell
 }
 
 func split(cell string) (items []string) {

@@ -123,8 +123,8 @@ func (r *Reader) emit(line int, cells []string, yield func(directory.Row, error)
 			filled++
 		}
 	}
-	// Joined exports repeat the header.
-	if filled == 0 || slices.EqualFunc(cells, r.header.cells, strings.EqualFold) {
+	// Joined exports repeat the header, and text from a chat ends in a fence.
+	if filled == 0 || filled == 1 && cells[0] == "```" || slices.EqualFunc(cells, r.header.cells, strings.EqualFold) {
 		return true
 	}
 	if problem := r.header.misfit(cells, filled); problem != "" {

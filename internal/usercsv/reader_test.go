@@ -76,6 +76,7 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 		"repeated header":  with("u12", header+"\nu12"),
 		"header spellings": with(header, "User ID, Full Name ,E-mail,Mobile phone,GROUPS,Disabled?"),
 		"guarded numbers":  with("+12025550123", `"=""+12025550123"""`, "+44", "'+44"),
+		"fenced":           "```csv\n" + clean + "```\n",
 		"NULL":             with(",,", ",NULL,"),
 		"yes and no":       with("false", "No", "true", "YES"),
 	} {
@@ -98,6 +99,7 @@ func TestExportsOfDirectories(t *testing.T) {
 			"Sample,User,User@example.com,****,Suspended,other@example.com,,2025550123,\n", "user@example.com"},
 		"PowerShell": {"#TYPE Selected.ADUser\n\"SamAccountName\",\"Name\",\"EmailAddress\",\"MobilePhone\",\"Enabled\"\n" +
 			"\"suser\",\"Sample User\",\"User@example.com\",\"12025550123.0\",\"False\"\n", "suser"},
+		"a data frame": {"id,name,email,phone,active\n1001.0,Sample User,User@example.com,2025550123.0,0.0\n", "1001"},
 		"German Excel": {"Vorname;Name;E-Mail-Adresse;Handy;Active\nSample;User;User@example.com;+1 202 555 0123;FALSCH\n", "user@example.com"},
 	} {
 		wantUsers(t, name, c.text, Options{Region: "US"},

@@ -1,6 +1,58 @@
 package config
 
-// Evidence holds the keys of the audit log.
-type Evidence struct{}
+import (
+	"encoding/base64"
+	"strings"
+	"time"
+)
 
-func (c *Config) checkEvidence(*Faults) {}
+// Evidence holds the keys of the audit log.
+type Evidence struct {
+	Audit Audit `yaml:"audit" doc:"Where the audit log goes, and for how long. It is kept in any case."`
+}
+
+// Audit says what becomes of sealed events.
+type Audit struct {
+	Retention    time.Duration `yaml:"retention" doc:"Erase the bodies of events older than this. By default they are kept for good."`
+	ArchiveDir   Path          `yaml:"archive_dir" doc:"Move sealed events out of the store into this folder, which every node shares."`
+	ArchiveAfter time.Duration `yaml:"archive_after" doc:"How long an event may stay in the store before it is archived. The default is 1h."`
+	Feed         *Feed         `yaml:"feed" doc:"Post every event, signed and in order, as to a SIEM."`
+}
+
+// Feed is the receiver of all events.
+type Feed struct {
+	URL           string `yaml:"url" doc:"Where to post."`
+	Secret        Secret `yaml:"secret" doc:"The Standard Webhooks secret that signs each post: whsec_ and base64."`
+	Authorization Secret `yaml:"authorization" doc:"The value of an Authorization header, if the receiver needs one."`
+}
+
+func (c *Config) checkEvidence(f *Faults) {
+	const day = 24 * time.Hour
+	audit, at := &c.Audit, c.Pos.At("audit")
+	// An approval's first event must outlast the approval.
+	if least := c.MaxExpiry + c.TokenTTL; audit.Retention != 0 && audit.Retention < least {
+		f.Add(at.At("retention"), "would erase the events of an approval that is still open; make it at least max_expiry and token_ttl together, %v", least)
+	}
+	switch after := at.At("archive_after"); {
+	case !after.Set():
+		audit.ArchiveAfter = time.Hour
+	case audit.ArchiveDir == "":
+		f.Add(after, "has no effect without archive_dir; set that too, or remove this")
+	default:
+		Between(f, after, audit.ArchiveAfter, time.Second, 30*day)
+	}
+	if audit.Feed != nil {
+		audit.Feed.check(at.At("feed"), f)
+	}
+}
+
+func (feed *Feed) check(at Pos, f *Faults) {
+	const minKey = 16
+	f.URL(at.At("url"), feed.URL)
+	if key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(string(feed.Secret), "whsec_")); err != nil || len(key) < minKey {
+		f.Add(at.At("secret"), "must be whsec_ and at least %d bytes in base64; put whsec_ before the output of `openssl rand -base64 32`", minKey)
+	}
+	if strings.ContainsAny(string(feed.Authorization), "\r\n") {
+		f.Add(at.At("authorization"), "has a line break; write it on one line, like Bearer and the token")
+	}
+}

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/argseal/argseal/internal/audit"
+	"github.com/argseal/argseal/internal/receipt"
+	"github.com/argseal/argseal/internal/tenant"
+)
+
+func auditExportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "export", Short: "Print events, oldest first, as JSON Lines or CSV", Args: cobra.NoArgs,
+		Example: "  argseal audit export --user u1 --since 7d\n  argseal audit export --state denied --format csv > denied.csv",
+	}
+	q, flags := queryFlags(cmd), cmd.Flags()
+	flags.StringVar(&q.Correlation, "correlation-id", "", "only this correlation `id`")
+	flags.StringVar(&q.Approval, "approval", "", "only this approval `id`")
+	flags.StringVar((*string)(&q.State), "state", "", "only the events of entering this `state`")
+	flags.StringVar(&q.Type, "type", "", "only this `type` of event, or all under it, such as delivery")
+	format := flags.String("format", "jsonl", "jsonl or csv")
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
+		if err := completeQuery(cmd, t, q); err != nil {
+			return err
+		}
+		switch strings.ToLower(*format) {
+		case "jsonl", "json", "ndjson":
+			return t.Audit.ExportLines(cmd.Context(), *q, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		case "csv":
+			return t.Audit.ExportCSV(cmd.Context(), *q, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		}
+		return fmt.Errorf("--format %q is not known; write jsonl or csv", *format)
+	})
+}
+
+func auditVerifyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "verify", Short: "Check the whole log, and name the first event that was tampered with", Args: cobra.NoArgs,
+		Long: "Check the whole log, and name the first event that was changed, removed or reordered.\n" +
+			"Only a checkpoint that was kept elsewhere can show that the log was cut short or rebuilt.",
+	}
+	files := cmd.Flags().StringArray("checkpoint", nil, "also check against the checkpoint or receipt in this `file`; may be repeated")
+	keyFile := cmd.Flags().String("keys", "", "check those with the JWKS in this `file`, instead of the store's own keys")
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
+		checkpoints, err := readCheckpoints(cmd, t, *files, *keyFile)
+		if err != nil {
+			return err
+		}
+		report, err := t.Audit.Verify(cmd.Context(), checkpoints, cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		out := cmd.OutOrStdout()
+		fmt.Fprintf(out, "The log is intact: %d events, root %s.\n", report.Size, report.Root)
+		for _, c := range checkpoints {
+			fmt.Fprintf(out, "It continues the checkpoint of %d events.\n", c.Size)
+		}
+		if report.Erasures > 0 {
+			fmt.Fprintf(out, "Events erased: %d. To see by whom: argseal audit export --type %s\n", report.Erased, audit.Erased)
+		}
+		if report.Unfinished > 0 {
+			fmt.Fprintf(out, "Events that an erasure names but has not removed: %d. If none is running, run it again.\n", report.Unfinished)
+		}
+		return nil
+	})
+}
+
+func readCheckpoints(cmd *cobra.Command, t *tenant.Tenant, files []string, keyFile string) (checkpoints []*receipt.Checkpoint, err error) {
+	own, err := t.Keys.Public(cmd.Context())
+	keys := receipt.Keys(own.Keys)
+	if keyFile != "" {
+		keys, err = readPublicKeys(cmd, keyFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		text, err := readEvidence(cmd, file)
+		if err != nil {
+			return nil, err
+		}
+		checkpoint, err := keys.OpenCheckpoint(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+		checkpoints = append(checkpoints, checkpoint)
+	}
+	return checkpoints, nil
+}
+
+func auditCheckpointCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "checkpoint", Short: "Print a signed checkpoint of the log, to keep elsewhere", Args: cobra.NoArgs}
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
+		checkpoint, err := t.Audit.Checkpoint(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return printEvidence(cmd, checkpoint)
+	})
+}
+
+func auditReceiptCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "receipt APPROVAL_ID", Short: "Print the receipt of an approval", Args: cobra.ExactArgs(1)}
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
+		proof, err := t.Audit.Receipt(cmd.Context(), strings.ToLower(strings.TrimSpace(args[0])), nil)
+		if err != nil {
+			return err
+		}
+		return printEvidence(cmd, proof)
+	})
+}
+
+// printEvidence prints indented JSON in which nothing can steer a terminal.
+func printEvidence[T any](cmd *cobra.Command, v *T) error {
+	text, err := json.Marshal(v, json.Deterministic(true))
+	if err != nil {
+		return err
+	}
+	escaped := jsontext.Value(audit.Escape(text))
+	if err := escaped.Indent(jsontext.WithIndent("  ")); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), escaped)
+	return err
+}
+
+func auditEraseCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "erase", Short: "Erase one user's personal data, or old events, and leave a log that verifies", Args: cobra.NoArgs,
+		Long: "Erase one user's personal data, or old events, and leave a log that verifies.\n" +
+			"This cannot be undone, and their receipts can no longer be made. Without --yes, it only counts.",
+		Example: "  argseal audit erase --user u1 --yes\n  argseal audit erase --before 400d --yes",
+	}
+	erasure := audit.Erasure{Actor: "command"}
+	cmd.Flags().StringVar(&erasure.User, "user", "", "erase the events, approvals and devices of this `user`")
+	cmd.Flags().Var(moment{&erasure.Before}, "before", "erase the events from before this "+timeHelp)
+	yes := cmd.Flags().Bool("yes", false, "erase, instead of counting")
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
+		if (erasure.User == "") == erasure.Before.IsZero() {
+			return errors.New("give either --user or --before")
+		}
+		erasure.User, erasure.DryRun = loggedUser(cmd, t, erasure.User), !*yes
+		count, err := t.Audit.Erase(cmd.Context(), erasure, cmd.ErrOrStderr())
+		switch {
+		case err != nil:
+			return err
+		case erasure.DryRun:
+			return fmt.Errorf("nothing was erased; add --yes to erase %d events for good", count)
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Events erased: %d.\n", count)
+		if erasure.User != "" {
+			fmt.Fprintln(cmd.OutOrStdout(), "The user's approvals and devices are gone too. Their entry in the directory, backups and exports are not changed.")
+		}
+		return nil
+	})
+}
+
+func auditFeedCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "feed", Short: "Show how far audit.feed has come, or make it go on from another event", Args: cobra.NoArgs}
+	from := cmd.Flags().Int64("from", 0, "the `index` of the next event to post")
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
+		if cmd.Flags().Changed("from") {
+			if err := t.Audit.MoveFeedCursor(cmd.Context(), *from); err != nil {
+				return err
+			}
+		}
+		next, size, err := t.Audit.FeedCursor(cmd.Context())
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Next event to post: %d. Waiting: %d.\n", next, size-next)
+		if t.Config.Audit.Feed == nil {
+			fmt.Fprintln(cmd.OutOrStdout(), "Nothing is posted until audit.feed is set in the config.")
+		}
+		return nil
+	})
+}

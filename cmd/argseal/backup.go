@@ -1,0 +1,90 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/argseal/argseal/internal/backup"
+	"github.com/argseal/argseal/internal/tenant"
+)
+
+func backupCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "backup FILE", Short: "Write the store and the audit log to one file, also while the server runs", Args: cobra.ExactArgs(1),
+		Long: "Write the store and the audit log to one file, also while the server runs.\n" +
+			"FILE may be - for standard output. The master key is not in it, and a restore needs that key.",
+	}
+	force := cmd.Flags().Bool("force", false, "replace FILE if it exists")
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
+		path := args[0]
+		if path == "-" {
+			_, err := t.Backup(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+			return err
+		}
+		if info, err := os.Stat(path); err == nil && (!*force || !info.Mode().IsRegular()) {
+			return fmt.Errorf("%s exists; name a new file, or replace an old backup with --force", path)
+		}
+		contents, err := writeBackup(cmd, t, path)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s: %s.\nIt holds personal data. A restore also needs the master key, which is not in it.\n", path, backupCounts(contents))
+		return nil
+	})
+}
+
+// writeBackup gives the file its name only once it is whole and on disk.
+func writeBackup(cmd *cobra.Command, t *tenant.Tenant, path string) (*backup.Contents, error) {
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".unfinished-*")
+	if err != nil {
+		return nil, fmt.Errorf("cannot write in the folder of %s: %w", path, errors.Unwrap(err))
+	}
+	defer os.Remove(file.Name())
+	contents, err := t.Backup(cmd.Context(), file, cmd.ErrOrStderr())
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return nil, err
+	}
+	return contents, os.Rename(file.Name(), path)
+}
+
+func backupCounts(c *backup.Contents) string {
+	return fmt.Sprintf("%d approvals, %d stored users and %d events", c.Approvals, c.Users, c.Events)
+}
+
+func restoreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "restore FILE", Short: "Fill an empty store from a backup, and cancel whatever was open", Args: cobra.ExactArgs(1),
+		Long: "Fill an empty store from a backup, and cancel whatever was open.\n" +
+			"The store may be of another kind than the one backed up. The config needs the original master key.",
+	}
+	configFile := configFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		cfg, err := tenant.Check(*configFile)
+		if err != nil {
+			return err
+		}
+		file := os.Stdin
+		if args[0] != "-" {
+			if file, err = os.Open(args[0]); err != nil {
+				return err
+			}
+			defer file.Close()
+		}
+		log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+		contents, err := tenant.Restore(cmd.Context(), cfg, tenant.Options{Log: log}, file, cmd.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "Restored the backup of %s: %s.\nOpen approvals that were ended: %d. Invitations were not restored.\n"+
+			"Disable again any user, and remove again any device, that was taken away after the backup.\n",
+			contents.Made.Format(time.RFC3339), backupCounts(contents), contents.Cancelled)
+		return nil
+	}
+	return cmd
+}

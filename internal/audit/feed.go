@@ -1,0 +1,160 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/argseal/argseal/internal/receipt"
+	"github.com/argseal/argseal/store"
+)
+
+const (
+	// fed marks the first event that the feed's receiver has not acknowledged.
+	fed mark = "audit/fed"
+
+	// A post ends at whichever of these it reaches first.
+	feedEvents = 500
+	feedBytes  = 512 << 10
+
+	feedTimeout = 15 * time.Second
+	longestRest = time.Minute
+)
+
+var errPostFull = errors.New("the post is full")
+
+// FeedCursor returns the index of the next event that the feed will post, and
+// the log's size.
+func (l *Log) FeedCursor(ctx context.Context) (next, size int64, err error) {
+	cursor, err := fed.Read(ctx, l.parts.Service, store.Tenant)
+	if err != nil {
+		return 0, 0, err
+	}
+	head, err := l.segments.Head(ctx)
+	return *cursor, head.Size, err
+}
+
+// MoveFeedCursor makes the feed go on from an index, earlier or later.
+func (l *Log) MoveFeedCursor(ctx context.Context, next int64) error {
+	t, err := l.seal(ctx)
+	if err != nil {
+		return err
+	}
+	if next < 0 || next > t.Size {
+		return fmt.Errorf("the log has %d events, so the feed can go on from 0 to %[1]d, not from %d", t.Size, next)
+	}
+	return l.awaiting(ctx, feeding, func(ctx context.Context) error { return l.setMark(ctx, fed, next) })
+}
+
+// RunFeed posts events to audit.feed until ctx ends: in order, at least once,
+// and from one node at a time.
+func (l *Log) RunFeed(ctx context.Context) {
+	client := &http.Client{
+		Timeout:       feedTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	var rest time.Duration
+	l.every(ctx, sealEvery, "cannot post to audit.feed; trying again, and nothing is skipped", func(ctx context.Context) error {
+		next, size, err := l.FeedCursor(ctx)
+		if err != nil || next >= size {
+			return err
+		}
+		if err = l.trying(ctx, feeding, func(ctx context.Context) error { return l.feed(ctx, client) }); err == nil {
+			rest = 0
+			return nil
+		}
+		defer func() { rest = min(2*rest+sealEvery, longestRest) }()
+		return errors.Join(err, pause(ctx, rest))
+	})
+}
+
+// feed posts what is sealed now. It then returns, so that a command gets its turn.
+func (l *Log) feed(ctx context.Context, client *http.Client) error {
+	next, _, err := l.FeedCursor(ctx)
+	if err != nil {
+		return err
+	}
+	t, err := l.tip(ctx)
+	if err != nil {
+		return err
+	}
+	_, checkpoint, err := l.checkpointAt(ctx, t)
+	for err == nil && next < t.Size {
+		first := next
+		var events []byte
+		if events, next, err = l.batch(ctx, first, min(first+feedEvents, t.Size)); err != nil {
+			return err
+		}
+		data := object{}.with("issuer", quoted(l.parts.Config.Issuer)).with("events", events).with("checkpoint", quoted(checkpoint))
+		if err = l.post(ctx, client, fmt.Sprintf("audit_%d_%d", first, next-1), data.done()); err == nil {
+			err = l.setMark(ctx, fed, next)
+		}
+	}
+	return err
+}
+
+func (l *Log) batch(ctx context.Context, from, to int64) (array []byte, next int64, err error) {
+	err = l.walkEvents(ctx, from, to, nil, func(e *Event) error {
+		line := e.JSON()
+		if len(array) > 0 && len(array)+len(line) > feedBytes {
+			return errPostFull
+		}
+		array, next = append(append(array, ','), line...), e.Index+1
+		return nil
+	})
+	if err != nil && !errors.Is(err, errPostFull) {
+		return nil, 0, err
+	}
+	if len(array) == 0 {
+		return nil, 0, damaged(from, "was removed")
+	}
+	array[0] = '['
+	return append(array, ']'), next, nil
+}
+
+func (l *Log) post(ctx context.Context, client *http.Client, id string, data []byte) error {
+	feed, now := l.parts.Config.Audit.Feed, time.Now()
+	body := object{}.with("type", quoted("audit.events")).with("timestamp", quoted(now.UTC().Format(receipt.TimeLayout))).with("data", data).done()
+	signer, err := standardwebhooks.NewWebhook(string(feed.Secret))
+	if err != nil {
+		return err
+	}
+	signature, err := signer.Sign(id, now, body)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, feed.URL, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("its url cannot be used")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set(standardwebhooks.HeaderWebhookID, id)
+	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
+	if feed.Authorization != "" {
+		request.Header.Set("Authorization", string(feed.Authorization))
+	}
+	answer, err := client.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		// The URL may hold a token.
+		return failed.Err
+	}
+	if err != nil {
+		return err
+	}
+	defer answer.Body.Close()
+	// Reading the answer lets the connection be used again.
+	_, _ = io.CopyN(io.Discard, answer.Body, 64<<10)
+	if answer.StatusCode/100 != 2 {
+		return fmt.Errorf("the receiver answered %d", answer.StatusCode)
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/argseal/argseal/store"
+)
+
+const (
+	// sealEvery is how often a running server looks for events to seal.
+	sealEvery = 500 * time.Millisecond
+	// A segment ends at whichever of these it reaches first.
+	batchEvents = 1024
+	batchBytes  = 2 << 20
+)
+
+// RunSealer seals new events until ctx ends. While there are none it only reads.
+func (l *Log) RunSealer(ctx context.Context) {
+	// The cursor may be behind, since others seal too. That costs a wasted look.
+	var cursor store.Cursor
+	l.every(ctx, sealEvery, "cannot seal events; they wait in the outbox", func(ctx context.Context) error {
+		waiting, err := l.parts.Store.Outbox().Read(ctx, cursor, 1)
+		if err != nil || len(waiting) == 0 {
+			return err
+		}
+		// One node takes each turn, so that the others do not repeat its work.
+		if turn, err := l.parts.Store.Replays().Pace(ctx, "audit seal", sealEvery*9/10); err != nil || !turn {
+			return err
+		}
+		t, err := l.seal(ctx)
+		if err == nil {
+			cursor = t.Cursor
+		}
+		return err
+	})
+}
+
+// seal puts every event that was acknowledged before the call into the log, and
+// returns a tip that includes them.
+func (l *Log) seal(ctx context.Context) (*tip, error) {
+	select {
+	case l.sealing <- struct{}{}:
+		defer func() { <-l.sealing }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	for lost := int64(-1); ; {
+		t, err := l.tip(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if t.Size == lost {
+			return nil, damaged(t.Size, "is stored beyond the recorded end of the log")
+		}
+		batch, err := l.parts.Store.Outbox().Read(ctx, t.Cursor, batchEvents)
+		if err != nil {
+			return nil, err
+		}
+		if len(batch) == 0 {
+			// Another node may have emptied the outbox since the tip was read.
+			return l.tip(ctx)
+		}
+		segment := l.fold(t, batch)
+		switch won, err := l.commit(ctx, segment, t); {
+		case err != nil:
+			return nil, err
+		case !won:
+			lost = segment.First
+		case segment.Count == int64(len(batch)) && len(batch) < batchEvents:
+			return t, nil
+		}
+	}
+}
+
+// commit appends a segment, unless another node has sealed first.
+func (l *Log) commit(ctx context.Context, segment store.Segment, t *tip) (won bool, err error) {
+	head, err := l.encodeTip(t)
+	if err != nil {
+		return false, err
+	}
+	if won, err = l.segments.Append(ctx, segment, head); !won || err != nil {
+		return false, err
+	}
+	return true, l.parts.Store.Outbox().Trim(ctx, t.Cursor)
+}
+
+// fold makes a segment of as many events as fit, and moves the tip past them.
+func (l *Log) fold(t *tip, batch []store.Queued) store.Segment {
+	const envelope = 96
+	size := 0
+	for i := range batch {
+		size += len(batch[i].Body) + envelope
+	}
+	segment := store.Segment{First: t.Size, Events: make([]byte, 0, min(size, batchBytes))}
+	grown := tree{earliest: batch[0].Time, hashes: make([]byte, 0, 64*(len(batch)+32))}
+	var d drafter
+	for _, queued := range inOrder(batch) {
+		e := d.draft(&queued.Event)
+		segment.Events, segment.Keys = appendEvent(segment.Events, &e), append(segment.Keys, e.Approval)
+		grown.hashes = t.add(e.leaf().Hash(), grown.hashes)
+		if e.Time.Before(grown.earliest) {
+			grown.earliest = e.Time
+		}
+		t.Latest, t.Cursor[queued.Shard] = max(t.Latest, e.Time.UnixMilli()), queued.Seq
+		if len(segment.Events) >= batchBytes {
+			break
+		}
+	}
+	grown.latest = time.UnixMilli(t.Latest)
+	segment.Count, segment.Keys = t.Size-segment.First, distinct(segment.Keys)
+	segment.Tree = l.encodeTree(segment, grown)
+	return segment
+}
+
+// inOrder merges the shards by time. Each keeps its own order, even where the
+// clock stepped back.
+func inOrder(batch []store.Queued) []*store.Queued {
+	type ranked struct {
+		rank int64
+		at   int
+	}
+	var latest [store.Shards]int64
+	ranks := make([]ranked, len(batch))
+	for i := range batch {
+		shard := batch[i].Shard
+		latest[shard] = max(latest[shard], batch[i].Time.UnixMilli())
+		ranks[i] = ranked{latest[shard], i}
+	}
+	slices.SortFunc(ranks, func(a, b ranked) int { return cmp.Or(cmp.Compare(a.rank, b.rank), a.at-b.at) })
+	ordered := make([]*store.Queued, len(batch))
+	for i, r := range ranks {
+		ordered[i] = &batch[r.at]
+	}
+	return ordered
+}

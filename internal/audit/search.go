@@ -1,0 +1,140 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/event"
+	"github.com/argseal/argseal/internal/progress"
+)
+
+// Query picks the events that fit all of its fields that are set. An erased
+// event has no user, client, tool or correlation id.
+type Query struct {
+	User, Client, Tool, Correlation, Approval string
+	// Type is an event's type, or the part before its dot.
+	Type string
+	// State picks the events of entering that state.
+	State approval.State
+	// Since is included, and Until is not.
+	Since, Until time.Time
+}
+
+func (q Query) matcher() func(*Event) bool {
+	type fact struct {
+		name        string
+		value, text []byte
+	}
+	var facts []fact
+	for name, want := range map[string]string{"user": q.User, "client": q.Client, "tool": q.Tool, "correlation_id": q.Correlation} {
+		if want != "" {
+			facts = append(facts, fact{name, quoted(want), object{}.with(name, quoted(want))[1:]})
+		}
+	}
+	family, entered := q.Type+".", event.Entered(q.State)
+	return func(e *Event) bool {
+		switch {
+		case e.Time.Before(q.Since), !q.Until.IsZero() && !e.Time.Before(q.Until),
+			q.Approval != "" && e.Approval != q.Approval,
+			q.State != "" && e.Type != entered,
+			q.Type != "" && string(e.Type) != q.Type && !strings.HasPrefix(string(e.Type), family):
+			return false
+		}
+		return !slices.ContainsFunc(facts, func(f fact) bool {
+			// The quick look is not enough, since an argument may have the same name.
+			return !bytes.Contains(e.body, f.text) || !bytes.Equal(e.fact(f.name), f.value)
+		})
+	}
+}
+
+// span seals, and returns positions outside which no event fits the query.
+func (l *Log) span(ctx context.Context, q Query) (from, to int64, err error) {
+	t, err := l.seal(ctx)
+	if err != nil {
+		return 0, 0, err
+	}
+	if from, err = l.firstSince(ctx, t, q.Since); err != nil || q.Approval == "" {
+		return from, t.Size, err
+	}
+	found, err := l.segments.Find(ctx, q.Approval)
+	if err != nil || len(found[0]) == 0 {
+		return 0, 0, err
+	}
+	last, _, err := l.treeAt(ctx, slices.Max(found[0]))
+	return max(from, found[0][0]), min(last.End(), t.Size), err
+}
+
+// each visits the events that fit the query, oldest first.
+func (l *Log) each(ctx context.Context, q Query, start func(total int64) *progress.Bar, visit func(*Event) error) error {
+	from, to, err := l.span(ctx, q)
+	if err != nil {
+		return err
+	}
+	match := q.matcher()
+	return l.walkEvents(ctx, from, to, start(to-from), func(e *Event) error {
+		if !match(e) {
+			return nil
+		}
+		return visit(e)
+	})
+}
+
+// Page is a part of a search's result.
+type Page struct {
+	// Events are newest first.
+	Events []Event
+	// Next is the before of the following page, or 0 at the end. A page can be
+	// short, or empty, and not be the last: one search reads only so far.
+	Next int64
+}
+
+// maxSearched bounds the events that are read for one page.
+const maxSearched = 500_000
+
+// Search returns up to limit events that fit the query and have an index below
+// before. For the first page, before is 0.
+func (l *Log) Search(ctx context.Context, q Query, before int64, limit int) (Page, error) {
+	from, to, err := l.span(ctx, q)
+	if before > 0 {
+		to = min(to, before)
+	}
+	var page Page
+	match := q.matcher()
+	for stop := max(from, to-maxSearched); err == nil && to > stop && len(page.Events) < limit; {
+		to, err = l.walkBack(ctx, max(stop, to-readAhead), to, func(e *Event) bool {
+			if match(e) {
+				page.Events = append(page.Events, e.detached())
+			}
+			return len(page.Events) < limit
+		})
+	}
+	if to > from {
+		page.Next = to
+	}
+	return page, err
+}
+
+// walkBack visits the events before to, newest first, as far as the start of the
+// segment that holds from. It returns the index of the last one that it visited.
+func (l *Log) walkBack(ctx context.Context, from, to int64, visit func(*Event) (more bool)) (int64, error) {
+	segments, err := l.read(ctx, from, to, true)
+	if err != nil {
+		return 0, err
+	}
+	for _, segment := range slices.Backward(segments) {
+		events, err := eventsOf(segment)
+		if err != nil {
+			return 0, err
+		}
+		for i := len(events) - 1; i >= 0; i-- {
+			if e := &events[i]; e.Index < to && !visit(e) {
+				return e.Index, nil
+			}
+		}
+	}
+	return segments[0].First, nil
+}

@@ -1,0 +1,192 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/event"
+	"github.com/argseal/argseal/internal/progress"
+	"github.com/argseal/argseal/internal/receipt"
+)
+
+// Stats is what the events that fit a query add up to. Erased ones count in none
+// of it but Erased.
+type Stats struct {
+	Total Tally `json:"total"`
+	// Pairs has a row for each tool and client; Tools and Clients one for each of those.
+	Pairs    []Row          `json:"by_tool_and_client"`
+	Tools    []Row          `json:"by_tool"`
+	Clients  []Row          `json:"by_client"`
+	Channels []ChannelTally `json:"by_channel"`
+	// Periods has those steps of time in which a wait ended, oldest first.
+	Periods []Period `json:"periods,omitzero"`
+	Erased  int64    `json:"erased_events"`
+}
+
+// Row is the tally of a tool, a client or both. Plain CIBA has no tool.
+type Row struct {
+	Tool   string `json:"tool,omitzero"`
+	Client string `json:"client,omitzero"`
+	Tally
+}
+
+// ChannelTally counts one channel's attempts at a prompt.
+type ChannelTally struct {
+	Channel string `json:"channel"`
+	Sent    int64  `json:"sent"`
+	Failed  int64  `json:"failed"`
+}
+
+// Period counts the waits that ended in one step of time, by how.
+type Period struct {
+	Start time.Time                `json:"start"`
+	Ended map[approval.State]int64 `json:"ended"`
+}
+
+// maxPairs bounds the rows, since a refused request can name any tool.
+const (
+	maxPairs   = 5000
+	otherTools = "(other)"
+)
+
+type pair struct{ tool, client string }
+
+type counter struct {
+	step     time.Duration
+	pairs    map[pair]*Tally
+	channels map[string]ChannelTally
+	periods  map[int64]Period
+	erased   int64
+}
+
+// Stats counts the events that fit a query. With a step, it also counts by
+// periods of that length from q.Since. Progress goes to out, if not nil.
+func (l *Log) Stats(ctx context.Context, q Query, step time.Duration, out io.Writer) (*Stats, error) {
+	c := &counter{step: step, pairs: map[pair]*Tally{}, channels: map[string]ChannelTally{}, periods: map[int64]Period{}}
+	start := func(total int64) *progress.Bar { return progress.Start(out, "Counting", total) }
+	err := l.each(ctx, q, start, func(e *Event) error {
+		c.count(e, q.Since)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.stats(), nil
+}
+
+// facts are the few members of a body that are counted.
+type facts struct {
+	pair
+	code, channel string
+	// waited is 0 unless the event ends a wait. first is set if it holds the request.
+	waited int64
+	first  bool
+}
+
+func factsOf(e *Event) (f facts) {
+	for name, value := range members(e.open(e.body)) {
+		switch string(name) {
+		case "tool":
+			f.tool = plain(value)
+		case "client":
+			f.client = plain(value)
+		case "error":
+			f.code = plain(value)
+		case "delivery":
+			f.channel = plain(member(value, "channel"))
+		case "waited_ms":
+			f.waited, _ = strconv.ParseInt(string(value), 10, 64)
+		case "request":
+			f.first = true
+		}
+	}
+	return f
+}
+
+func (c *counter) count(e *Event, since time.Time) {
+	if e.Erased {
+		c.erased++
+		return
+	}
+	state, moved := receipt.StateOf(e.Type)
+	switch {
+	case e.Type == event.DeliverySent, e.Type == event.DeliveryFailed:
+		c.countDelivery(factsOf(e).channel, e.Type == event.DeliverySent)
+	case moved, e.Type == event.RequestRefused, e.Type == event.RedemptionRefused:
+		f := factsOf(e)
+		c.tally(f.pair).count(e.Type, state, f)
+		if f.waited > 0 && c.step > 0 {
+			c.period(e.Time, since).Ended[state]++
+		}
+	}
+}
+
+func (c *counter) countDelivery(channel string, sent bool) {
+	tally := c.channels[channel]
+	if tally.Channel = channel; sent {
+		tally.Sent++
+	} else {
+		tally.Failed++
+	}
+	c.channels[channel] = tally
+}
+
+func (c *counter) tally(p pair) *Tally {
+	if c.pairs[p] == nil && len(c.pairs) >= maxPairs {
+		p.tool = otherTools
+	}
+	if c.pairs[p] == nil {
+		c.pairs[p] = newTally()
+	}
+	return c.pairs[p]
+}
+
+func (c *counter) period(at, since time.Time) Period {
+	start := at.Truncate(c.step)
+	if !since.IsZero() {
+		start = since.Add(at.Sub(since).Truncate(c.step)).UTC()
+	}
+	if _, known := c.periods[start.UnixMilli()]; !known {
+		c.periods[start.UnixMilli()] = Period{start, map[approval.State]int64{}}
+	}
+	return c.periods[start.UnixMilli()]
+}
+
+func (c *counter) stats() *Stats {
+	s := &Stats{
+		Total:    *newTally(),
+		Pairs:    c.rows(func(p pair) pair { return p }),
+		Tools:    c.rows(func(p pair) pair { return pair{tool: p.tool} }),
+		Clients:  c.rows(func(p pair) pair { return pair{client: p.client} }),
+		Channels: slices.SortedFunc(maps.Values(c.channels), func(a, b ChannelTally) int { return cmp.Compare(a.Channel, b.Channel) }),
+		Periods:  slices.SortedFunc(maps.Values(c.periods), func(a, b Period) int { return a.Start.Compare(b.Start) }),
+		Erased:   c.erased,
+	}
+	if all := c.rows(func(pair) pair { return pair{} }); len(all) > 0 {
+		s.Total = all[0].Tally
+	}
+	return s
+}
+
+// rows adds up the pairs that group makes alike, sorted by tool and client.
+func (c *counter) rows(group func(pair) pair) (rows []Row) {
+	sums := map[pair]*Tally{}
+	for p, tally := range c.pairs {
+		if sums[group(p)] == nil {
+			sums[group(p)] = newTally()
+		}
+		sums[group(p)].add(tally)
+	}
+	for p, sum := range sums {
+		sum.conclude()
+		rows = append(rows, Row{p.tool, p.client, *sum})
+	}
+	slices.SortFunc(rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Tool, b.Tool), cmp.Compare(a.Client, b.Client)) })
+	return rows
+}

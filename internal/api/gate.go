@@ -53,11 +53,11 @@ func (s *Server) gate(w http.ResponseWriter, r *http.Request, client *config.Cli
 		return err
 	}
 	if err := readGate(r, q); err != nil {
-		return s.Service.Refuse(r.Context(), q, err)
+		return ask.Spoken(s.Service.Refuse(r.Context(), q, err))
 	}
 	asked, err := s.Service.Ask(r.Context(), q)
 	if err != nil {
-		return err
+		return ask.Spoken(err)
 	}
 	return s.answerGate(r.Context(), w, client, asked.Approval, asked.Now)
 }

@@ -75,6 +75,10 @@ type Error struct {
 	Description string
 	// RetryAfter is when asking again could succeed, if that is known.
 	RetryAfter time.Duration
+	// Unpermitted marks a missing permission whose code also stands for bad input.
+	Unpermitted bool
+	// Say is what an agent can tell the person, on routes that give it.
+	Say string
 }
 
 func (e *Error) Error() string { return e.Description }

@@ -233,4 +233,3 @@ func TestALinkOpensOnlyAsItWasMade(t *testing.T) {
 		}
 	}
 }
-

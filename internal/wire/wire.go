@@ -37,6 +37,7 @@ func (h Handler) Serve(log *slog.Logger) http.Handler {
 type Problem struct {
 	Error       refusal.Code `json:"error"`
 	Description string       `json:"error_description"`
+	Say         string       `json:"say,omitzero"`
 }
 
 // Fail answers with a refusal's code, and with 503 for any other error.
@@ -55,13 +56,13 @@ func Refuse(w http.ResponseWriter, refused *refusal.Error) {
 	if refused.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(Seconds(refused.RetryAfter)))
 	}
-	_ = JSON(w, Status(refused.Code), Problem{refused.Code, ASCII(refused.Description)})
+	_ = JSON(w, Status(refused.Code), Problem{refused.Code, ASCII(refused.Description), refused.Say})
 }
 
 // Unavailable answers 503, which no client may read as a denial.
 func Unavailable(w http.ResponseWriter) {
 	w.Header().Set("Retry-After", "1")
-	_ = JSON(w, http.StatusServiceUnavailable, Problem{"temporarily_unavailable", "the server cannot handle this request right now; this is an outage, not a denial, so try again"})
+	_ = JSON(w, http.StatusServiceUnavailable, Problem{Error: "temporarily_unavailable", Description: "the server cannot handle this request right now; this is an outage, not a denial, so try again"})
 }
 
 // LogOutage logs err under the route's pattern. The path may hold a link, so it is never logged.

@@ -61,7 +61,7 @@ func (c *channel) Send(ctx context.Context, m *push.Message) (string, error) {
 	if message.IsDelivered() {
 		return message.GetMessageID(), nil
 	}
-	return "", explain(err, ctx.Err())
+	return "", explain(err, context.Cause(ctx))
 }
 
 func (c *channel) options(session context.Context) []mail.Option {

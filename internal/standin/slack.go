@@ -1,0 +1,210 @@
+package standin
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+)
+
+// The sample workspace at the Slack stand-in, and its one member with an e-mail address.
+const (
+	SlackToken  = "xoxb-sample-token"
+	SlackSecret = "sample-signing-secret"
+	SlackTeam   = "T0SAMPLE"
+	SlackMember = "U0SAMPLE"
+	SlackEmail  = "user@example.com"
+)
+
+// Slack is Slack's Web API.
+type Slack struct {
+	Vendor[SlackMessage]
+	// OnlyPosts makes every method but chat.postMessage unknown.
+	OnlyPosts atomic.Bool
+	// Lookups counts calls of users.lookupByEmail.
+	Lookups atomic.Int32
+
+	posts atomic.Int32
+}
+
+// SlackMessage is a message that was posted, or the update of one.
+type SlackMessage struct {
+	Update            bool
+	Channel, TS, Text string
+	Unfurls           bool
+	Blocks            []Block
+}
+
+// Block is a block, an element or a text object of Block Kit.
+type Block struct {
+	Type     string    `json:"type"`
+	Text     BlockText `json:"text"`
+	Emoji    *bool     `json:"emoji"`
+	Fields   []Block   `json:"fields"`
+	Elements []Block   `json:"elements"`
+	ActionID string    `json:"action_id"`
+	Value    string    `json:"value"`
+	URL      string    `json:"url"`
+}
+
+// BlockText is a text object's string, or a block's text object.
+type BlockText struct {
+	String string
+	Object *Block
+}
+
+// UnmarshalJSON reads either form.
+func (t *BlockText) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, &t.String)
+	}
+	return json.Unmarshal(data, &t.Object)
+}
+
+// NewSlack starts the stand-in.
+func NewSlack(tb testing.TB) *Slack {
+	s, mux := &Slack{}, http.NewServeMux()
+	mux.Handle("POST /api/{method}", s.answering(s.call))
+	s.serve(tb, mux)
+	return s
+}
+
+// SlackError is an answer with one of Slack's error codes.
+func SlackError(code string) Fault {
+	return Fault{Status: http.StatusOK, Body: `{"ok":false,"error":` + quote(code) + `}`}
+}
+
+func slackOK(members string) Fault {
+	return Fault{Status: http.StatusOK, Body: `{"ok":true,` + members + `}`}
+}
+
+func (s *Slack) call(r *http.Request, body []byte) Fault {
+	form, _ := url.ParseQuery(string(body))
+	switch method := r.PathValue("method"); {
+	case form.Get("token") != SlackToken && r.Header.Get("Authorization") != "Bearer "+SlackToken:
+		return SlackError("invalid_auth")
+	case method == "chat.postMessage":
+		return s.write(form, SlackMessage{TS: fmt.Sprintf("1700000000.%06d", s.posts.Add(1))})
+	case s.OnlyPosts.Load():
+	case method == "chat.update":
+		if !slices.ContainsFunc(s.Messages(), func(m SlackMessage) bool { return m.TS == form.Get("ts") && "D"+m.Channel == form.Get("channel") }) {
+			return SlackError("message_not_found")
+		}
+		return s.write(form, SlackMessage{Update: true, TS: form.Get("ts")})
+	case method == "auth.test":
+		return slackOK(`"team_id":"` + SlackTeam + `"`)
+	case method == "users.lookupByEmail":
+		if s.Lookups.Add(1); form.Get("email") != SlackEmail {
+			return SlackError("users_not_found")
+		}
+		return slackOK(`"user":{"id":"` + SlackMember + `"}`)
+	}
+	return SlackError("unknown_method")
+}
+
+func (s *Slack) write(form url.Values, m SlackMessage) Fault {
+	m.Channel, m.Text = form.Get("channel"), form.Get("text")
+	m.Unfurls = form.Get("unfurl_links") != "false" || form.Get("unfurl_media") != "false"
+	switch {
+	case json.Unmarshal([]byte(form.Get("blocks")), &m.Blocks) != nil || len(m.Blocks) > 50 || slices.ContainsFunc(m.Blocks, Block.invalid):
+		return SlackError("invalid_blocks")
+	case utf8.RuneCountInString(m.Text) > 40_000:
+		return SlackError("msg_too_long")
+	}
+	if fault, due := s.fault(m.Channel); due {
+		return fault
+	}
+	if !s.within(m.Channel, 1, 20) {
+		return Fault{Status: http.StatusTooManyRequests}.RetryAfter("1")
+	}
+	s.take(m)
+	return slackOK(`"channel":` + quote("D"+m.Channel) + `,"ts":` + quote(m.TS))
+}
+
+func (b Block) invalid() bool {
+	outside := func(text *Block, limit int) bool {
+		return text != nil && (text.Text.String == "" || utf8.RuneCountInString(text.Text.String) > limit)
+	}
+	switch b.Type {
+	case "header":
+		return outside(b.Text.Object, 150)
+	case "section":
+		return outside(b.Text.Object, 3000) || b.Text.Object == nil && len(b.Fields) == 0 ||
+			len(b.Fields) > 10 || slices.ContainsFunc(b.Fields, func(field Block) bool { return outside(&field, 2000) })
+	case "button":
+		return outside(b.Text.Object, 75) || len(b.Value) > 2000 || len(b.URL) > 3000
+	case "plain_text", "mrkdwn":
+		return outside(&b, 3000)
+	}
+	return slices.ContainsFunc(b.Elements, Block.invalid)
+}
+
+// Parts returns every block, element and text object of the message.
+func (m SlackMessage) Parts() (all []Block) {
+	var visit func(blocks ...Block)
+	visit = func(blocks ...Block) {
+		for _, b := range blocks {
+			all = append(all, b)
+			if b.Text.Object != nil {
+				visit(*b.Text.Object)
+			}
+			visit(slices.Concat(b.Fields, b.Elements)...)
+		}
+	}
+	visit(m.Blocks...)
+	return all
+}
+
+// Shown returns all the text in the message's blocks.
+func (m SlackMessage) Shown() string {
+	var lines []string
+	for _, part := range m.Parts() {
+		if part.Text.String != "" {
+			lines = append(lines, part.Text.String)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Button returns the button with that action id, or the zero Block.
+func (m SlackMessage) Button(action string) Block {
+	for _, part := range m.Parts() {
+		if part.ActionID == action {
+			return part
+		}
+	}
+	return Block{}
+}
+
+// Press is a press of a button.
+type Press struct {
+	Button               Block
+	Team, Member, Secret string
+	Time                 time.Time
+}
+
+// Press returns the sample member's press of the button, now.
+func (b Block) Press() Press { return Press{b, SlackTeam, SlackMember, SlackSecret, time.Now()} }
+
+// Callback returns what Slack posts for the press. It has no URL, since that is set in the app.
+func (p Press) Callback() Callback {
+	body := url.Values{"payload": {fmt.Sprintf(
+		`{"type":"block_actions","trigger_id":%q,"team":{"id":%q},"user":{"id":%q,"team_id":%[2]q},"actions":[{"type":"button","action_id":%[4]q,"value":%q}]}`,
+		rand.Text(), p.Team, p.Member, p.Button.ActionID, p.Button.Value)}}.Encode()
+	at := strconv.FormatInt(p.Time.Unix(), 10)
+	mac := hmac.New(sha256.New, []byte(p.Secret))
+	mac.Write([]byte("v0:" + at + ":" + body))
+	return Callback{Body: body, Header: http.Header{"X-Slack-Request-Timestamp": {at}, "X-Slack-Signature": {"v0=" + hex.EncodeToString(mac.Sum(nil))}}}
+}

@@ -34,7 +34,7 @@ func (a *Authenticator) byAssertion(r *http.Request, form url.Values) (*config.C
 	if err != nil {
 		return nil, err
 	}
-	if client == nil || !client.Allows(config.PrivateKeyJWT) && !client.Allows(config.ByProvider) {
+	if client == nil || !client.asserts {
 		return nil, notAccepted()
 	}
 	if signed, err := client.signed(ctx, assertion); err != nil {

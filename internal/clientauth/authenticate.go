@@ -109,7 +109,7 @@ func (a *Authenticator) bySecret(r *http.Request, method config.AuthMethod, id s
 		return nil, err
 	}
 	for _, secret := range spellings {
-		right, err := a.hasSecret(ctx, client, method, secret)
+		right, err := client.hasSecret(ctx, method, secret)
 		if err != nil {
 			return nil, err
 		}
@@ -121,19 +121,20 @@ func (a *Authenticator) bySecret(r *http.Request, method config.AuthMethod, id s
 	return nil, cmp.Or(a.throttle.failed(from, client != nil), notAccepted())
 }
 
-func (a *Authenticator) hasSecret(ctx context.Context, client *registered, method config.AuthMethod, secret string) (bool, error) {
+// hasSecret is false for a nil client.
+func (c *registered) hasSecret(ctx context.Context, method config.AuthMethod, secret string) (bool, error) {
 	digest := sha256.Sum256([]byte(secret))
 	switch {
-	case client == nil || secret == "" || client.FAPI():
+	case c == nil || secret == "" || c.FAPI():
 		return false, nil
-	case client.AuthMethod == config.ByProvider && a.clients.provider != nil:
-		return a.clients.provider.HasSecret(ctx, client.ID, secret)
+	case c.providerSecret != nil:
+		return c.providerSecret(ctx, secret)
 	}
 	matches := 0
-	for _, known := range client.secrets {
+	for _, known := range c.secrets {
 		matches |= subtle.ConstantTimeCompare(known[:], digest[:])
 	}
-	return matches == 1 && client.Allows(method), nil
+	return matches == 1 && c.Allows(method), nil
 }
 
 // Presented returns the token in a request's Authorization header, and whether

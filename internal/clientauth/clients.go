@@ -16,15 +16,19 @@ import (
 	"github.com/argseal/argseal/internal/textfile"
 )
 
-// Provider is an OpenID provider that Argseal runs inside, with clients of its own.
-type Provider interface {
-	// Client returns the provider's client, or nil if it has none with that id
-	// that may use Argseal. listed is the file's entry for it, if there is one.
-	Client(ctx context.Context, id string, listed *config.Client) (*config.Client, error)
-	// HasSecret reports whether secret is the client's.
-	HasSecret(ctx context.Context, id, secret string) (bool, error)
-	// Keys returns the client's public keys.
-	Keys(id string) jwt.Keys
+// Provider finds a client of the OpenID provider that Argseal runs inside, or
+// returns nil if none with that id may use Argseal. listed is the file's entry
+// for the client, if it has one.
+type Provider func(ctx context.Context, id string, listed *config.Client) (*Provided, error)
+
+// Provided is a client whose credentials a [Provider] keeps.
+type Provided struct {
+	Client *config.Client
+	// HasSecret is nil unless the client authenticates with a secret.
+	HasSecret func(ctx context.Context, secret string) (bool, error)
+	Keys      jwt.Keys
+	// Asserts is set if it authenticates with those keys.
+	Asserts bool
 }
 
 // Clients are a tenant's clients with their credentials.
@@ -38,6 +42,10 @@ type registered struct {
 	secrets     [][sha256.Size]byte
 	keys        jwt.Keys
 	authorities *x509.CertPool
+	// asserts is set if it may use private_key_jwt.
+	asserts bool
+	// providerSecret checks a secret that the provider keeps.
+	providerSecret func(ctx context.Context, secret string) (bool, error)
 }
 
 // NewClients reads the credentials in a config. provider may be nil.
@@ -51,7 +59,7 @@ func NewClients(cfg *config.Config, provider Provider, faults *config.Faults) *C
 }
 
 func register(client *config.Client, at config.Pos, faults *config.Faults) *registered {
-	r := &registered{Client: client, keys: jwt.Fixed{}}
+	r := &registered{Client: client, keys: jwt.Fixed{}, asserts: client.Allows(config.PrivateKeyJWT)}
 	for _, secret := range []config.Secret{client.Secret, client.SecondSecret} {
 		if digest, err := config.SecretDigest(secret); err == nil && secret != "" {
 			r.secrets = append(r.secrets, digest)
@@ -90,11 +98,11 @@ func (c *Clients) find(ctx context.Context, id string) (*registered, error) {
 	if found != nil {
 		listed = found.Client
 	}
-	client, err := c.provider.Client(ctx, id, listed)
-	if client == nil || err != nil {
+	provided, err := c.provider(ctx, id, listed)
+	if provided == nil || err != nil {
 		return nil, err
 	}
-	return &registered{Client: client, keys: c.provider.Keys(id)}, nil
+	return &registered{Client: provided.Client, keys: provided.Keys, asserts: provided.Asserts, providerSecret: provided.HasSecret}, nil
 }
 
 // Get returns the enabled client with that id, or a refusal.

@@ -38,7 +38,8 @@ type clientClaims struct {
 	Holder  approval.Holder `json:"cnf,omitzero"`
 }
 
-func isClientToken(token string) bool { return strings.HasPrefix(token, clientTokenPrefix) }
+// IsClientToken reports whether a token has the form of a client token.
+func IsClientToken(token string) bool { return strings.HasPrefix(token, clientTokenPrefix) }
 
 // ClientToken returns a token with which a client calls the JSON routes.
 func (a *Authenticator) ClientToken(client *config.Client, holder approval.Holder) (string, error) {
@@ -67,7 +68,7 @@ func (a *Authenticator) openClientToken(token string) *clientClaims {
 
 func (a *Authenticator) byClientToken(r *http.Request) (*config.Client, error) {
 	token, _ := Presented(r)
-	if !isClientToken(token) {
+	if !IsClientToken(token) {
 		return nil, refusal.New(refusal.InvalidClient, "this route takes a client's Basic credentials, or a bearer token from the client_credentials grant; send one of them")
 	}
 	claims := a.openClientToken(token)

@@ -14,7 +14,7 @@ import (
 // refuses a client that shows less than its config demands. Call it before
 // anything is spent, and after the client has been authenticated.
 func (a *Authenticator) Holder(r *http.Request, client *config.Client) (holder approval.Holder, err error) {
-	if token, dpop := Presented(r); dpop && isClientToken(token) {
+	if token, dpop := Presented(r); dpop && IsClientToken(token) {
 		// Authentication has already checked and spent this request's proof.
 		if claims := a.openClientToken(token); claims != nil {
 			holder.DPoPKey = claims.Holder.DPoPKey

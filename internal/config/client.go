@@ -41,6 +41,10 @@ type Client struct {
 	DPoP             bool   `yaml:"dpop" doc:"Its tokens must be bound to a key with DPoP."`
 	CertificateBound bool   `yaml:"certificate_bound" doc:"Its tokens are bound to the TLS certificate that it presents."`
 	Profile          string `yaml:"profile" doc:"fapi-ciba turns on all the rules of that profile."`
+
+	// ProviderScope is set for a client of the provider that Argseal runs inside,
+	// and reports whether the provider allows it a scope.
+	ProviderScope func(scope string) bool
 }
 
 // DeliveryMode is how a client gets the result of a request.
@@ -52,9 +56,6 @@ const (
 	Ping DeliveryMode = "ping"
 	Push DeliveryMode = "push"
 )
-
-// MaxPollWait is the longest that a poll is held. Clients give up at 30 s.
-const MaxPollWait = 25 * time.Second
 
 const fapiProfile = "fapi-ciba"
 
@@ -123,7 +124,7 @@ func (c *Client) checkDelivery(at Pos, f *Faults) {
 	case c.Delivery == Poll && c.NotificationEndpoint != "":
 		f.Add(endpoint, "is never called for a client that polls; add delivery: ping or delivery: push, or remove it")
 	}
-	Between(f, at.At("long_poll"), c.LongPoll, 0, MaxPollWait)
+	Between(f, at.At("long_poll"), c.LongPoll, 0, 25*time.Second)
 }
 
 func (c *Client) checkFAPI(at Pos, f *Faults) {

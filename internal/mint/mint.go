@@ -131,9 +131,6 @@ func sign[T any](signer *keyring.Signer, typ string, claims *T) (string, error) 
 	return signer.Sign(typ, payload)
 }
 
-// PublicKeys returns every key that something of this issuer may be signed with.
-func (m *Mint) PublicKeys(ctx context.Context) (jose.JSONWebKeySet, error) { return m.Keys.Public(ctx) }
-
 // Signed implements [jwt.Keys] for the keys that sign tokens.
 func (m *Mint) Signed(ctx context.Context, t *jwt.Token) (bool, error) {
 	if t.SignedBy(m.Keys.Known(ctx).Keys...) {

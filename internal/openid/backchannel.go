@@ -2,7 +2,6 @@ package openid
 
 import (
 	"cmp"
-	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -34,23 +33,9 @@ func (s *Server) backchannel(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if c.form, err = s.unwrap(ctx, c); err != nil {
-		return err
-	}
-	question, err := c.question()
-	if err != nil {
-		return err
-	}
-	if question.Callback, err = s.callback(r, c); err != nil {
-		return err
-	}
-	if err := s.identify(ctx, c, question); err != nil {
-		return err
-	}
-	if c.client.UserCode {
-		if err := s.Service.CheckUserCode(ctx, question, c.form.Get("user_code")); err != nil {
-			return err
-		}
+	question := &service.Ask{Route: approval.RouteBackchannel, Client: c.client}
+	if err := s.read(r, c, question); err != nil {
+		return s.Service.Refuse(ctx, question, err)
 	}
 	asked, err := s.Service.Ask(ctx, question)
 	if err != nil {
@@ -58,60 +43,77 @@ func (s *Server) backchannel(w http.ResponseWriter, r *http.Request) error {
 	}
 	answer := acknowledgement{
 		AuthReqID: s.Service.AuthReqID(asked.ID), ApprovalID: asked.ID, ShortCode: s.Service.ShortCode(asked.Approval),
-		// An idempotency key may find an approval that has ended, and CIBA allows no zero here.
-		ExpiresIn: max(1, int(math.Ceil(asked.Request.Expires.Sub(asked.Now).Seconds()))),
+		ExpiresIn: wire.Seconds(asked.Request.Expires.Sub(asked.Now)),
 	}
 	if c.client.Delivery != config.Push {
-		answer.Interval = int(math.Ceil(s.Config.Interval.Seconds()))
+		answer.Interval = wire.Seconds(s.Config.Interval)
 	}
 	return wire.JSON(w, http.StatusOK, answer)
 }
 
-// question reads all the parameters that need no look-up (CIBA §7.1).
-func (c caller) question() (q *service.Ask, err error) {
-	get := c.form.Get
-	q = &service.Ask{
-		Route: approval.RouteBackchannel, Client: c.client, Floor: floor(get("acr_values")),
-		Hint: get("login_hint"), Message: get("binding_message"), Supersedes: get("supersedes"), IdempotencyKey: get("idempotency_key"),
+// read fills q from an authenticated request (CIBA §7.2). On a refusal, q has
+// only the parts that were good.
+func (s *Server) read(r *http.Request, c caller, q *service.Ask) (err error) {
+	ctx := r.Context()
+	if c.form, err = s.unwrap(ctx, c); err != nil {
+		return err
 	}
-	if strings.TrimSpace(get("scope")) == "" {
-		return nil, refusal.New(refusal.InvalidRequest, "scope is missing; send scope=openid, and any others")
+	q.Hint = c.form.Get("login_hint")
+	if err := c.parameters(q); err != nil {
+		return err
 	}
-	if q.Scopes, err = ask.Scopes(c.client, get("scope")); err != nil {
-		return nil, err
+	if q.Callback, err = s.callback(r, c); err != nil {
+		return err
 	}
-	if !slices.Contains(q.Scopes, oidc.ScopeOpenID) {
-		return nil, refusal.New(refusal.InvalidScope, "scope must include openid; add it")
+	if err := s.identify(ctx, c, q); err != nil || !c.client.UserCode {
+		return err
 	}
-	if err := ask.Message(q.Message); err != nil {
-		return nil, err
-	}
-	// Older versions of Auth0's SDK send request_expiry.
-	if q.Expiry, err = ask.Expiry(cmp.Or(get("requested_expiry"), get("request_expiry"))); err != nil {
-		return nil, err
-	}
-	if q.Call, err = ask.Details(get("authorization_details")); err != nil {
-		return nil, err
-	}
-	if q.Claims, err = ask.Context([]byte(get("request_context"))); err != nil {
-		return nil, err
-	}
-	if c.client.FAPI() && q.Call == nil && q.Message == "" {
-		return nil, refusal.New(refusal.InvalidRequest, "under profile fapi-ciba the person must be able to tell requests apart; send binding_message or authorization_details")
-	}
-	return q, nil
+	return s.Service.CheckUserCode(ctx, q, c.form.Get("user_code"))
 }
 
-// floor is the highest tier among acr_values. A request here ends in an ID
-// token, so it always reaches the person.
-func floor(acrValues string) tier.Tier {
-	highest := tier.Tap
-	for acr := range strings.FieldsSeq(acrValues) {
-		if asked, known := tier.FromACR(acr); known {
-			highest = max(highest, asked)
-		}
+// parameters reads those that need no look-up (CIBA §7.1).
+func (c caller) parameters(q *service.Ask) (err error) {
+	get := c.form.Get
+	// A request here ends in an ID token, so it always reaches the person.
+	q.Floor = max(tier.Tap, ask.Floor(get("acr_values")))
+	q.Supersedes, q.IdempotencyKey = get("supersedes"), get("idempotency_key")
+	claims, err := ask.Context([]byte(get("request_context")))
+	if err != nil {
+		return err
 	}
-	return highest
+	q.Claims = claims
+	if q.Scopes, err = scopes(c.client, get("scope")); err != nil {
+		return err
+	}
+	if q.Call, err = ask.Details(get("authorization_details")); err != nil {
+		return err
+	}
+	if err := ask.Message(get("binding_message")); err != nil {
+		return err
+	}
+	q.Message = get("binding_message")
+	if c.client.FAPI() && q.Call == nil && q.Message == "" {
+		return refusal.New(refusal.InvalidRequest, "under profile fapi-ciba the person must be able to tell requests apart; send binding_message or authorization_details")
+	}
+	// Older versions of Auth0's SDK send request_expiry.
+	q.Expiry, err = ask.Expiry(cmp.Or(get("requested_expiry"), get("request_expiry")))
+	return err
+}
+
+func scopes(client *config.Client, text string) ([]string, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, refusal.New(refusal.InvalidRequest, "scope is missing; send scope=openid, and any others")
+	}
+	if allowed := client.ProviderScope; allowed != nil {
+		const most = 256
+		asked := strings.SplitN(text, " ", most)
+		client = &config.Client{Scopes: slices.DeleteFunc(asked, func(scope string) bool { return !allowed(scope) })}
+	}
+	granted, err := ask.Scopes(client, text)
+	if err == nil && !slices.Contains(granted, oidc.ScopeOpenID) {
+		return nil, refusal.New(refusal.InvalidScope, "scope must include openid; add it")
+	}
+	return granted, err
 }
 
 // callback is what a client in ping or push mode is to be called back with. A

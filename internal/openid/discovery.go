@@ -102,7 +102,7 @@ func distinct(values []string) []string {
 }
 
 func (s *Server) keys(w http.ResponseWriter, r *http.Request) error {
-	keys, err := s.Mint.PublicKeys(r.Context())
+	keys, err := s.Mint.Keys.Public(r.Context())
 	if err != nil {
 		return err
 	}

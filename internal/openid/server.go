@@ -49,7 +49,14 @@ type Server struct {
 
 // Mount adds the routes.
 func (s *Server) Mount(mux *http.ServeMux, log *slog.Logger) {
-	for pattern, handler := range map[string]wire.Handler{
+	for pattern, handler := range s.Routes() {
+		mux.Handle(pattern, handler.Serve(log))
+	}
+}
+
+// Routes returns each handler under its method and path.
+func (s *Server) Routes() map[string]wire.Handler {
+	return map[string]wire.Handler{
 		"GET " + oidc.DiscoveryEndpoint:                   s.discovery,
 		"GET " + oidc.AuthorizationServerMetadataEndpoint: s.discovery,
 		"GET " + KeysRoute:                                s.keys,
@@ -59,8 +66,6 @@ func (s *Server) Mount(mux *http.ServeMux, log *slog.Logger) {
 		"POST " + RevocationRoute:                         s.revoke,
 		"GET " + UserinfoRoute:                            s.userinfo,
 		"POST " + UserinfoRoute:                           s.userinfo,
-	} {
-		mux.Handle(pattern, handler.Serve(log))
 	}
 }
 

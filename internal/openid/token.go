@@ -2,9 +2,6 @@ package openid
 
 import (
 	"net/http"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 
@@ -34,7 +31,10 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) error {
 // poll is CIBA §10.1 and §11. Everything that could refuse comes before the
 // approval is spent.
 func (s *Server) poll(w http.ResponseWriter, r *http.Request, c caller) (err error) {
-	poll := service.Poll{Client: c.client, AuthReqID: c.form.Get("auth_req_id"), Wait: preferredWait(r.Header["Prefer"], c.client.LongPoll)}
+	poll := service.Poll{Client: c.client, AuthReqID: c.form.Get("auth_req_id"), Wait: c.client.LongPoll}
+	if wait, given := wire.PreferredWait(r); given {
+		poll.Wait = wait
+	}
 	switch {
 	case c.client.Delivery == config.Push:
 		return refusal.New(refusal.UnauthorizedClient, "this client's tokens are pushed to its notification endpoint; it may not poll")
@@ -59,25 +59,6 @@ func (s *Server) poll(w http.ResponseWriter, r *http.Request, c caller) (err err
 		return err
 	}
 	return wire.JSON(w, http.StatusOK, answer)
-}
-
-// preferredWait reads the wait preference of RFC 7240 §4.3. One that cannot be
-// read is ignored, as that RFC says.
-func preferredWait(headers []string, otherwise time.Duration) time.Duration {
-	for _, header := range headers {
-		for preference := range strings.SplitSeq(header, ",") {
-			preference, _, _ = strings.Cut(preference, ";")
-			name, value, _ := strings.Cut(preference, "=")
-			if !strings.EqualFold(strings.TrimSpace(name), "wait") {
-				continue
-			}
-			// On overflow ParseUint gives its largest value.
-			if seconds, err := strconv.ParseUint(strings.Trim(value, " \t\""), 10, 16); err == nil || seconds > 0 {
-				return min(time.Duration(seconds)*time.Second, config.MaxPollWait)
-			}
-		}
-	}
-	return otherwise
 }
 
 // clientCredentials is RFC 6749 §4.4. The token opens the JSON routes, and

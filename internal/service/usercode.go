@@ -29,7 +29,6 @@ const (
 
 	userCodeSet     event.Type = "user_code.set"
 	userCodeCleared event.Type = "user_code.cleared"
-	userCodeRefused event.Type = "user_code.refused"
 )
 
 // userCode is a keyed hash. So short a secret would fall to any other kind.
@@ -127,7 +126,6 @@ func (s *Service) CheckUserCode(ctx context.Context, ask *Ask, given string) err
 		}
 		wrong.Count++
 		note.Put(c, wrong, wrong.Until)
-		c.Record(userCodeRefused, event.Body{Client: ask.Client.ID})
 		return c.Refuse(refusal.New(refusal.InvalidUserCode, "user_code is not this person's, or they have set none; they can set one in their inbox"))
 	})
 }

@@ -2,6 +2,8 @@ package tenant
 
 import (
 	"context"
+	"net/http"
+	"strings"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -12,6 +14,7 @@ import (
 	"github.com/argseal/argseal/internal/keyring"
 	"github.com/argseal/argseal/internal/mint"
 	"github.com/argseal/argseal/internal/openid"
+	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/upstream"
 )
 
@@ -27,10 +30,31 @@ type OpenIDParts struct {
 }
 
 // OpenIDOptions are this area's share of [Options].
-type OpenIDOptions struct{}
+type OpenIDOptions struct {
+	// Provider is set if the tenant runs inside an OpenID provider.
+	Provider *Provider
+}
+
+// Provider is what an OpenID provider lends to a tenant that runs inside it.
+type Provider struct {
+	Clients clientauth.Provider
+	Users   func(ctx context.Context, hint string) (*person.User, error)
+	// Keys returns the keys that sign tokens. The ring still signs evidence.
+	Keys func(ring *keyring.Ring) mint.Keys
+}
+
+// Serves reports whether the tenant has a route for a request.
+func (t *Tenant) Serves(r *http.Request) bool {
+	_, pattern := t.mux.Handler(r)
+	return pattern != "" && !strings.HasSuffix(" "+pattern, " /") && !strings.HasSuffix(pattern, " /{$}")
+}
 
 func (t *Tenant) prepareOpenID(faults *config.Faults) {
-	t.Clients = clientauth.NewClients(t.Config, nil, faults)
+	var provided clientauth.Provider
+	if provider := t.options.Provider; provider != nil {
+		provided = provider.Clients
+	}
+	t.Clients = clientauth.NewClients(t.Config, provided, faults)
 	t.parts.Client = t.Clients.Get
 }
 
@@ -50,6 +74,9 @@ func (t *Tenant) mountOpenID(ctx context.Context) (err error) {
 	t.Clients.FetchWith(t.Outbound.Client)
 	t.Auth = clientauth.New(cfg, t.Clients, t.Service, t.Master, time.Now, t.Log)
 	t.Mint = &mint.Mint{Issuer: cfg.Issuer, Service: t.Service, Keys: t.Keys}
+	if provider := t.options.Provider; provider != nil {
+		t.Mint.Keys = provider.Keys(t.Keys)
+	}
 	t.Upstream = upstream.New(cfg, t.Users, t.Master)
 	notifier := &callback.Notifier{Service: t.Service, Master: t.Master, Mint: t.Mint, Client: t.Clients.Get, HTTP: t.Outbound.Client, Log: t.Log}
 	notifier.Attach(t.Jobs)

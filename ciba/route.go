@@ -1,0 +1,140 @@
+package ciba
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"slices"
+
+	"github.com/zitadel/oidc/v3/pkg/oidc"
+	"github.com/zitadel/oidc/v3/pkg/op"
+
+	"github.com/argseal/argseal/internal/clientauth"
+	"github.com/argseal/argseal/internal/jwt"
+	"github.com/argseal/argseal/internal/openid"
+	"github.com/argseal/argseal/internal/wire"
+	"github.com/argseal/argseal/tokens"
+)
+
+// routesScope, as the only scope of a client_credentials request, asks for
+// Argseal's token for its JSON routes instead of the provider's.
+const routesScope = "argseal"
+
+// ServeHTTP gives Argseal its own routes, and those requests at the provider's
+// endpoints that concern CIBA. All else goes to the provider untouched.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if handler := s.shared(r); handler != nil {
+		handler.Serve(s.tenant.Log).ServeHTTP(w, wire.BehindProxies(r, s.tenant.Config.TrustedProxies))
+	} else if s.isOwn(r) {
+		s.own.ServeHTTP(w, r)
+	} else {
+		s.provider.ServeHTTP(w, r)
+	}
+}
+
+func at(r *http.Request, endpoint *op.Endpoint) bool {
+	return endpoint != nil && r.URL.Path == endpoint.Relative()
+}
+
+// shared returns Argseal's handler if a request at one of the provider's
+// endpoints is for it. Nothing is believed here: each side checks for itself.
+func (s *Server) shared(r *http.Request) wire.Handler {
+	route, p := "", s.provider
+	switch {
+	case r.Method == http.MethodGet && (r.URL.Path == oidc.DiscoveryEndpoint || r.URL.Path == oidc.AuthorizationServerMetadataEndpoint):
+		return s.discovery
+	case at(r, p.TokenEndpoint()) && isOwnGrant(peekForm(r)):
+		route = openid.TokenRoute
+	case at(r, p.IntrospectionEndpoint()) && isOwnToken(peekForm(r).Get("token")):
+		route = openid.IntrospectionRoute
+	case at(r, p.RevocationEndpoint()) && isOwnToken(peekForm(r).Get("token")):
+		route = openid.RevocationRoute
+	case at(r, p.UserinfoEndpoint()):
+		if token, _ := clientauth.Presented(r); isOwnToken(token) {
+			route = openid.UserinfoRoute
+		}
+	}
+	return s.routes[r.Method+" "+route]
+}
+
+func (s *Server) isOwn(r *http.Request) bool {
+	p := s.provider
+	theirs := []*op.Endpoint{
+		p.AuthorizationEndpoint(), p.TokenEndpoint(), p.IntrospectionEndpoint(), p.UserinfoEndpoint(), p.RevocationEndpoint(),
+		p.EndSessionEndpoint(), p.DeviceAuthorizationEndpoint(), op.NewEndpoint("healthz"), op.NewEndpoint(oidc.DiscoveryEndpoint),
+	}
+	return !slices.ContainsFunc(theirs, func(e *op.Endpoint) bool { return at(r, e) }) && s.tenant.Serves(r)
+}
+
+func isOwnGrant(form url.Values) bool {
+	grant := oidc.GrantType(form.Get("grant_type"))
+	return grant == GrantType || grant == oidc.GrantTypeClientCredentials && form.Get("scope") == routesScope
+}
+
+func isOwnToken(text string) bool {
+	token, err := jwt.Parse(text)
+	if err != nil {
+		return clientauth.IsClientToken(text)
+	}
+	claims, err := jwt.Decode[tokens.Claims](token)
+	return err == nil && claims.ApprovalID != ""
+}
+
+// peekForm reads a form, and leaves the body to be read again.
+func peekForm(r *http.Request) url.Values {
+	if r.Method != http.MethodPost {
+		return nil
+	}
+	// Whoever reads the body next meets the same fault, and reports it.
+	head, _ := io.ReadAll(io.LimitReader(r.Body, wire.MaxBody))
+	r.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(head), r.Body), r.Body}
+	form, _ := url.ParseQuery(string(head))
+	return form
+}
+
+// discovery is the provider's document with CIBA added.
+func (s *Server) discovery(w http.ResponseWriter, r *http.Request) error {
+	theirs := httptest.NewRecorder()
+	s.provider.ServeHTTP(theirs, r)
+	body := theirs.Body.Bytes()
+	var document map[string]json.RawMessage
+	if theirs.Code == http.StatusOK && json.Unmarshal(body, &document) == nil && document != nil {
+		var err error
+		if body, err = s.extend(document); err != nil {
+			return err
+		}
+		theirs.Header().Del("Content-Length")
+	}
+	maps.Copy(w.Header(), theirs.Header())
+	w.WriteHeader(theirs.Code)
+	_, _ = w.Write(body)
+	return nil
+}
+
+func (s *Server) extend(document map[string]json.RawMessage) ([]byte, error) {
+	var added struct {
+		openid.Backchannel
+		Grants []oidc.GrantType `json:"grant_types_supported"`
+	}
+	if listed := document["grant_types_supported"]; listed != nil {
+		if err := json.Unmarshal(listed, &added.Grants); err != nil {
+			return nil, err
+		}
+	}
+	added.Backchannel, added.Grants = s.tenant.OpenID.Backchannel(), append(added.Grants, GrantType)
+	members, err := json.Marshal(added)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(members, &document); err != nil {
+		return nil, err
+	}
+	return json.Marshal(document)
+}

@@ -48,24 +48,27 @@ type registered struct {
 	providerSecret func(ctx context.Context, secret string) (bool, error)
 }
 
-// NewClients reads the credentials in a config. provider may be nil.
-func NewClients(cfg *config.Config, provider Provider, faults *config.Faults) *Clients {
+// NewClients reads the credentials in a config. outbound fetches each jwks_uri.
+// provider may be nil.
+func NewClients(cfg *config.Config, outbound *http.Client, provider Provider, faults *config.Faults) *Clients {
 	clients := &Clients{byID: make(map[string]*registered, len(cfg.Clients)), provider: provider}
 	for i := range cfg.Clients {
 		client := &cfg.Clients[i]
-		clients.byID[client.ID] = register(client, cfg.Pos.At("clients").Index(i), faults)
+		clients.byID[client.ID] = register(client, outbound, cfg.Pos.At("clients").Index(i), faults)
 	}
 	return clients
 }
 
-func register(client *config.Client, at config.Pos, faults *config.Faults) *registered {
+func register(client *config.Client, outbound *http.Client, at config.Pos, faults *config.Faults) *registered {
 	r := &registered{Client: client, keys: jwt.Fixed{}, asserts: client.Allows(config.PrivateKeyJWT)}
 	for _, secret := range []config.Secret{client.Secret, client.SecondSecret} {
 		if digest, err := config.SecretDigest(secret); err == nil && secret != "" {
 			r.secrets = append(r.secrets, digest)
 		}
 	}
-	if client.JWKS != nil {
+	if client.JWKSURI != "" {
+		r.keys = jwt.NewRemote(outbound, client.JWKSURI)
+	} else if client.JWKS != nil {
 		keys, err := jwt.ParseSet(client.JWKS)
 		if err != nil {
 			faults.Add(at.At("jwks"), "%v", err)
@@ -115,13 +118,4 @@ func (c *Clients) Get(ctx context.Context, id string) (*config.Client, error) {
 		return nil, refusal.New(refusal.InvalidClient, "there is no enabled client with this id; check it against clients in the config")
 	}
 	return found.Client, nil
-}
-
-// FetchWith sets the HTTP client for each jwks_uri. Call it once, before any request.
-func (c *Clients) FetchWith(outbound *http.Client) {
-	for _, client := range c.byID {
-		if client.JWKSURI != "" {
-			client.keys = jwt.NewRemote(outbound, client.JWKSURI)
-		}
-	}
 }

@@ -54,8 +54,15 @@ func (t *Tenant) prepareOpenID(faults *config.Faults) {
 	if provider := t.options.Provider; provider != nil {
 		provided = provider.Clients
 	}
-	t.Clients = clientauth.NewClients(t.Config, provided, faults)
+	t.Clients = clientauth.NewClients(t.Config, t.Outbound.Client, provided, faults)
 	t.parts.Client = t.Clients.Get
+	for i, client := range t.Config.Clients {
+		for key, target := range map[string]string{"notification_endpoint": client.NotificationEndpoint, "jwks_uri": client.JWKSURI} {
+			if err := t.Outbound.Check(target); err != nil && target != "" {
+				faults.Add(t.Config.Pos.At("clients").Index(i).At(key), "%v", err)
+			}
+		}
+	}
 }
 
 func (t *Tenant) openOpenID() {}
@@ -71,7 +78,6 @@ func (t *Tenant) mountOpenID(ctx context.Context) (err error) {
 	}
 	t.workers = append(t.workers, func(ctx context.Context) { t.Keys.Run(ctx, cfg.KeyRotation, t.Log) })
 
-	t.Clients.FetchWith(t.Outbound.Client)
 	t.Auth = clientauth.New(cfg, t.Clients, t.Service, t.Master, time.Now, t.Log)
 	t.Mint = &mint.Mint{Issuer: cfg.Issuer, Service: t.Service, Keys: t.Keys}
 	if provider := t.options.Provider; provider != nil {

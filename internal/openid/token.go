@@ -2,6 +2,7 @@ package openid
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 
@@ -47,18 +48,27 @@ func (s *Server) poll(w http.ResponseWriter, r *http.Request, c caller) (err err
 		return err
 	}
 	issued, err := s.Service.Poll(r.Context(), poll)
-	if refusal.Is(err, refusal.AccessDenied) {
-		// It is a 403 on other routes.
-		return wire.JSON(w, http.StatusBadRequest, wire.Problem{Error: refusal.AccessDenied, Description: wire.ASCII(err.Error())})
-	}
 	if err != nil {
-		return err
+		return s.withoutToken(w, err)
 	}
 	answer, err := s.Mint.Answer(r.Context(), c.client, issued)
 	if err != nil {
 		return err
 	}
 	return wire.JSON(w, http.StatusOK, answer)
+}
+
+func (s *Server) withoutToken(w http.ResponseWriter, err error) error {
+	switch refused := refusal.From(err); {
+	case refused == nil:
+	case refused.Code == refusal.AccessDenied:
+		// It is a 403 on other routes.
+		return wire.JSON(w, http.StatusBadRequest, wire.Problem{Error: refused.Code, Description: wire.ASCII(refused.Description)})
+	case refused.Code == refusal.SlowDown:
+		// Auth0's SDK does not lengthen its interval by itself, but obeys Retry-After.
+		return &refusal.Error{Code: refused.Code, Description: refused.Description, RetryAfter: s.Config.Interval + 5*time.Second}
+	}
+	return err
 }
 
 // clientCredentials is RFC 6749 §4.4. The token opens the JSON routes, and

@@ -65,7 +65,11 @@ func (t *Tenant) prepareOpenID(faults *config.Faults) {
 	}
 }
 
-func (t *Tenant) openOpenID() {}
+func (t *Tenant) openOpenID() {
+	if provider := t.options.Provider; provider != nil {
+		t.Users.Provide(provider.Users)
+	}
+}
 
 func (t *Tenant) mountOpenID(ctx context.Context) (err error) {
 	cfg := t.Config

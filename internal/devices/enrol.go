@@ -47,7 +47,7 @@ func (r *Registry) enrol(ctx context.Context, secret string, user *person.User, 
 		case !stored.admits(secret, Account{user, profile}, c.Now()):
 			return badInvitation()
 		case len(profile.Devices) >= MaxDevices:
-			return refusal.New(refusal.Conflict, "this user has the limit of %d devices; remove one first", MaxDevices)
+			return tooManyDevices()
 		case slices.ContainsFunc(profile.Devices, func(d person.Device) bool { return bytes.Equal(d.PublicKey, device.PublicKey) }):
 			return refusal.New(refusal.Conflict, "this key is already enrolled; make a new key, or remove the old device first")
 		}
@@ -64,6 +64,10 @@ func (r *Registry) enrol(ctx context.Context, secret string, user *person.User, 
 // reachable forgets that a vendor once reported an address dead.
 func reachable(profile *person.Profile, address string) {
 	profile.Unreachable = slices.DeleteFunc(profile.Unreachable, func(dead string) bool { return dead == address })
+}
+
+func tooManyDevices() error {
+	return refusal.New(refusal.Conflict, "this user has the limit of %d devices; remove one first", MaxDevices)
 }
 
 func noSuchDevice() error {

@@ -32,9 +32,13 @@ func enrolmentChallenge(nonce string) []byte {
 }
 
 // BeginEnrolment starts making a passkey for an invitation. It changes nothing.
-func (r *Registry) BeginEnrolment(ctx context.Context, secret string) (*Ceremony, error) {
+// What would refuse the passkey later refuses it now, before the device makes one.
+func (r *Registry) BeginEnrolment(ctx context.Context, secret, name string) (*Ceremony, error) {
 	account, err := r.Invitee(ctx, secret)
 	if err != nil {
+		return nil, err
+	}
+	if err := hasRoom(account, name); err != nil {
 		return nil, err
 	}
 	party, err := r.relyingParty()
@@ -60,6 +64,9 @@ func (r *Registry) BeginEnrolment(ctx context.Context, secret string) (*Ceremony
 func (r *Registry) EnrolPasskey(ctx context.Context, secret, name string, response Response) (*Session, error) {
 	account, err := r.Invitee(ctx, secret)
 	if err != nil {
+		return nil, err
+	}
+	if err := hasRoom(account, name); err != nil {
 		return nil, err
 	}
 	owner := r.newHolder(account)
@@ -113,4 +120,12 @@ func (r *Registry) newPasskey(owner holder, response Response) (*person.Device, 
 		Kind: person.Passkey, PublicKey: credential.PublicKey, Verifies: true,
 		Counter: credential.Authenticator.SignCount, Credential: record,
 	}, err
+}
+
+func hasRoom(account Account, name string) error {
+	if len(account.Profile.Devices) >= MaxDevices {
+		return tooManyDevices()
+	}
+	_, err := cleanName(name, "")
+	return err
 }

@@ -26,8 +26,8 @@ func (r *Registry) statement(a *approval.Approval, decision approval.Decision, n
 
 // Able returns the keys of one kind that could approve a request: those that
 // are older than it, and that check their holder if it needs that.
-func Able(profile *person.Profile, kind person.DeviceKind, request *approval.Request) []person.Device {
-	return slices.DeleteFunc(slices.Clone(profile.Devices), func(d person.Device) bool {
+func Able(keys []person.Device, kind person.DeviceKind, request *approval.Request) []person.Device {
+	return slices.DeleteFunc(slices.Clone(keys), func(d person.Device) bool {
 		return d.Kind != kind || d.Enrolled.After(request.Created) || request.Needs.Tier == tier.Verify && !d.Verifies
 	})
 }
@@ -38,7 +38,7 @@ func (r *Registry) BeginApproval(ctx context.Context, a *approval.Approval, now 
 	if err != nil {
 		return nil, err
 	}
-	allowed := descriptors(Able(account.Profile, person.Passkey, a.Request))
+	allowed := descriptors(Able(account.Profile.Devices, person.Passkey, a.Request))
 	if len(allowed) == 0 {
 		return nil, refusal.New(refusal.NeedsDevice, "this person has no passkey that is older than the request; enrol one, and have the request sent again")
 	}

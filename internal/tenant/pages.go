@@ -6,17 +6,28 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/devices"
 	"github.com/argseal/argseal/internal/web"
+	"github.com/argseal/argseal/internal/web/site"
 )
 
 // PagesParts are what other areas and commands use of this one.
 type PagesParts struct {
+	Site    *site.Site
 	Devices *devices.Registry
 }
 
-func (t *Tenant) preparePages(*config.Faults) {}
+func (t *Tenant) preparePages(faults *config.Faults) {
+	t.Site = &site.Site{Config: t.Config, Catalogs: t.Catalogs, Log: t.Log}
+	if file := t.Config.Site.LogoFile; file != "" {
+		var err error
+		if t.Site.Logo, err = site.ReadLogo(string(file)); err != nil {
+			faults.Add(t.Config.Pos.At("pages", "logo_file"), "%v", err)
+		}
+	}
+}
 
 func (t *Tenant) mountPages(context.Context) error {
 	t.Devices = devices.New(devices.Parts{Config: t.Config, Service: t.Service, Master: t.Master, Realm: devices.Inbox, User: t.Users.ByID})
-	(&web.Pages{Service: t.Service, Log: t.Log}).Mount(t.mux)
+	t.Site.Mount(t.mux)
+	web.Mount(t.mux, web.Parts{Site: t.Site, Service: t.Service, Devices: t.Devices, Channels: t.Dispatcher})
 	return nil
 }

@@ -1,72 +1,63 @@
-// Package web serves the pages that the person sees. It translates: every
-// decision goes to the service, and it never touches the store.
+// Package web serves the person who is asked: the card, the inbox, and the API
+// of native apps. It translates. Every decision goes to the service, and it
+// never touches the store.
 package web
 
 import (
-	"html/template"
-	"log/slog"
+	"context"
+	"embed"
 	"net/http"
-	"sync"
 
-	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/devices"
+	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/internal/wire"
+	"github.com/argseal/argseal/internal/web/signin"
+	"github.com/argseal/argseal/internal/web/site"
 )
 
-// Pages serves one tenant's pages.
-type Pages struct {
-	Service *service.Service
-	Log     *slog.Logger
+//go:embed templates
+var templates embed.FS
+
+const (
+	inboxRoute    = "/inbox"
+	settingsRoute = "/inbox/settings"
+	manifestRoute = "/inbox/manifest.webmanifest"
+)
+
+// Channels is what the settings page needs of the dispatcher.
+type Channels interface {
+	// Names lists the channels that are set up.
+	Names() []string
+	// WebPushKey is "" unless Web Push is set up.
+	WebPushKey(ctx context.Context) (string, error)
+	Subscribe(ctx context.Context, user string, sub person.Subscription) error
+	Unsubscribe(ctx context.Context, user, endpoint string) error
 }
 
-// Mount adds the routes.
-func (p *Pages) Mount(mux *http.ServeMux) {
-	mux.Handle("GET /a/{secret}", wire.Handler(p.show).Serve(p.Log))
-	mux.Handle("POST /a/{secret}", wire.Handler(p.answer).Serve(p.Log))
+// Parts are what the pages are made of.
+type Parts struct {
+	Site     *site.Site
+	Service  *service.Service
+	Devices  *devices.Registry
+	Channels Channels
+	// SetUserCode is nil unless a client asks for a user_code.
+	SetUserCode func(ctx context.Context, user, code string) error
 }
 
-var page = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Parse(`<!doctype html><html lang="en"><title>{{.Request.Card.Title}}</title>
-<p>{{.Request.Card.Client}}</p><h1>{{.Request.Card.Title}}</h1>
-<dl>{{range .Request.Card.Fields}}<dt>{{.Label}}</dt><dd>{{.Value}}</dd>{{end}}</dl><p>{{.Request.Card.Message}}</p>
-<main data-state="{{.State}}">{{if eq .State "pending"}}<form method="post"><input type="hidden" name="card" value="{{.Request.CardDigest}}">
-<button name="decision" value="deny">Deny</button><button name="decision" value="approve">Approve</button></form>{{else}}{{.State}}{{end}}</main>`))
-})
-
-func (p *Pages) show(w http.ResponseWriter, r *http.Request) error {
-	linked, err := p.Service.OpenLink(r.Context(), r.PathValue("secret"))
-	if err != nil {
-		return err
-	}
-	w.Header().Set("Cache-Control", "no-store")
-	return page().Execute(w, linked.Approval)
+type server struct {
+	Parts
+	pages *site.Templates
+	gate  *signin.Gate
 }
 
-func (p *Pages) answer(w http.ResponseWriter, r *http.Request) error {
-	linked, err := p.Service.OpenLink(r.Context(), r.PathValue("secret"))
-	if err != nil {
-		return err
-	}
-	form, err := wire.Form(r)
-	if err != nil {
-		return err
-	}
-	answer := &approval.Answer{
-		Decision: approval.Decision(form.Get("decision")), Card: form.Get("card"), Code: form.Get("code"),
-		Via: linked.Channel, UserAgent: r.UserAgent(), Address: wire.RemoteHost(r),
-	}
-	apply := p.Service.Decide
-	if answer.Decision == "seen" {
-		apply = p.Service.See
-	}
-	a, err := apply(r.Context(), linked.ID, answer)
-	if err != nil {
-		return err
-	}
-	if r.Header.Get("Accept") != "application/json" {
-		return page().Execute(w, a)
-	}
-	return wire.JSON(w, http.StatusOK, struct {
-		Status approval.State `json:"status"`
-	}{a.State})
+// Mount adds the routes under /a, /inbox and /app.
+func Mount(mux *http.ServeMux, parts Parts) {
+	s := &server{Parts: parts, pages: parts.Site.Templates(templates), gate: signin.New(parts.Site, parts.Devices)}
+	s.gate.Manifest = manifestRoute
+	s.gate.Mount(mux)
+	mux.Handle("GET /a/{secret}", s.pages.Serve(s.showLink))
+	mux.Handle("POST /a/{secret}", s.pages.Serve(s.answerLink))
+	s.mountInbox(mux)
+	s.mountSettings(mux)
+	s.mountApp(mux)
 }

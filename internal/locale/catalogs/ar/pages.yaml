@@ -1,0 +1,164 @@
+pages.save: حفظ
+pages.copy: نسخ الرابط
+pages.copied: تم نسخ الرابط
+pages.sign_out: تسجيل الخروج
+pages.offline: تعذّر الوصول إلى الخادم. تحقّق من اتصالك وحاول مرة أخرى.
+pages.ask_invitation: اطلب دعوة من المسؤول.
+pages.model_translated: تُرجمت هذه الصفحة بواسطة نموذج لغوي.
+
+pages.unknown.title: لا يوجد شيء هنا
+pages.unknown.text: قد يكون الرابط ناقصًا أو انتهى الطلب منذ مدة. افتح الرابط مجددًا من الرسالة التي وصلتك.
+pages.outage.title: يُرجى المحاولة مرة أخرى
+pages.outage.text: تواجه الخدمة مشكلة. أعد تحميل هذه الصفحة بعد قليل لمعرفة الحالة.
+pages.refused.title: لم يتم الإجراء
+pages.refused.text: لم يتغيّر شيء. افتح الصفحة مجددًا وأعد المحاولة.
+
+pages.card.asks: طلب من {client}
+pages.card.asked: طلب من {client}
+pages.card.left: متبقٍ {time}
+pages.card.reveal: عرض الكل
+pages.card.facts: المزيد عن هذا الطلب
+pages.card.claim: بحسب قول {client}
+pages.card.claim_unchecked: لم يتم التحقق من هذه الرسالة.
+pages.card.scopes: الصلاحيات
+pages.card.approve: موافقة
+pages.card.deny: رفض
+pages.card.report: لم أطلب هذا
+pages.card.reported: شكرًا على الإبلاغ. لن تصلك طلبات من {client} لمدة 20 دقيقة، وقد سُجّل البلاغ للمسؤول.
+pages.card.passkey_hint: ستؤكد باستخدام مفتاح المرور.
+pages.card.code: الرمز
+pages.card.code_hint: اكتب الأرقام الأربعة التي تلقيتها من {client}. يمكنك طلب تكرارها.
+pages.card.withdraw: سحب موافقتي
+pages.card.withdraw_in_inbox: غيّرت رأيك؟ اسحب الموافقة من صندوق الوارد.
+pages.card.result: النتيجة
+pages.card.result_caption: بحسب الخدمة التي نفّذته
+pages.card.tool: الإجراء {tool}
+pages.card.reference: المرجع {id}
+pages.card.requested: "وقت الطلب:"
+
+pages.phase.pending.title: بانتظارك
+pages.phase.pending.text: لن يحدث شيء ما لم توافق.
+pages.phase.approved.title: تمت الموافقة
+pages.phase.approved.text: يمكن الآن تنفيذه مرة واحدة كما هو معروض تمامًا. يمكنك العودة إلى {client}.
+pages.phase.confirmed.title: تمت الموافقة
+pages.phase.confirmed.text: يمكنك العودة إلى {client}.
+pages.phase.redeemed.title: تمت الموافقة واستُخدمت
+pages.phase.redeemed.text: أُرسل الطلب للتنفيذ، ولم يتم الإبلاغ عن النتيجة بعد.
+pages.phase.succeeded.title: تم التنفيذ
+pages.phase.succeeded.text: تمت الموافقة عليه، وأفادت الخدمة بأنه نُفّذ.
+pages.phase.failed.title: تمت الموافقة لكن التنفيذ فشل
+pages.phase.failed.text: أفادت الخدمة بحدوث فشل. راجع {client} قبل المحاولة مجددًا.
+pages.phase.denied.title: تم الرفض
+pages.phase.denied.text: لن يُنفَّذ هذا الطلب.
+pages.phase.withdrawn.title: تم سحب الموافقة
+pages.phase.withdrawn.text: سحبت موافقتك في الوقت المناسب. لن يُنفَّذ هذا الطلب.
+pages.phase.unverified.title: لم يتم التأكيد
+pages.phase.unverified.text: تعذّر التأكد من هويتك، فلم تتم الموافقة على شيء. تواصل مع {client} إن كنت لا تزال تريد ذلك.
+pages.phase.expired.title: انتهت المهلة
+pages.phase.expired.text: انتهت مهلة الطلب دون رد، فلم تتم الموافقة على شيء. إن كنت لا تزال تريده فاطلب من {client} إرساله مجددًا.
+pages.phase.lapsed.title: تمت الموافقة ولم تُستخدم
+pages.phase.lapsed.text: انتهت صلاحية الموافقة قبل استخدامها، ولا يمكن استخدامها الآن.
+pages.phase.superseded.title: تم الاستبدال
+pages.phase.superseded.text: وصل طلب مصحَّح من {client} بدلًا من هذا الطلب، فلن يُنفَّذ هذا. ابحث عن الطلب الأحدث.
+pages.phase.cancelled.title: تم الإلغاء
+pages.phase.cancelled.text: أُلغي هذا الطلب ولن يُنفَّذ. لا يلزمك فعل أي شيء.
+
+pages.way.app: للموافقة، افتح التطبيق على هاتفك المسجَّل.
+pages.way.voice: للموافقة، أجب {client} في المحادثة.
+pages.way.too_new: أُعدّ جهازك بعد إنشاء هذا الطلب، وحفاظًا على أمانك لا يمكنه الموافقة عليه. اطلب من {client} إرسال الطلب مجددًا.
+pages.way.no_key: تتطلب الموافقة مفتاح مرور، وليس لديك واحد بعد. أنشئ مفتاحًا ثم اطلب من {client} إرسال الطلب مجددًا.
+pages.way.address: تتطلب الموافقة مفتاح مرور، ومفاتيح المرور لا تعمل على هذا العنوان. أخبر المسؤول بأن الخدمة تحتاج إلى اسم نطاق بدلًا من عنوان IP.
+
+pages.problem.late: سبق الرد على هذا الطلب أو انتهى، فلم يغيّر ردك الأخير شيئًا.
+pages.problem.other_card: لم يكن ردك على ما هو معروض هنا. اقرأه ثم أجب مجددًا.
+pages.problem.needs_key: لا يكفي هذا الرابط وحده للموافقة. لم تتم الموافقة على شيء.
+pages.problem.needs_check: "يجب أن يتحقق جهازك من هويتك بالوجه أو البصمة أو رقم PIN. لم تتم الموافقة على شيء. المحاولات المتبقية: {tries}."
+pages.problem.check_failed: "لم ينجح التحقق بمفتاح المرور، فلم تتم الموافقة على شيء. حاول مجددًا أو استخدم جهازًا آخر. المحاولات المتبقية: {tries}."
+pages.problem.wrong_code: "الرمز غير صحيح. المحاولات المتبقية: {tries}."
+
+pages.passkey.needs_script: تحتاج مفاتيح المرور إلى JavaScript. فعّله أو افتح الصفحة في متصفح آخر.
+pages.passkey.failed: لم يكتمل التحقق بمفتاح المرور. يمكنك المحاولة مجددًا.
+pages.passkey.duplicate: مفتاح مرورك موجود على هذا الجهاز. افتح الدعوة على الجهاز الذي تريد إضافته.
+pages.passkey.unsupported: لا يدعم هذا المتصفح مفاتيح المرور.
+pages.passkey.elsewhere: إذا فُتحت هذه الصفحة داخل تطبيق آخر، فاختر «فتح في المتصفح» من قائمته أو انسخ الرابط إلى Safari أو Chrome.
+pages.passkey.address: مفاتيح المرور لا تعمل على هذا العنوان. أخبر المسؤول بأن الخدمة تحتاج إلى اسم نطاق بدلًا من عنوان IP.
+
+pages.sign_in.title: تسجيل الدخول
+pages.sign_in.text: استخدم مفتاح المرور الذي أنشأته لهذا الموقع.
+pages.sign_in.again_title: أكّد هويتك
+pages.sign_in.again_text: تتطلب هذه الصفحة تحققًا حديثًا بمفتاح المرور.
+pages.sign_in.button: استخدام مفتاح المرور
+pages.sign_in.first: ليس لديك مفتاح مرور؟
+pages.sign_in.lost: لم يتغيّر شيء. استخدم مفتاح المرور ثم أعد المحاولة.
+pages.sign_in.refused: لم يُقبل مفتاح المرور، وربما تمت إزالته. جرّب مفتاحًا آخر أو راجع المسؤول.
+
+pages.upstream.button: سجّل الدخول عبر {provider} لإنشاء مفتاح
+pages.upstream.refused.title: لم ينجح تسجيل الدخول
+pages.upstream.refused.text: أُلغي تسجيل الدخول أو استغرق وقتًا طويلًا أو لا يطابق حسابًا هنا. حاول مجددًا أو اطلب دعوة من المسؤول.
+pages.upstream.enrolled.title: لديك جهاز مسجَّل
+pages.upstream.enrolled.text: سجّل الدخول بمفتاح مروره لإضافة جهاز آخر. إن فقدته فاطلب دعوة من المسؤول.
+
+pages.enrol.title: إعداد مفتاح المرور
+pages.enrol.for: لحساب {user}
+pages.enrol.text: يثبت مفتاح المرور هويتك بالوجه أو البصمة أو قفل الشاشة، وهي لا تغادر جهازك أبدًا.
+pages.enrol.name: اسم هذا الجهاز
+pages.enrol.button: إنشاء مفتاح المرور
+pages.enrol.not_you: إن لم يكن هذا حسابك فأغلق الصفحة.
+pages.enrol.bad_name: استخدم اسمًا أقصر بنص عادي.
+pages.enrol.full: لا يمكن إضافة هذا الجهاز قبل إزالة أحد أجهزتك الأخرى.
+pages.enrol.refused: لم يُقبل مفتاح المرور. حاول مجددًا على جهاز به قفل شاشة أو رقم PIN.
+pages.enrol.spent.title: لم تعد هذه الدعوة صالحة
+pages.enrol.spent.text: استُخدمت الدعوة أو انتهت صلاحيتها أو حلّت محلها دعوة أحدث. إن لم تستخدمها بنفسك فاطلب دعوة أخرى من المسؤول.
+
+pages.inbox.title: الوارد
+pages.inbox.pending: بانتظارك
+pages.inbox.none_pending: لا يوجد ما يحتاج إلى ردك.
+pages.inbox.past: السابقة
+
+pages.settings.title: الإعدادات
+pages.settings.user: مسجَّل الدخول باسم {user}
+pages.done.enrolled: مفتاح المرور جاهز، ويمكنه الموافقة على الطلبات التي تُنشأ من الآن.
+pages.done.removed: تمت إزالة الجهاز.
+pages.done.channels: تم حفظ اختيارك.
+pages.done.user_code: تم حفظ رمزك الشخصي.
+pages.not_done.removed: سبقت إزالة هذا الجهاز.
+pages.not_done.channels: اختر وسيلة تواصل واحدة على الأقل.
+pages.not_done.user_code: لم يتغيّر رمزك الشخصي. استخدم من 4 إلى 64 حرفًا.
+
+pages.devices.title: أجهزتك
+pages.devices.passkey: مفتاح مرور
+pages.devices.device_key: تطبيق
+pages.devices.this: مستخدَم هنا
+pages.devices.add: إضافة جهاز
+pages.devices.scan: امسح الرمز بالجهاز الجديد. يعمل مرة واحدة خلال 10 دقائق.
+pages.devices.qr: رمز QR للدعوة
+pages.devices.keep_secret: من يستخدم هذا الرمز يمكنه الموافقة باسمك. لا تعطه لمتصل أو مساعد أبدًا.
+pages.devices.here: إضافة مفتاح مرور من هذا المتصفح
+pages.devices.remove: إزالة
+pages.devices.keep: إبقاء
+pages.devices.remove_named: إزالة {device}
+pages.devices.remove_text: لن يتمكن بعد الآن من تسجيل الدخول أو الموافقة أو تلقي الإشعارات.
+pages.devices.remove_this: سيتم تسجيل خروجك هنا.
+pages.devices.remove_last: هذا مفتاح مرورك الوحيد. من دونه لن تتمكن من فتح الوارد حتى تسجّل جهازًا مجددًا.
+
+pages.push.title: الإشعارات على هذا الجهاز
+pages.push.unsupported: لا يمكن لهذا المتصفح عرض الإشعارات. على iPhone أو iPad اختر «مشاركة» ثم «إضافة إلى الشاشة الرئيسية» وافتحه من هناك.
+pages.push.off: احصل على إشعار عند وجود طلب بانتظارك.
+pages.push.on: الإشعارات مفعّلة.
+pages.push.blocked: الإشعارات محظورة لهذا الموقع. اسمح بها في إعدادات المتصفح ثم أعد المحاولة.
+pages.push.failed: لم ينجح ذلك. حاول مجددًا أو استخدم متصفحًا آخر.
+pages.push.turn_on: تفعيل الإشعارات
+pages.push.turn_off: إيقاف الإشعارات
+
+pages.channels.title: طرق التواصل معك
+pages.channels.text: إذا تعذّر استخدام اختياراتك لطلب ما فسيصلك بطريقة أخرى.
+pages.channel.fcm: إشعار التطبيق
+pages.channel.web_push: إشعار المتصفح
+pages.channel.slack: Slack
+pages.channel.sms: رسالة نصية
+pages.channel.email: البريد الإلكتروني
+pages.channel.webhook: نظام مؤسستك
+
+pages.user_code.title: الرمز الشخصي
+pages.user_code.text: يجب على بعض الخدمات تقديم هذا الرمز قبل أن ترسل إليك طلبًا. استخدم من 4 إلى 64 حرفًا، ولا تستخدم كلمة مرور تستعملها في مكان آخر.
+pages.user_code.label: الرمز الجديد

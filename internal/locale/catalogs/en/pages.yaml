@@ -1,0 +1,164 @@
+pages.save: Save
+pages.copy: Copy the link
+pages.copied: Link copied
+pages.sign_out: Sign out
+pages.offline: The server could not be reached. Check your connection and try again.
+pages.ask_invitation: Ask your administrator for an invitation.
+pages.model_translated: This page was translated by a language model.
+
+pages.unknown.title: Nothing is here
+pages.unknown.text: The link may be incomplete, or the request ended some time ago. Open the link again from the message that you received.
+pages.outage.title: Please try again
+pages.outage.text: The service is having trouble. Reload this page in a moment to see where things stand.
+pages.refused.title: That did not go through
+pages.refused.text: Nothing was changed. Open the page again and retry.
+
+pages.card.asks: "{client} is asking"
+pages.card.asked: "{client} asked"
+pages.card.left: "{time} left"
+pages.card.reveal: Show all
+pages.card.facts: More about this request
+pages.card.claim: In the words of {client}
+pages.card.claim_unchecked: This message has not been checked.
+pages.card.scopes: Access
+pages.card.approve: Approve
+pages.card.deny: Deny
+pages.card.report: I didn't ask for this
+pages.card.reported: Thank you for reporting it. {client} cannot ask you again for 20 minutes, and the report is on record for your administrator.
+pages.card.passkey_hint: You will confirm with your passkey.
+pages.card.code: Code
+pages.card.code_hint: Type the four digits that {client} gave you. You can ask to hear them again.
+pages.card.withdraw: Withdraw my approval
+pages.card.withdraw_in_inbox: Changed your mind? Withdraw it in your inbox.
+pages.card.result: Result
+pages.card.result_caption: Reported by the service that ran it
+pages.card.tool: Action {tool}
+pages.card.reference: Reference {id}
+pages.card.requested: Requested
+
+pages.phase.pending.title: Waiting for you
+pages.phase.pending.text: Nothing happens unless you approve.
+pages.phase.approved.title: Approved
+pages.phase.approved.text: It can now be carried out once, exactly as shown. You can go back to {client}.
+pages.phase.confirmed.title: Approved
+pages.phase.confirmed.text: You can go back to {client}.
+pages.phase.redeemed.title: Approved and used
+pages.phase.redeemed.text: It was handed over to be carried out. No result has been reported yet.
+pages.phase.succeeded.title: Done
+pages.phase.succeeded.text: It was approved, and the service reports that it was carried out.
+pages.phase.failed.title: Approved, but it failed
+pages.phase.failed.text: The service reports a failure. Check with {client} before you try again.
+pages.phase.denied.title: Denied
+pages.phase.denied.text: This request will not go ahead.
+pages.phase.withdrawn.title: Withdrawn
+pages.phase.withdrawn.text: You took your approval back in time. This request will not go ahead.
+pages.phase.unverified.title: Not confirmed
+pages.phase.unverified.text: We could not confirm that it was you, so nothing was approved. Contact {client} if you still want this.
+pages.phase.expired.title: Expired
+pages.phase.expired.text: This request expired without an answer, so nothing was approved. If you still want it, ask {client} to send it again.
+pages.phase.lapsed.title: Approved, but not used
+pages.phase.lapsed.text: The approval expired before it was used, and cannot be used now.
+pages.phase.superseded.title: Replaced
+pages.phase.superseded.text: "{client} replaced this with a corrected request, so this one will not go ahead. Look for the newer one."
+pages.phase.cancelled.title: Cancelled
+pages.phase.cancelled.text: This request was cancelled and will not go ahead. There is nothing for you to do.
+
+pages.way.app: To approve this, open the app on your enrolled phone.
+pages.way.voice: To approve this, answer {client} in your conversation.
+pages.way.too_new: Your device was set up after this request was made, so for your safety it cannot approve it. Ask {client} to send the request again.
+pages.way.no_key: Approving this needs a passkey, and you have none yet. Set one up, then ask {client} to send the request again.
+pages.way.address: Approving this needs a passkey, and passkeys do not work at this address. Tell your administrator that the service needs a domain name, not an IP address.
+
+pages.problem.late: This request was already answered or had ended, so your last answer changed nothing.
+pages.problem.other_card: Your answer was not for what is shown here. Read it and answer again.
+pages.problem.needs_key: This link alone cannot approve. Nothing was approved.
+pages.problem.needs_check: "Your device must check that it is you, by face, fingerprint or PIN. Nothing was approved. Tries left: {tries}."
+pages.problem.check_failed: "The passkey check did not succeed, so nothing was approved. Try again, or use another device. Tries left: {tries}."
+pages.problem.wrong_code: "That is not the code. Tries left: {tries}."
+
+pages.passkey.needs_script: Passkeys need JavaScript. Turn it on, or open this page in another browser.
+pages.passkey.failed: The passkey check did not finish. You can try again.
+pages.passkey.duplicate: This device already has your passkey. Open the invitation on the device that you want to add.
+pages.passkey.unsupported: This browser cannot use passkeys.
+pages.passkey.elsewhere: If this page opened inside another app, choose “Open in browser” from that app's menu, or copy the link into Safari or Chrome.
+pages.passkey.address: Passkeys do not work at this address. Tell your administrator that the service needs a domain name, not an IP address.
+
+pages.sign_in.title: Sign in
+pages.sign_in.text: Use the passkey that you set up for this site.
+pages.sign_in.again_title: Confirm that it is you
+pages.sign_in.again_text: This page needs a recent check with your passkey.
+pages.sign_in.button: Use my passkey
+pages.sign_in.first: No passkey yet?
+pages.sign_in.lost: Nothing was changed. Use your passkey, then try again.
+pages.sign_in.refused: That passkey was not accepted. It may have been removed. Try another, or ask your administrator.
+
+pages.upstream.button: Sign in with {provider} to set one up
+pages.upstream.refused.title: That sign-in did not work
+pages.upstream.refused.text: It was cancelled, took too long, or does not match an account here. Try again, or ask your administrator for an invitation.
+pages.upstream.enrolled.title: You already have a device
+pages.upstream.enrolled.text: Sign in with its passkey to add another. If you have lost it, ask your administrator for an invitation.
+
+pages.enrol.title: Set up your passkey
+pages.enrol.for: For {user}
+pages.enrol.text: A passkey proves that it is you with your face, fingerprint or screen lock. These never leave your device.
+pages.enrol.name: Name of this device
+pages.enrol.button: Create passkey
+pages.enrol.not_you: If this is not you, close this page.
+pages.enrol.bad_name: Use a shorter name, in plain text.
+pages.enrol.full: This device cannot be added until you remove one of your others.
+pages.enrol.refused: The passkey was not accepted. Try again on a device with a screen lock or PIN.
+pages.enrol.spent.title: This invitation no longer works
+pages.enrol.spent.text: It has been used, has expired, or was replaced by a newer one. If you did not use it yourself, ask your administrator for another.
+
+pages.inbox.title: Inbox
+pages.inbox.pending: Waiting for you
+pages.inbox.none_pending: Nothing needs your answer.
+pages.inbox.past: Earlier
+
+pages.settings.title: Settings
+pages.settings.user: Signed in as {user}
+pages.done.enrolled: Your passkey is ready. It can approve requests made from now on.
+pages.done.removed: The device was removed.
+pages.done.channels: Your choice was saved.
+pages.done.user_code: Your personal code was saved.
+pages.not_done.removed: That device had already been removed.
+pages.not_done.channels: Choose at least one way to be reached.
+pages.not_done.user_code: Your personal code was not changed. Use 4 to 64 characters.
+
+pages.devices.title: Your devices
+pages.devices.passkey: Passkey
+pages.devices.device_key: App
+pages.devices.this: in use here
+pages.devices.add: Add a device
+pages.devices.scan: Scan this with the new device. It works once, for 10 minutes.
+pages.devices.qr: QR code of the invitation
+pages.devices.keep_secret: Whoever uses this can approve in your name. Never give it to a caller or an assistant.
+pages.devices.here: Add a passkey from this browser
+pages.devices.remove: Remove
+pages.devices.keep: Keep
+pages.devices.remove_named: Remove {device}
+pages.devices.remove_text: It will no longer be able to sign in, approve, or get notifications.
+pages.devices.remove_this: You will be signed out here.
+pages.devices.remove_last: This is your only passkey. Without it you cannot open your inbox until you enrol again.
+
+pages.push.title: Notifications on this device
+pages.push.unsupported: This browser cannot show notifications. On an iPhone or iPad, choose Share, then Add to Home Screen, and open it from there.
+pages.push.off: Get a notification when a request is waiting for you.
+pages.push.on: Notifications are on.
+pages.push.blocked: Notifications are blocked for this site. Allow them in your browser's settings, then try again.
+pages.push.failed: That did not work. Try again, or use another browser.
+pages.push.turn_on: Turn on notifications
+pages.push.turn_off: Turn off notifications
+
+pages.channels.title: How to reach you
+pages.channels.text: If none of your choices can be used for a request, it comes another way.
+pages.channel.fcm: App notification
+pages.channel.web_push: Browser notification
+pages.channel.slack: Slack
+pages.channel.sms: Text message
+pages.channel.email: E-mail
+pages.channel.webhook: Your organisation's own system
+
+pages.user_code.title: Personal code
+pages.user_code.text: Some services must give this code before they may send you a request. Use 4 to 64 characters, and not a password that you use elsewhere.
+pages.user_code.label: New code

@@ -1,0 +1,164 @@
+pages.save: Guardar
+pages.copy: Copiar el enlace
+pages.copied: Enlace copiado
+pages.sign_out: Cerrar sesión
+pages.offline: No se pudo conectar con el servidor. Revisa tu conexión e inténtalo de nuevo.
+pages.ask_invitation: Pide una invitación a tu administrador.
+pages.model_translated: Esta página fue traducida por un modelo de lenguaje.
+
+pages.unknown.title: Aquí no hay nada
+pages.unknown.text: Puede que el enlace esté incompleto o que la solicitud haya terminado hace tiempo. Abre de nuevo el enlace desde el mensaje que recibiste.
+pages.outage.title: Inténtalo de nuevo
+pages.outage.text: El servicio tiene problemas. Vuelve a cargar esta página en un momento para ver el estado.
+pages.refused.title: No se pudo completar
+pages.refused.text: No se cambió nada. Abre la página de nuevo y vuelve a intentarlo.
+
+pages.card.asks: "{client} solicita"
+pages.card.asked: "{client} solicitó"
+pages.card.left: Quedan {time}
+pages.card.reveal: Ver todo
+pages.card.facts: Más sobre esta solicitud
+pages.card.claim: En palabras de {client}
+pages.card.claim_unchecked: Este mensaje no se ha comprobado.
+pages.card.scopes: Acceso
+pages.card.approve: Aprobar
+pages.card.deny: Rechazar
+pages.card.report: Yo no pedí esto
+pages.card.reported: Gracias por avisar. {client} no podrá pedirte nada durante 20 minutos y el aviso queda registrado para tu administrador.
+pages.card.passkey_hint: Confirmarás con tu llave de acceso.
+pages.card.code: Código
+pages.card.code_hint: Escribe los cuatro dígitos que te dio {client}. Puedes pedir que te los repita.
+pages.card.withdraw: Retirar mi aprobación
+pages.card.withdraw_in_inbox: ¿Cambiaste de opinión? Retírala en tu bandeja.
+pages.card.result: Resultado
+pages.card.result_caption: Según el servicio que la ejecutó
+pages.card.tool: Acción {tool}
+pages.card.reference: Referencia {id}
+pages.card.requested: "Fecha de solicitud:"
+
+pages.phase.pending.title: Pendiente de ti
+pages.phase.pending.text: No ocurre nada si no la apruebas.
+pages.phase.approved.title: Aprobada
+pages.phase.approved.text: Ahora puede ejecutarse una sola vez, tal como se muestra. Puedes volver a {client}.
+pages.phase.confirmed.title: Aprobada
+pages.phase.confirmed.text: Puedes volver a {client}.
+pages.phase.redeemed.title: Aprobada y utilizada
+pages.phase.redeemed.text: Se entregó para su ejecución. Aún no se ha comunicado el resultado.
+pages.phase.succeeded.title: Hecho
+pages.phase.succeeded.text: Se aprobó y el servicio indica que se ejecutó.
+pages.phase.failed.title: Aprobada, pero falló
+pages.phase.failed.text: El servicio indica un fallo. Consulta con {client} antes de volver a intentarlo.
+pages.phase.denied.title: Rechazada
+pages.phase.denied.text: Esta solicitud no se llevará a cabo.
+pages.phase.withdrawn.title: Retirada
+pages.phase.withdrawn.text: Retiraste tu aprobación a tiempo. Esta solicitud no se llevará a cabo.
+pages.phase.unverified.title: Sin confirmar
+pages.phase.unverified.text: No pudimos confirmar que eras tú, así que no se aprobó nada. Contacta con {client} si aún lo quieres.
+pages.phase.expired.title: Caducada
+pages.phase.expired.text: Esta solicitud caducó sin respuesta, así que no se aprobó nada. Si aún la quieres, pide a {client} que la envíe de nuevo.
+pages.phase.lapsed.title: Aprobada, pero no utilizada
+pages.phase.lapsed.text: La aprobación caducó antes de utilizarse y ya no se puede usar.
+pages.phase.superseded.title: Sustituida
+pages.phase.superseded.text: "{client} la sustituyó por una solicitud corregida, así que esta no se llevará a cabo. Busca la más reciente."
+pages.phase.cancelled.title: Cancelada
+pages.phase.cancelled.text: Esta solicitud se canceló y no se llevará a cabo. No tienes que hacer nada.
+
+pages.way.app: Para aprobarla, abre la aplicación en tu teléfono registrado.
+pages.way.voice: Para aprobarla, responde a {client} en la conversación.
+pages.way.too_new: Tu dispositivo se configuró después de esta solicitud y, por seguridad, no puede aprobarla. Pide a {client} que la envíe de nuevo.
+pages.way.no_key: Para aprobarla necesitas una llave de acceso y aún no tienes ninguna. Crea una y pide a {client} que envíe la solicitud de nuevo.
+pages.way.address: Para aprobarla necesitas una llave de acceso, y no funcionan en esta dirección. Avisa a tu administrador de que el servicio necesita un nombre de dominio, no una dirección IP.
+
+pages.problem.late: Esta solicitud ya se había respondido o había terminado, así que tu última respuesta no cambió nada.
+pages.problem.other_card: Tu respuesta no correspondía a lo que se muestra aquí. Léelo y responde de nuevo.
+pages.problem.needs_key: Este enlace por sí solo no permite aprobar. No se aprobó nada.
+pages.problem.needs_check: "Tu dispositivo debe comprobar que eres tú con el rostro, la huella o el PIN. No se aprobó nada. Intentos restantes: {tries}."
+pages.problem.check_failed: "La comprobación de la llave de acceso no se completó, así que no se aprobó nada. Reinténtalo o usa otro dispositivo. Intentos restantes: {tries}."
+pages.problem.wrong_code: "Ese no es el código. Intentos restantes: {tries}."
+
+pages.passkey.needs_script: Las llaves de acceso necesitan JavaScript. Actívalo o abre esta página en otro navegador.
+pages.passkey.failed: La comprobación de la llave de acceso no terminó. Puedes volver a intentarlo.
+pages.passkey.duplicate: Este dispositivo ya tiene tu llave de acceso. Abre la invitación en el dispositivo que quieras añadir.
+pages.passkey.unsupported: Este navegador no puede usar llaves de acceso.
+pages.passkey.elsewhere: Si esta página se abrió dentro de otra aplicación, elige «Abrir en el navegador» en su menú o copia el enlace en Safari o Chrome.
+pages.passkey.address: Las llaves de acceso no funcionan en esta dirección. Avisa a tu administrador de que el servicio necesita un nombre de dominio, no una dirección IP.
+
+pages.sign_in.title: Iniciar sesión
+pages.sign_in.text: Usa la llave de acceso que creaste para este sitio.
+pages.sign_in.again_title: Confirma que eres tú
+pages.sign_in.again_text: Esta página necesita una comprobación reciente con tu llave de acceso.
+pages.sign_in.button: Usar mi llave de acceso
+pages.sign_in.first: ¿Aún no tienes llave de acceso?
+pages.sign_in.lost: No se cambió nada. Usa tu llave de acceso y vuelve a intentarlo.
+pages.sign_in.refused: No se aceptó esa llave de acceso. Puede que se haya eliminado. Prueba con otra o consulta a tu administrador.
+
+pages.upstream.button: Inicia sesión con {provider} para crear una
+pages.upstream.refused.title: No se pudo iniciar sesión
+pages.upstream.refused.text: Se canceló, tardó demasiado o no corresponde a ninguna cuenta de aquí. Reinténtalo o pide una invitación a tu administrador.
+pages.upstream.enrolled.title: Ya tienes un dispositivo
+pages.upstream.enrolled.text: Inicia sesión con su llave de acceso para añadir otro. Si lo has perdido, pide una invitación a tu administrador.
+
+pages.enrol.title: Crea tu llave de acceso
+pages.enrol.for: Para {user}
+pages.enrol.text: Una llave de acceso demuestra que eres tú con tu rostro, tu huella o el bloqueo de pantalla. Estos nunca salen de tu dispositivo.
+pages.enrol.name: Nombre de este dispositivo
+pages.enrol.button: Crear llave de acceso
+pages.enrol.not_you: Si no eres tú, cierra esta página.
+pages.enrol.bad_name: Usa un nombre más corto, en texto simple.
+pages.enrol.full: No se puede añadir este dispositivo hasta que elimines otro.
+pages.enrol.refused: No se aceptó la llave de acceso. Reinténtalo en un dispositivo con bloqueo de pantalla o PIN.
+pages.enrol.spent.title: Esta invitación ya no sirve
+pages.enrol.spent.text: Ya se usó, caducó o se sustituyó por otra más reciente. Si no la usaste tú, pide otra a tu administrador.
+
+pages.inbox.title: Bandeja
+pages.inbox.pending: Pendientes de ti
+pages.inbox.none_pending: No hay nada que responder.
+pages.inbox.past: Anteriores
+
+pages.settings.title: Ajustes
+pages.settings.user: Sesión iniciada como {user}
+pages.done.enrolled: Tu llave de acceso está lista. Puede aprobar las solicitudes que se hagan a partir de ahora.
+pages.done.removed: Se eliminó el dispositivo.
+pages.done.channels: Se guardó tu elección.
+pages.done.user_code: Se guardó tu código personal.
+pages.not_done.removed: Ese dispositivo ya se había eliminado.
+pages.not_done.channels: Elige al menos una forma de contacto.
+pages.not_done.user_code: No se cambió tu código personal. Usa entre 4 y 64 caracteres.
+
+pages.devices.title: Tus dispositivos
+pages.devices.passkey: Llave de acceso
+pages.devices.device_key: Aplicación
+pages.devices.this: en uso aquí
+pages.devices.add: Añadir un dispositivo
+pages.devices.scan: Escanéalo con el nuevo dispositivo. Sirve una vez, durante 10 minutos.
+pages.devices.qr: Código QR de la invitación
+pages.devices.keep_secret: Quien lo use podrá aprobar en tu nombre. No se lo des nunca a quien te llame ni a un asistente.
+pages.devices.here: Añadir una llave desde este navegador
+pages.devices.remove: Eliminar
+pages.devices.keep: Conservar
+pages.devices.remove_named: Eliminar {device}
+pages.devices.remove_text: Ya no podrá iniciar sesión, aprobar ni recibir notificaciones.
+pages.devices.remove_this: Se cerrará tu sesión aquí.
+pages.devices.remove_last: Es tu única llave de acceso. Sin ella no podrás abrir tu bandeja hasta que te registres de nuevo.
+
+pages.push.title: Notificaciones en este dispositivo
+pages.push.unsupported: Este navegador no puede mostrar notificaciones. En un iPhone o iPad, elige Compartir, luego Añadir a pantalla de inicio, y ábrelo desde allí.
+pages.push.off: Recibe una notificación cuando haya una solicitud pendiente.
+pages.push.on: Las notificaciones están activadas.
+pages.push.blocked: Las notificaciones están bloqueadas para este sitio. Permítelas en los ajustes del navegador y reinténtalo.
+pages.push.failed: No funcionó. Reinténtalo o usa otro navegador.
+pages.push.turn_on: Activar notificaciones
+pages.push.turn_off: Desactivar notificaciones
+
+pages.channels.title: Cómo contactarte
+pages.channels.text: Si ninguna de tus opciones sirve para una solicitud, llegará por otra vía.
+pages.channel.fcm: Notificación de la aplicación
+pages.channel.web_push: Notificación del navegador
+pages.channel.slack: Slack
+pages.channel.sms: Mensaje de texto
+pages.channel.email: Correo electrónico
+pages.channel.webhook: El sistema de tu organización
+
+pages.user_code.title: Código personal
+pages.user_code.text: Algunos servicios deben indicar este código antes de poder enviarte una solicitud. Usa entre 4 y 64 caracteres, y no una contraseña que uses en otro sitio.
+pages.user_code.label: Código nuevo

@@ -1,0 +1,175 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/card"
+	"github.com/argseal/argseal/internal/devices"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/wire"
+)
+
+type appHandler func(http.ResponseWriter, *http.Request, devices.App) error
+
+func (s *server) mountApp(mux *http.ServeMux) {
+	mux.Handle("POST /app/enrol", wire.Handler(s.enrolApp).Serve(s.Site.Log))
+	for pattern, h := range map[string]appHandler{
+		"GET /app/approvals":       s.listForApp,
+		"GET /app/approvals/{id}":  s.showToApp,
+		"POST /app/approvals/{id}": s.answerFromApp,
+		"PUT /app/fcm-token":       s.setFCMToken,
+		"DELETE /app/device":       s.removeApp,
+	} {
+		mux.Handle(pattern, s.forApp(h).Serve(s.Site.Log))
+	}
+}
+
+func (s *server) forApp(h appHandler) wire.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if !strings.EqualFold(scheme, "Bearer") {
+			token = ""
+		}
+		app, err := s.Devices.App(r.Context(), strings.TrimSpace(token))
+		if refusal.From(err) != nil {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		if err != nil {
+			return err
+		}
+		return h(w, r, app)
+	}
+}
+
+func (s *server) enrolApp(w http.ResponseWriter, r *http.Request) error {
+	enrolment, err := wire.ReadJSON[devices.AppEnrolment](r)
+	if err != nil {
+		return err
+	}
+	app, token, err := s.Devices.EnrolApp(r.Context(), enrolment)
+	if err != nil {
+		return err
+	}
+	return wire.JSON(w, http.StatusCreated, struct {
+		Device string `json:"device_id"`
+		Token  string `json:"device_token"`
+		User   string `json:"user"`
+	}{app.Device.ID, token, app.User.ID})
+}
+
+type appCard struct {
+	ID        string            `json:"approval_id"`
+	Status    approval.State    `json:"status"`
+	Expires   time.Time         `json:"expires_at"`
+	Tier      tier.Tier         `json:"tier"`
+	NeedsCode bool              `json:"needs_code"`
+	Card      *card.Card        `json:"card"`
+	Digest    string            `json:"card_digest"`
+	Nonce     string            `json:"nonce,omitzero"`
+	Outcome   *approval.Outcome `json:"outcome,omitzero"`
+}
+
+func (s *server) appCard(a *approval.Approval, now time.Time) appCard {
+	r := a.Request
+	c := appCard{a.ID, a.State, r.Expires, r.Needs.Tier, r.Needs.Code, r.Card, r.CardDigest, "", a.Outcome}
+	if a.Open() {
+		c.Nonce = s.Devices.Nonce(a, now)
+	}
+	return c
+}
+
+func (s *server) listForApp(w http.ResponseWriter, r *http.Request, app devices.App) error {
+	pending, _, now, err := s.approvalsOf(r.Context(), app.User.ID, 0)
+	if err != nil {
+		return err
+	}
+	var list struct {
+		Approvals []appCard `json:"approvals"`
+	}
+	for _, a := range pending {
+		list.Approvals = append(list.Approvals, s.appCard(a, now))
+	}
+	return wire.JSON(w, http.StatusOK, list)
+}
+
+func (s *server) showToApp(w http.ResponseWriter, r *http.Request, app devices.App) error {
+	a, now, err := s.approvalOf(r.Context(), app.User.ID, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	return wire.JSON(w, http.StatusOK, s.appCard(a, now))
+}
+
+type appDecision struct {
+	Decision  approval.Decision `json:"decision"`
+	Digest    string            `json:"card_digest"`
+	Nonce     string            `json:"nonce"`
+	Signature string            `json:"signature"`
+	Code      string            `json:"code"`
+}
+
+func (s *server) answerFromApp(w http.ResponseWriter, r *http.Request, app devices.App) error {
+	a, _, err := s.approvalOf(r.Context(), app.User.ID, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	sent, err := wire.ReadJSON[appDecision](r)
+	if err != nil {
+		return err
+	}
+	answer := newAnswer(r, approval.ViaApp, sent.Decision, sent.Digest, westernDigits(sent.Code))
+	if a, err = s.applyFromApp(r.Context(), app, a, answer, sent); err != nil {
+		return err
+	}
+	return wire.JSON(w, http.StatusOK, answered{a.State})
+}
+
+func (s *server) applyFromApp(ctx context.Context, app devices.App, a *approval.Approval, answer *approval.Answer, sent *appDecision) (*approval.Approval, error) {
+	// failed says that the device's own check of its holder did not pass.
+	const failed approval.Decision = "failed"
+	switch answer.Decision {
+	case seen:
+		return s.Service.See(ctx, a.ID, answer)
+	case failed:
+		answer.Decision = approval.Approve
+		return s.Service.FailCheck(ctx, a.ID, answer, "the app's check of its holder failed or was dismissed")
+	}
+	proof, err := s.Devices.AppProof(ctx, app, a, answer.Decision, sent.Nonce, sent.Signature)
+	switch {
+	case err != nil && answer.Decision == approval.Approve:
+		return s.failCheck(ctx, a, answer, err)
+	case err != nil:
+		return nil, err
+	}
+	answer.Proof = proof
+	return s.Service.Decide(ctx, a.ID, answer)
+}
+
+func (s *server) setFCMToken(w http.ResponseWriter, r *http.Request, app devices.App) error {
+	sent, err := wire.ReadJSON[struct {
+		Token *string `json:"fcm_token"`
+	}](r)
+	switch {
+	case err != nil:
+		return err
+	case sent.Token == nil:
+		return refusal.New(refusal.InvalidRequest, "fcm_token is missing; send the new token, or an empty string to stop prompts")
+	}
+	return noContent(w, s.Devices.SetFCMToken(r.Context(), app, *sent.Token))
+}
+
+func (s *server) removeApp(w http.ResponseWriter, r *http.Request, app devices.App) error {
+	return noContent(w, s.Devices.Remove(r.Context(), app.User.ID, app.Device.ID, "user"))
+}
+
+func noContent(w http.ResponseWriter, err error) error {
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return err
+}

@@ -1,0 +1,151 @@
+package web
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/argseal/argseal/internal/card"
+	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/web/signin"
+	"github.com/argseal/argseal/internal/web/site"
+	"github.com/argseal/argseal/internal/wire"
+)
+
+// Each of these changes who can approve or where links go, so a session that
+// was left open is not enough for them.
+func (s *server) mountSettings(mux *http.ServeMux) {
+	for pattern, h := range map[string]signin.Handler{
+		"GET " + settingsRoute:                    s.showSettings,
+		"POST " + settingsRoute + "/invitation":   s.inviteAnother,
+		"GET " + settingsRoute + "/devices/{id}":  s.confirmRemoval,
+		"POST " + settingsRoute + "/devices/{id}": s.removeDevice,
+		"POST " + settingsRoute + "/channels":     s.setChannels,
+		"POST " + settingsRoute + "/push":         s.setPush,
+		"POST " + settingsRoute + "/user-code":    s.setUserCode,
+	} {
+		mux.Handle(pattern, s.gate.GuardRecent(h))
+	}
+}
+
+type channelChoice struct {
+	Name   string
+	Chosen bool
+}
+
+type settingsView struct {
+	User, CSRF, ThisDevice string
+	Devices                []person.Device
+	Channels               []channelChoice
+	// PushKey is "" without Web Push, and Subscribed has the hash of each endpoint.
+	PushKey, Subscribed string
+	UserCode            bool
+	Done, Problem       string
+}
+
+func settingsPage(v *signin.Visit, template, titleKey string) site.Page {
+	page := v.Page(template, v.Words.Text(titleKey))
+	page.Menu = menu(v.Words, settingsRoute)
+	return page
+}
+
+func (s *server) showSettings(w http.ResponseWriter, v *signin.Visit) error {
+	return s.drawSettings(w, v, http.StatusOK, "")
+}
+
+func (s *server) drawSettings(w http.ResponseWriter, v *signin.Visit, status int, problem string) (err error) {
+	user, profile := v.Session.User, v.Session.Profile
+	view := settingsView{
+		User: card.Visible(cmp.Or(user.Name, user.Email, user.ID)), CSRF: v.Session.ID, ThisDevice: v.Session.Device.ID,
+		Devices: profile.Devices, UserCode: s.SetUserCode != nil, Problem: problem,
+	}
+	if view.PushKey, err = s.Channels.WebPushKey(v.Context()); err != nil {
+		return err
+	}
+	for _, subscription := range profile.Subscriptions {
+		view.Subscribed += fmt.Sprintf("%x ", sha256.Sum256([]byte(subscription.Endpoint)))
+	}
+	preferred := profile.Channels
+	if len(preferred) == 0 {
+		preferred = user.Channels
+	}
+	for _, name := range s.Channels.Names() {
+		view.Channels = append(view.Channels, channelChoice{name, len(preferred) == 0 || slices.Contains(preferred, name)})
+	}
+	if key := "pages.done." + v.URL.Query().Get("done"); v.Words.Has(key) {
+		view.Done = v.Words.Text(key)
+	}
+	page := settingsPage(v, "settings", "pages.settings.title")
+	page.Status, page.Script = status, "settings.js"
+	return site.Render(w, s.pages, page, view)
+}
+
+// settle goes back to the settings: with pages.done.WHAT, or after a refusal
+// with pages.not_done.WHAT.
+func (s *server) settle(w http.ResponseWriter, v *signin.Visit, what string, err error) error {
+	if refused := refusal.From(err); refused != nil && !site.WantsJSON(v.Request) {
+		return s.drawSettings(w, v, wire.Status(refused.Code), v.Words.Text("pages.not_done."+what))
+	}
+	if err != nil {
+		return err
+	}
+	return s.Site.Redirect(w, settingsRoute+"?done="+what)
+}
+
+func (s *server) inviteAnother(w http.ResponseWriter, v *signin.Visit) error {
+	invitation, err := s.Devices.InviteAnother(v.Context(), v.Session)
+	if err != nil {
+		return err
+	}
+	return site.Render(w, s.pages, settingsPage(v, "invitation", "pages.devices.add"), invitation)
+}
+
+func (s *server) confirmRemoval(w http.ResponseWriter, v *signin.Visit) error {
+	device := v.Session.Profile.Device(v.PathValue("id"))
+	if device == nil {
+		return s.Site.Redirect(w, settingsRoute)
+	}
+	passkeys := slices.DeleteFunc(slices.Clone(v.Session.Profile.Devices), func(d person.Device) bool { return d.Kind != person.Passkey })
+	return site.Render(w, s.pages, settingsPage(v, "removal", "pages.devices.remove"), struct {
+		*person.Device
+		CSRF       string
+		This, Last bool
+	}{device, v.Session.ID, device.ID == v.Session.Device.ID, device.Kind == person.Passkey && len(passkeys) == 1})
+}
+
+func (s *server) removeDevice(w http.ResponseWriter, v *signin.Visit) error {
+	return s.settle(w, v, "removed", s.Devices.Remove(v.Context(), v.Session.User.ID, v.PathValue("id"), "user"))
+}
+
+func (s *server) setChannels(w http.ResponseWriter, v *signin.Visit) error {
+	offered := s.Channels.Names()
+	chosen := slices.DeleteFunc(slices.Clone(offered), func(name string) bool { return !v.Fields.Has(name) })
+	switch {
+	case len(chosen) == 0:
+		return s.settle(w, v, "channels", refusal.New(refusal.InvalidRequest, "choose at least one channel"))
+	case len(chosen) == len(offered) && len(v.Session.User.Channels) == 0:
+		// No preference at all takes in a channel that is set up later.
+		chosen = nil
+	}
+	return s.settle(w, v, "channels", s.Devices.SetChannels(v.Context(), v.Session, chosen))
+}
+
+func (s *server) setPush(w http.ResponseWriter, v *signin.Visit) error {
+	user, endpoint := v.Session.User.ID, v.Fields.Get("endpoint")
+	if v.Fields.Has("remove") {
+		return noContent(w, s.Channels.Unsubscribe(v.Context(), user, endpoint))
+	}
+	return noContent(w, s.Channels.Subscribe(v.Context(), user, person.Subscription{
+		Endpoint: endpoint, P256DH: v.Fields.Get("p256dh"), Auth: v.Fields.Get("auth"), Device: v.Session.Device.ID,
+	}))
+}
+
+func (s *server) setUserCode(w http.ResponseWriter, v *signin.Visit) error {
+	if s.SetUserCode == nil {
+		return refusal.New(refusal.NotFound, "no client here asks for a user_code")
+	}
+	return s.settle(w, v, "user_code", s.SetUserCode(v.Context(), v.Session.User.ID, v.Fields.Get("user_code")))
+}

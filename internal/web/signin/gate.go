@@ -1,0 +1,166 @@
+// Package signin is the way into one realm's pages: enrolling a passkey, signing
+// in with it, and the cookie and form token that follow. It approves nothing.
+package signin
+
+import (
+	"crypto/subtle"
+	"embed"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/argseal/argseal/internal/devices"
+	"github.com/argseal/argseal/internal/locale"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/web/site"
+	"github.com/argseal/argseal/internal/wire"
+)
+
+//go:embed templates
+var templates embed.FS
+
+// recently is how old a check may be on a page that changes how someone approves.
+const recently = 10 * time.Minute
+
+// Gate guards the pages under /REALM.
+type Gate struct {
+	// FirstPasskey, if set, leads someone with no passkey to enrolment. Its Text
+	// is the name of the provider at which they sign in.
+	FirstPasskey *site.Link
+	// Manifest is the route of the web app manifest, if the realm has one.
+	Manifest string
+
+	site    *site.Site
+	pages   *site.Templates
+	devices *devices.Registry
+	home    string
+}
+
+// New returns the gate of a registry's realm.
+func New(s *site.Site, registry *devices.Registry) *Gate {
+	return &Gate{site: s, pages: s.Templates(templates), devices: registry, home: "/" + string(registry.Realm())}
+}
+
+// Mount adds /REALM/sign-in, /REALM/sign-out and /REALM/enrol/.
+func (g *Gate) Mount(mux *http.ServeMux) {
+	mux.Handle("GET "+g.home+"/sign-in", g.pages.Serve(func(w http.ResponseWriter, _ *http.Request) error { return g.site.Redirect(w, g.home) }))
+	mux.Handle("POST "+g.home+"/sign-in", g.pages.Serve(g.signIn))
+	mux.Handle("POST "+g.home+"/sign-out", g.Guard(g.signOut))
+	mux.Handle("GET "+g.home+"/enrol/{secret}", g.pages.Serve(g.enrol))
+	mux.Handle("POST "+g.home+"/enrol/{secret}", g.pages.Serve(g.enrol))
+}
+
+// Visit is a request from someone who is signed in.
+type Visit struct {
+	*http.Request
+	Session *devices.Session
+	Words   *locale.Catalog
+	// Fields is the form of a POST, whose csrf field has been checked.
+	Fields url.Values
+
+	gate *Gate
+}
+
+// Page returns a frame for the visit, with the sign-out button. Its CSRF is
+// what every form must send in the field csrf.
+func (v *Visit) Page(template, title string) site.Page {
+	return site.Page{
+		Template: template, Words: v.Words, Title: title,
+		SignOut: v.gate.home + "/sign-out", CSRF: v.Session.ID, Manifest: v.gate.Manifest,
+	}
+}
+
+// Handler is a route behind the gate.
+type Handler func(http.ResponseWriter, *Visit) error
+
+// Guard runs h for someone who is signed in, and shows anyone else the sign-in page.
+func (g *Gate) Guard(h Handler) http.Handler { return g.guard(g.site.Config.Site.SessionTTL, h) }
+
+// GuardRecent is Guard for a page that needs a check within the last ten minutes.
+func (g *Gate) GuardRecent(h Handler) http.Handler { return g.guard(recently, h) }
+
+func (g *Gate) guard(maxAge time.Duration, h Handler) http.Handler {
+	return g.pages.Serve(func(w http.ResponseWriter, r *http.Request) error {
+		session, err := g.Session(r)
+		if err != nil {
+			return err
+		}
+		if session == nil || session.Age > maxAge {
+			return g.turnAway(w, r, session)
+		}
+		visit := &Visit{Request: r, Session: session, Words: g.site.Words(r, session.User.Locale), gate: g}
+		if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			if visit.Fields, err = wire.Form(r); err != nil {
+				return err
+			}
+			if !Vouches(r, visit.Fields, session) {
+				return foreignForm()
+			}
+		}
+		return h(w, visit)
+	})
+}
+
+// Vouches reports whether a form came from a page that was shown to the session.
+func Vouches(r *http.Request, form url.Values, s *devices.Session) bool {
+	return sameOrigin(r) && subtle.ConstantTimeCompare([]byte(form.Get("csrf")), []byte(s.ID)) == 1
+}
+
+// sameOrigin also keeps out a sibling subdomain, to which SameSite is no bar.
+// Origin is of no use here: under our referrer policy a form sends "null".
+func sameOrigin(r *http.Request) bool {
+	from := r.Header.Get("Sec-Fetch-Site")
+	return from == "" || from == "same-origin"
+}
+
+func foreignForm() error {
+	return refusal.New(refusal.Forbidden, "this form did not come from this site's own page; open the page again and send it from there")
+}
+
+// Cookie returns a cookie that scripts cannot read and other sites cannot send.
+// Where it can, its name also keeps other hosts from setting it.
+func (g *Gate) Cookie(name, value string, keep time.Duration) *http.Cookie {
+	cfg := g.site.Config
+	cookie := &http.Cookie{
+		Name: "argseal-" + name, Value: value, Path: g.site.Path("/"), MaxAge: int(keep.Seconds()),
+		HttpOnly: true, Secure: cfg.IssuerURL.Scheme == "https", SameSite: http.SameSiteStrictMode,
+	}
+	switch {
+	case cookie.Secure && cookie.Path == "/":
+		cookie.Name = "__Host-" + cookie.Name
+	case cookie.Secure:
+		cookie.Name = "__Secure-" + cookie.Name
+	}
+	return cookie
+}
+
+func (g *Gate) sessionCookie(value string, keep time.Duration) *http.Cookie {
+	return g.Cookie(string(g.devices.Realm()), value, keep)
+}
+
+// Session returns the browser's session, or nil if it has none.
+func (g *Gate) Session(r *http.Request) (*devices.Session, error) {
+	if len(r.Header["Cookie"]) == 0 {
+		return nil, nil
+	}
+	// Tenants under one host each set a cookie of this name.
+	for _, cookie := range r.CookiesNamed(g.sessionCookie("", 0).Name) {
+		if session, err := g.devices.Resume(r.Context(), cookie.Value); refusal.From(err) == nil {
+			return session, err
+		}
+	}
+	return nil, nil
+}
+
+// Start gives the browser a session. If it has one for the same user, that one
+// carries on, so that its other tabs still work and one sign-out ends them all.
+func (g *Gate) Start(w http.ResponseWriter, r *http.Request, s *devices.Session) error {
+	if earlier, _ := g.Session(r); earlier != nil && earlier.User.ID == s.User.ID {
+		s.ID = earlier.ID
+	}
+	sealed, err := g.devices.Seal(s)
+	if err == nil {
+		http.SetCookie(w, g.sessionCookie(sealed, g.site.Config.Site.SessionTTL))
+	}
+	return err
+}

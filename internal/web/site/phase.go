@@ -1,0 +1,52 @@
+package site
+
+import "github.com/argseal/argseal/internal/approval"
+
+// Phase is where an approval stands, as the person is told it. Its wording is
+// at pages.phase.NAME.title and .text.
+type Phase struct {
+	Name string
+	// Tone names the colour and the icon: waiting, good, bad or neutral.
+	Tone string
+}
+
+// PhaseOf returns the phase of an approval.
+func PhaseOf(a *approval.Approval) Phase {
+	switch a.State {
+	case approval.Pending:
+		return Phase{"pending", "waiting"}
+	case approval.Approved, approval.Issued:
+		if a.Request.Call == nil {
+			return Phase{"confirmed", "good"}
+		}
+		return Phase{"approved", "good"}
+	case approval.Redeemed:
+		return redeemedPhase(a.Outcome)
+	case approval.Denied:
+		if a.Grant != nil {
+			return Phase{"withdrawn", "bad"}
+		}
+		return Phase{"denied", "bad"}
+	case approval.Unverified:
+		return Phase{"unverified", "bad"}
+	case approval.Abandoned, approval.Undeliverable:
+		return Phase{"expired", "neutral"}
+	}
+	return Phase{string(a.State), "neutral"}
+}
+
+func redeemedPhase(outcome *approval.Outcome) Phase {
+	switch {
+	case outcome == nil:
+		return Phase{"redeemed", "good"}
+	case outcome.Succeeded:
+		return Phase{"succeeded", "good"}
+	}
+	return Phase{"failed", "bad"}
+}
+
+// Title returns the key of the phase's heading.
+func (p Phase) Title() string { return "pages.phase." + p.Name + ".title" }
+
+// Text returns the key of the sentence that explains the phase.
+func (p Phase) Text() string { return "pages.phase." + p.Name + ".text" }

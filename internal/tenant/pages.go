@@ -28,6 +28,6 @@ func (t *Tenant) preparePages(faults *config.Faults) {
 func (t *Tenant) mountPages(context.Context) error {
 	t.Devices = devices.New(devices.Parts{Config: t.Config, Service: t.Service, Master: t.Master, Realm: devices.Inbox, User: t.Users.ByID})
 	t.Site.Mount(t.mux)
-	web.Mount(t.mux, web.Parts{Site: t.Site, Service: t.Service, Devices: t.Devices, Channels: t.Dispatcher})
+	web.Mount(t.mux, web.Parts{Site: t.Site, Service: t.Service, Devices: t.Devices, Channels: t.Dispatcher, Upstream: t.Upstream})
 	return nil
 }

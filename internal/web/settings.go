@@ -60,7 +60,7 @@ func (s *server) drawSettings(w http.ResponseWriter, v *signin.Visit, status int
 	user, profile := v.Session.User, v.Session.Profile
 	view := settingsView{
 		User: card.Visible(cmp.Or(user.Name, user.Email, user.ID)), CSRF: v.Session.ID, ThisDevice: v.Session.Device.ID,
-		Devices: profile.Devices, UserCode: s.SetUserCode != nil, Problem: problem,
+		Devices: profile.Devices, UserCode: s.Site.Config.UsesUserCodes(), Problem: problem,
 	}
 	if view.PushKey, err = s.Channels.WebPushKey(v.Context()); err != nil {
 		return err
@@ -144,8 +144,8 @@ func (s *server) setPush(w http.ResponseWriter, v *signin.Visit) error {
 }
 
 func (s *server) setUserCode(w http.ResponseWriter, v *signin.Visit) error {
-	if s.SetUserCode == nil {
+	if !s.Site.Config.UsesUserCodes() {
 		return refusal.New(refusal.NotFound, "no client here asks for a user_code")
 	}
-	return s.settle(w, v, "user_code", s.SetUserCode(v.Context(), v.Session.User.ID, v.Fields.Get("user_code")))
+	return s.settle(w, v, "user_code", s.Service.SetUserCode(v.Context(), v.Session.User.ID, v.Fields.Get("user_code"), "user"))
 }

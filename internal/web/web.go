@@ -11,6 +11,7 @@ import (
 	"github.com/argseal/argseal/internal/devices"
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/upstream"
 	"github.com/argseal/argseal/internal/web/signin"
 	"github.com/argseal/argseal/internal/web/site"
 )
@@ -40,8 +41,8 @@ type Parts struct {
 	Service  *service.Service
 	Devices  *devices.Registry
 	Channels Channels
-	// SetUserCode is nil unless a client asks for a user_code.
-	SetUserCode func(ctx context.Context, user, code string) error
+	// Upstream is nil if the config names no provider.
+	Upstream *upstream.Provider
 }
 
 type server struct {
@@ -59,5 +60,6 @@ func Mount(mux *http.ServeMux, parts Parts) {
 	mux.Handle("POST /a/{secret}", s.pages.Serve(s.answerLink))
 	s.mountInbox(mux)
 	s.mountSettings(mux)
+	s.mountUpstream(mux)
 	s.mountApp(mux)
 }

@@ -1,0 +1,65 @@
+package web
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/argseal/argseal/internal/devices"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/web/site"
+	"github.com/argseal/argseal/internal/wire"
+)
+
+const (
+	upstreamRoute = inboxRoute + "/upstream"
+	callbackRoute = upstreamRoute + "/callback"
+)
+
+// A fresh sign-in at the upstream provider stands in for an invitation, for a
+// first key only. It opens no inbox and approves nothing.
+func (s *server) mountUpstream(mux *http.ServeMux) {
+	if !s.Upstream.SignsIn() || !s.Devices.PasskeysWork() {
+		return
+	}
+	s.gate.FirstPasskey = &site.Link{Route: upstreamRoute, Text: s.Upstream.Name}
+	mux.Handle("GET "+upstreamRoute, s.pages.Serve(s.leaveForUpstream))
+	mux.Handle("GET "+callbackRoute, s.pages.Serve(s.returnFromUpstream))
+}
+
+func (s *server) leaveForUpstream(w http.ResponseWriter, r *http.Request) error {
+	url, err := s.Upstream.Begin(w, r, callbackRoute)
+	if err == nil {
+		w.Header().Set("Cache-Control", "no-store")
+		http.Redirect(w, r, url, http.StatusSeeOther)
+	}
+	return err
+}
+
+func (s *server) returnFromUpstream(w http.ResponseWriter, r *http.Request) error {
+	invitation, err := s.inviteFromUpstream(w, r)
+	refused := refusal.From(err)
+	switch {
+	case err == nil:
+		return s.Site.Redirect(w, strings.TrimPrefix(invitation.URL, s.Site.Config.URL("")))
+	case refused == nil:
+		return err
+	}
+	s.Site.Log.Info("a sign-in at the upstream provider led to no enrolment", "reason", refused.Description)
+	words, key := s.Site.Words(r, ""), "pages.upstream.refused"
+	if refused.Code == refusal.Conflict {
+		key = "pages.upstream.enrolled"
+	}
+	onward := &site.Link{Route: inboxRoute, Text: words.Text("pages.sign_in.title")}
+	return s.pages.Say(w, words, site.Message{Key: key, Status: wire.Status(refused.Code), Onward: onward})
+}
+
+func (s *server) inviteFromUpstream(w http.ResponseWriter, r *http.Request) (devices.Invitation, error) {
+	identity, err := s.Upstream.Finish(w, r, callbackRoute)
+	if err != nil {
+		return devices.Invitation{}, err
+	}
+	if identity.User == nil {
+		return devices.Invitation{}, refusal.New(refusal.Forbidden, "no user has that subject or verified e-mail address")
+	}
+	return s.Devices.InviteFirst(r.Context(), identity.User.ID)
+}

@@ -1,0 +1,142 @@
+package audit
+
+import (
+	"bytes"
+	"encoding/csv"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/mod/sumdb/tlog"
+	"pgregory.net/rapid"
+
+	"github.com/argseal/argseal/internal/receipt"
+	"github.com/argseal/argseal/store"
+)
+
+func TestTheFrontierGrowsTheSameTreeAsTlog(t *testing.T) {
+	var ours frontier
+	var stored []byte
+	var theirs []tlog.Hash
+	reader := tlog.HashReaderFunc(func(indexes []int64) (hashes []tlog.Hash, _ error) {
+		for _, index := range indexes {
+			hashes = append(hashes, theirs[index])
+		}
+		return hashes, nil
+	})
+	for n := range int64(300) {
+		if root, err := tlog.TreeHash(n, reader); err != nil || receipt.Hash(root) != ours.root() {
+			t.Fatalf("the roots differ at size %d (%v)", n, err)
+		}
+		added, _ := tlog.StoredHashes(n, []byte{byte(n)}, reader)
+		theirs, stored = append(theirs, added...), ours.add(tlog.RecordHash([]byte{byte(n)}), stored)
+	}
+	for i, want := range theirs {
+		if (tree{hashes: stored}).hash(0, int64(i)) != want {
+			t.Fatalf("stored hash %d differs", i)
+		}
+	}
+}
+
+func TestShardsMergeByTimeAndKeepTheirOwnOrder(t *testing.T) {
+	queued := func(shard store.Shard, seq, ms int64) store.Queued {
+		return store.Queued{Shard: shard, Seq: seq, Event: store.Event{Time: time.UnixMilli(ms)}}
+	}
+	var got []int64
+	for _, e := range inOrder([]store.Queued{queued(0, 1, 10), queued(0, 2, 50), queued(0, 3, 20), queued(1, 4, 5), queued(1, 5, 30)}) {
+		got = append(got, e.Seq)
+	}
+	if want := []int64{4, 1, 5, 2, 3}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestRangesReadBackAsWritten(t *testing.T) {
+	if got := ranges([]int64{3, 4, 5, 7, 9, 10}); got != "3-5,7,9-10" {
+		t.Errorf("got %q", got)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		indexes := rapid.SliceOfNDistinct(rapid.Int64Range(0, 200), 1, -1, rapid.ID).Draw(t, "indexes")
+		slices.Sort(indexes)
+		var want, got positions
+		for _, index := range indexes {
+			want.add(index)
+		}
+		if !got.addRanges(ranges(indexes), 201) || !slices.Equal(got, want) {
+			t.Fatalf("%q reads as %v", ranges(indexes), got)
+		}
+	})
+}
+
+func TestAnUnreadableBodyDoesNotStopTheSealer(t *testing.T) {
+	e := new(drafter).draft(&store.Event{Type: "sample", Body: []byte(`{"a":1,"a":2}`)})
+	if body, err := e.Body(); err != nil || body.Details["unreadable"] != `{"a":1,"a":2}` {
+		t.Errorf("got %s, %v", e.JSON(), err)
+	}
+}
+
+func TestNoCellIsAFormula(t *testing.T) {
+	for cell, want := range map[string]string{
+		"=1+1": "'=1+1", "+1": "'+1", "-1": "'-1", "@SUM(A1)": "'@SUM(A1)", "  =1": "'  =1", "＝1": "'＝1",
+		"\t=1": `\u0009=1`, "a\r\n=1": `a\u000d\u000a=1`, "a;=1": "a;'=1", `a;"=1"`: `a;'"=1"`,
+		"a-b": "a-b", "user@example.com": "user@example.com", "": "", "a\u202eb": `a\u202eb`,
+	} {
+		e := new(drafter).draft(&store.Event{Type: "sample", Body: object{}.with("correlation_id", quoted(cell)).done()})
+		cells, err := csv.NewReader(bytes.NewReader(row(&e))).Read()
+		if err != nil || cells[7] != want {
+			t.Errorf("%q gives %q (%v), want %q", cell, cells, err, want)
+		}
+	}
+}
+
+// FuzzMembers holds the quick reader to the JSON library.
+func FuzzMembers(f *testing.F) {
+	for _, seed := range []string{`{}`, `{"a":1,"b":{"c":[1,"]}"]},"d":"\\\","}`, `{"a"`, `{"a":"`, `{"":[]}`, "{\"a\":\"\u202e\"}"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		for range members(text) {
+			continue
+		}
+		var want map[string]jsontext.Value
+		if (*jsontext.Value)(&text).Canonicalize() != nil || json.Unmarshal(text, &want) != nil {
+			return
+		}
+		got := map[string]jsontext.Value{}
+		for name, value := range members(text) {
+			got[plain([]byte(`"`+string(name)+`"`))] = value
+		}
+		if !maps.EqualFunc(got, want, func(a, b jsontext.Value) bool { return bytes.Equal(a, b) }) {
+			t.Fatalf("%s reads as %s", text, got)
+		}
+		if escaped := jsontext.Value(bytes.Clone(Escape(text))); escaped.Canonicalize() != nil || !bytes.Equal(escaped, text) {
+			t.Fatalf("escaping %s changes its meaning", text)
+		}
+	})
+}
+
+// FuzzSegment checks that damaged events can be read without a crash.
+func FuzzSegment(f *testing.F) {
+	e := new(drafter).draft(&store.Event{Type: "approval.approved", Approval: "a", Body: []byte(`{"user":"u1","answer":{"address":"x"},"waited_ms":5}`)})
+	f.Add(appendEvent(nil, &e))
+	e.erase()
+	f.Add(appendEvent(nil, &e))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		events, _ := eventsOf(store.Segment{Count: 1, Events: data})
+		for _, e := range events {
+			if line := row(&e); strings.Count(string(line), "\n") != 1 {
+				t.Fatalf("a row takes several lines: %q", line)
+			}
+			_, _ = e.Body()
+			factsOf(&e)
+			before := e.leaf().Hash()
+			if e.erase(); e.leaf().Hash() != before {
+				t.Fatal("erasing changed the leaf")
+			}
+		}
+	})
+}

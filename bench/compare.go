@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// The measures in this file run the peer first, and give Argseal's figures against it.
+
+func (b *bench) start(ctx context.Context) error {
+	return b.each(ctx, func(t *target) error {
+		const starts = 9
+		var took samples
+		for range starts {
+			d, err := t.boot(ctx)
+			if err != nil {
+				return err
+			}
+			took.add(d)
+		}
+		time.Sleep(b.duration / 2)
+		fmt.Printf("  %-8s %v to the first answer (median of %d), %d MiB idle\n", t.name, took.percentile(50), starts, t.server.resident())
+		return nil
+	}, peer, embedded, onRedis)
+}
+
+func (b *bench) compare(ctx context.Context, measure func(*target) (cost, error)) error {
+	var peers cost
+	return b.each(ctx, func(t *target) error {
+		c, err := measure(t)
+		switch {
+		case err != nil:
+			return err
+		case t.name == peer || peers.cpu() == 0:
+			fmt.Printf("  %-8s %v\n", t.name, c)
+		default:
+			fmt.Printf("  %-8s %v; %.1f times the peer per CPU second\n", t.name, c, float64(peers.cpu())/float64(c.cpu()))
+		}
+		if t.name == peer {
+			peers = c
+		}
+		return nil
+	}, peer, embedded, onRedis)
+}
+
+func (b *bench) timedFlows(ctx context.Context, t *target) (cost, error) {
+	return b.timed(ctx, t, func(ctx context.Context, _ int) error { return t.flow(ctx) })
+}
+
+func (b *bench) flows(ctx context.Context) error {
+	return b.compare(ctx, func(t *target) (cost, error) { return b.timedFlows(ctx, t) })
+}
+
+// open makes n requests that nobody answers, and waits for their prompts.
+func (b *bench) open(ctx context.Context, t *target, n int, keep func(int, *request)) error {
+	_, err := repeat(ctx, b.workers, times(n), func(ctx context.Context, i int) error {
+		r, err := t.ask(ctx, "7200")
+		if err == nil {
+			keep(i, r)
+			_, err = r.awaitPrompt()
+		}
+		return err
+	})
+	return err
+}
+
+// polls goes round 2,000 pending requests. That is faster than their interval,
+// so Argseal answers most with slow_down, which takes the same work.
+func (b *bench) polls(ctx context.Context) error {
+	return b.compare(ctx, func(t *target) (cost, error) {
+		requests := make([]*request, 2000)
+		if err := b.open(ctx, t, len(requests), func(i int, r *request) { requests[i] = r }); err != nil {
+			return cost{}, err
+		}
+		return b.timed(ctx, t, func(ctx context.Context, i int) error {
+			_, err := t.poll(ctx, requests[i%len(requests)], "", stillPending)
+			return err
+		})
+	})
+}

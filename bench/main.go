@@ -1,0 +1,102 @@
+// Command bench measures the built server over HTTP, beside the npm package
+// oidc-provider doing the same work. It reads CPU and memory from /proc, so it
+// runs on Linux. All its traffic stays on loopback, and every run ends by itself.
+//
+//	go run ./bench [flags] [measure ...]
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// bench is the settings and the scratch folder of one run.
+type bench struct {
+	dir, binary string
+	duration    time.Duration
+	workers     int
+	scale       int
+	only        string
+	profile     string
+}
+
+type measure struct {
+	name, about string
+	// long measures run only when they are named.
+	long bool
+	run  func(*bench, context.Context) error
+}
+
+func measures() []measure {
+	return []measure{
+		{"start", "start to first answer, and idle memory", false, (*bench).start},
+		{"flows", "whole flows: request, webhook prompt, approve, token", false, (*bench).flows},
+		{"polls", "polls of pending requests", false, (*bench).polls},
+		{"tap", "tap to token on a held poll, at 200 flows a second", false, (*bench).tap},
+		{"held", "10,000 held polls", false, (*bench).held},
+		{"pending", "flows beside -scale pending approvals, and beside a tenth of that", true, (*bench).pending},
+		{"users", "requests among -scale imported users, and among a thousand", true, (*bench).users},
+		{"overload", "ten times the load that can be served, and slow clients", true, (*bench).overload},
+		{"soak", "steady flows for -duration, watching memory, threads and files", true, (*bench).soak},
+	}
+}
+
+func main() {
+	var b bench
+	flag.DurationVar(&b.duration, "duration", 10*time.Second, "length of each timed run")
+	flag.IntVar(&b.workers, "workers", 64, "requests in flight")
+	flag.IntVar(&b.scale, "scale", 1_000_000, "size of the large case of pending and users")
+	flag.StringVar(&b.only, "only", "", "run one server: embedded, redis or peer")
+	flag.StringVar(&b.profile, "profile", "", "write a CPU profile of Argseal's timed flows or polls to this `file`")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "Usage, from the repository's root: go run ./bench [flags] [measure ...]")
+		for _, m := range measures() {
+			fmt.Fprintf(os.Stderr, "  %-9s %s\n", m.name, m.about)
+		}
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	if err := b.run(flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(names []string) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	chosen := slices.DeleteFunc(measures(), func(m measure) bool {
+		return !slices.Contains(names, m.name) && (m.long || len(names) > 0)
+	})
+	if len(chosen) < len(names) {
+		return errors.New("a measure is unknown or repeated; -help lists them")
+	}
+	// The folder is beside the code, since the temporary one may be in memory, where fsync is free.
+	if err := os.MkdirAll(".tools", 0o755); err != nil {
+		return err
+	}
+	if b.dir, err = os.MkdirTemp(".tools", "bench-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
+	b.binary = filepath.Join(b.dir, "argseal")
+	if out, err := exec.CommandContext(ctx, "go", "build", "-o", b.binary, "./cmd/argseal").CombinedOutput(); err != nil {
+		return fmt.Errorf("build argseal, from the repository's root: %w\n%s", err, out)
+	}
+	for _, m := range chosen {
+		fmt.Printf("\n%s: %s\n", m.name, m.about)
+		if err := m.run(b, ctx); err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// process is a server that the benchmark started.
+type process struct {
+	cmd *exec.Cmd
+	log bytes.Buffer
+}
+
+func launch(cmd *exec.Cmd) (*process, error) {
+	p := &process{cmd: cmd}
+	cmd.Stdout, cmd.Stderr = &p.log, &p.log
+	return p, cmd.Start()
+}
+
+func (p *process) kill() {
+	if p != nil && p.cmd.Process != nil {
+		_ = p.cmd.Process.Kill()
+		_ = p.cmd.Wait()
+	}
+}
+
+func (p *process) proc(name string) string {
+	// A process that has died reads as zero, and its requests fail the run.
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name))
+	return string(text)
+}
+
+// cpu returns the user and system time of the process and its ended children.
+func (p *process) cpu() (total time.Duration) {
+	if p == nil {
+		return 0
+	}
+	const tick = 10 * time.Millisecond
+	_, afterName, _ := strings.Cut(p.proc("stat"), ") ")
+	for i, field := range strings.Fields(afterName) {
+		if 11 <= i && i <= 14 {
+			ticks, _ := strconv.Atoi(field)
+			total += time.Duration(ticks) * tick
+		}
+	}
+	return total
+}
+
+// number returns the integer that follows a label in text.
+func number(text, label string) int {
+	_, rest, _ := strings.Cut(text, label)
+	var n int
+	_, _ = fmt.Sscan(rest, &n)
+	return n
+}
+
+// resident and peak are memory in MiB.
+func (p *process) resident() int { return number(p.proc("status"), "VmRSS:") >> 10 }
+func (p *process) peak() int     { return number(p.proc("status"), "VmHWM:") >> 10 }
+
+func (p *process) openFiles() int {
+	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p.cmd.Process.Pid))
+	return len(entries)
+}
+
+func freePort() (string, error) {
+	socket, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	_, port, _ := net.SplitHostPort(socket.Addr().String())
+	return port, socket.Close()
+}

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+)
+
+func (b *bench) pending(ctx context.Context) error {
+	return b.each(ctx, func(t *target) error {
+		opened := 0
+		for _, size := range []int{b.scale / 10, b.scale} {
+			if err := b.open(ctx, t, size-opened, func(int, *request) {}); err != nil {
+				return err
+			}
+			opened = size
+			c, err := b.timedFlows(ctx, t)
+			if err != nil {
+				return err
+			}
+			fmt.Printf("  %7d pending: %v; peak %d MiB\n", size, c, t.server.peak())
+		}
+		return nil
+	}, embedded)
+}
+
+func (b *bench) users(ctx context.Context) error {
+	for _, size := range []int{1000, b.scale} {
+		err := b.each(ctx, func(t *target) error {
+			if err := b.importUsers(ctx, t, size); err != nil {
+				return err
+			}
+			// A large prime spreads the requests over the whole directory.
+			t.hint = func(n int64) string { return fmt.Sprintf("imported%d@example.com", n*104_729%int64(size)) }
+			c, err := b.timed(ctx, t, func(ctx context.Context, _ int) error {
+				r, err := t.ask(ctx, "300")
+				if err == nil {
+					_, err = r.awaitPrompt()
+				}
+				return err
+			})
+			if err == nil {
+				fmt.Printf("  %7d users: requests with their prompts, %v\n", size, c)
+			}
+			return err
+		}, embedded)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *bench) importUsers(ctx context.Context, t *target, size int) error {
+	rows := []byte("id,name,email,phone\n")
+	for i := range size {
+		rows = fmt.Appendf(rows, "i%d,Sample User %[1]d,imported%[1]d@example.com,+1202%07d\n", i, 2_000_000+i)
+	}
+	file := filepath.Join(filepath.Dir(t.configFile), "users.csv")
+	if err := os.WriteFile(file, rows, 0o600); err != nil {
+		return err
+	}
+	began := time.Now()
+	importing, err := launch(exec.CommandContext(ctx, b.binary, "users", "import", file, "--config", t.configFile))
+	if err != nil {
+		return err
+	}
+	ended, peak := make(chan error), 0
+	go func() { ended <- importing.cmd.Wait() }()
+	for {
+		select {
+		case <-time.After(10 * time.Millisecond):
+			peak = max(peak, importing.peak())
+		case err := <-ended:
+			if err != nil {
+				return fmt.Errorf("import: %w\n%.2000s", err, &importing.log)
+			}
+			fmt.Printf("  %7d users: imported in %v, peak %d MiB\n", size, time.Since(began).Round(10*time.Millisecond), peak)
+			return nil
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"time"
+
 	// A minimal container, or Windows, has no zone files.
 	_ "time/tzdata"
 

@@ -62,7 +62,7 @@ func (p *Policy) admit(q Question) (*Entry, Ruling) {
 	name := q.Call.Tool
 	// One description for both, so that a client cannot list the tools of others.
 	unavailable := func(rule, reason string) (*Entry, Ruling) {
-		r := refuse(rule, refusal.InvalidDetails, "this client may not ask for the tool %q; the operator lists it under tools, and in the client's own tools", name)
+		r := forbid(rule, refusal.InvalidDetails, "this client may not ask for the tool %q; the operator lists it under tools, and in the client's own tools", name)
 		r.Reason = reason
 		return nil, r
 	}
@@ -77,7 +77,7 @@ func (p *Policy) admit(q Question) (*Entry, Ruling) {
 	}
 	for _, scope := range e.Scopes {
 		if !slices.Contains(q.Scopes, scope) {
-			return nil, refuse(e.key+".scopes", refusal.InvalidScope, "the tool %q needs the scope %s; add it to scope", name, scope)
+			return nil, forbid(e.key+".scopes", refusal.InvalidScope, "the tool %q needs the scope %s; add it to scope", name, scope)
 		}
 	}
 	return e, Ruling{}
@@ -146,6 +146,13 @@ func (r *Ruling) lift(needs approval.Needs, rule, reason string) {
 func refuse(rule string, code refusal.Code, format string, args ...any) Ruling {
 	refused := refusal.New(code, format, args...)
 	return Ruling{Rule: rule, Reason: refused.Description, Refused: refused}
+}
+
+// forbid refuses a request that is well formed, but not permitted to this client.
+func forbid(rule string, code refusal.Code, format string, args ...any) Ruling {
+	r := refuse(rule, code, format, args...)
+	refusal.From(r.Refused).Unpermitted = true
+	return r
 }
 
 func clientKey(q Question, key string) string { return "clients." + q.Client.ID + "." + key }

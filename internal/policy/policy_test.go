@@ -87,7 +87,7 @@ func TestAClientCannotTellAnUnlistedToolFromAForbiddenOne(t *testing.T) {
 	q.Client.Tools = []string{"get_*"}
 	forbidden := expect(t, compile(t, `  refund: {tier: tap}`), q, "invalid_authorization_details")
 	unlisted := expect(t, compile(t, `  other: {tier: tap}`), q, "invalid_authorization_details")
-	if forbidden.Refused.Error() != unlisted.Refused.Error() || forbidden.Rule != "clients.agent.tools" {
+	if told := refusal.From(forbidden.Refused); *told != *refusal.From(unlisted.Refused) || !told.Unpermitted || forbidden.Rule != "clients.agent.tools" {
 		t.Errorf("%q by %s, and %q", forbidden.Refused, forbidden.Rule, unlisted.Refused)
 	}
 }

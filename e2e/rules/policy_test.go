@@ -127,8 +127,7 @@ func TestTheCardIsInTheUsersLanguageAndHidesNothing(t *testing.T) {
 	})
 	prompt := bed.Ask(call("refund", `{"amount":1.5,"currency":"KWD","order":"88\u202e12","account":"AB12345678","<i>":true}`)).Prompt()
 	page := bed.Anyone().Get(prompt.URL).Body
-	contains(t, page, "1,500 KWD", "202E]12", "•••• 5678", "&lt;i&gt;", "Oui (true)")
-	contains(t, bed.Events(prompt.Approval)[0], `"full":"AB12345678"`)
+	contains(t, page, "1,500 KWD", "202E]12", "•••• 5678", "AB12345678", "&lt;i&gt;", "Oui (true)")
 	if strings.Contains(page+prompt.Body, "\u202e") {
 		t.Error("a direction override reached the person")
 	}

@@ -3,6 +3,7 @@ package directory
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"time"
 
@@ -51,8 +52,14 @@ func (e *Editor) Import(ctx context.Context, plan *Plan, actor, name string, don
 	if err != nil {
 		return err
 	}
-	for _, batch := range plan.batches {
-		rows, err := batch.rows()
+	// A commit rewrites most pages of the store's indexes, however few users it
+	// adds, so batches are joined. Updates are not: each has an event to commit.
+	joined := 10
+	if plan.Updated > batchRows {
+		joined = 1
+	}
+	for batches := range slices.Chunk(plan.batches, joined) {
+		rows, err := unpack(batches)
 		if err == nil {
 			err = e.exclusively(ctx, func(ctx context.Context, _ time.Time) error { return e.apply(ctx, actor, rows) })
 		}

@@ -5,6 +5,8 @@ import (
 	"compress/flate"
 	"encoding/gob"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/argseal/argseal/internal/person"
 )
@@ -84,7 +86,17 @@ func pack(rows []Row) (packed, error) {
 	return bytes.Clone(out.Bytes()), err
 }
 
-func (p packed) rows() (rows []Row, err error) {
-	err = gob.NewDecoder(flate.NewReader(bytes.NewReader(p))).Decode(&rows)
-	return rows, err
+// unpack returns the rows in the order of their ids, in which a store reads and
+// writes them fastest.
+func unpack(batches []packed) ([]Row, error) {
+	all := make([]Row, 0, len(batches)*batchRows)
+	for _, batch := range batches {
+		var rows []Row
+		if err := gob.NewDecoder(flate.NewReader(bytes.NewReader(batch))).Decode(&rows); err != nil {
+			return nil, err
+		}
+		all = append(all, rows...)
+	}
+	slices.SortFunc(all, func(a, b Row) int { return strings.Compare(a.User.ID, b.User.ID) })
+	return all, nil
 }

@@ -1,0 +1,121 @@
+package argsealtest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+)
+
+// Prompt is a request as it reaches the person.
+type Prompt struct {
+	ApprovalID string
+	// User is the id of the person asked.
+	User string
+	// Title is the card's heading, and URL the link to the whole card.
+	Title, URL string
+
+	card string
+}
+
+// Approve taps the card's button. The error says so if that is not enough, as
+// for a verify call, or if the approval is no longer pending.
+func (p Prompt) Approve() error { return p.decide("approve") }
+
+// Deny refuses the call.
+func (p Prompt) Deny() error { return p.decide("deny") }
+
+func (p Prompt) decide(decision string) error {
+	request, err := http.NewRequest(http.MethodPost, p.URL, strings.NewReader(url.Values{"card": {p.card}, "decision": {decision}}.Encode()))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	request.Header.Set("Accept", "application/json")
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		return fmt.Errorf("argsealtest: %s: %w", decision, err)
+	}
+	defer response.Body.Close()
+	if body, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusOK {
+		return fmt.Errorf("argsealtest: %s: %s: %s", decision, response.Status, body)
+	}
+	return nil
+}
+
+// Next waits for the oldest prompt that it has not yet returned.
+func (s *Server) Next(ctx context.Context) (Prompt, error) {
+	for {
+		prompt, more := s.inbox.take()
+		if more == nil {
+			return prompt, nil
+		}
+		select {
+		case <-more:
+		case <-ctx.Done():
+			return Prompt{}, fmt.Errorf("argsealtest: no prompt came: %w", ctx.Err())
+		}
+	}
+}
+
+// Answer has decide answer every prompt from now on, in place of [Server.Next].
+// Prompt.Approve and Prompt.Deny both fit. If it fails, the approval stays as it is.
+func (s *Server) Answer(decide func(Prompt) error) {
+	s.inbox.mu.Lock()
+	defer s.inbox.mu.Unlock()
+	s.inbox.decide = decide
+}
+
+// inbox receives the webhook.
+type inbox struct {
+	mu      sync.Mutex
+	seen    map[string]bool
+	unread  []Prompt
+	arrived chan struct{}
+	decide  func(Prompt) error
+}
+
+func newInbox() *inbox { return &inbox{seen: map[string]bool{}, arrived: make(chan struct{})} }
+
+// take returns a prompt, or else a channel that is closed when there may be one.
+func (in *inbox) take() (prompt Prompt, more <-chan struct{}) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.unread) == 0 {
+		return prompt, in.arrived
+	}
+	prompt, in.unread = in.unread[0], in.unread[1:]
+	return prompt, nil
+}
+
+func (in *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var event struct {
+		Data struct {
+			ApprovalID       string `json:"approval_id"`
+			User             struct{ ID string }
+			Title, URL, Card string
+		}
+	}
+	if err := json.NewDecoder(r.Body).Decode(&event); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	prompt := Prompt{event.Data.ApprovalID, event.Data.User.ID, event.Data.Title, event.Data.URL, event.Data.Card}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	switch {
+	case in.seen[prompt.ApprovalID]:
+		// Delivery is at least once.
+	case in.decide != nil:
+		go func(decide func(Prompt) error) { _ = decide(prompt) }(in.decide)
+	default:
+		in.unread = append(in.unread, prompt)
+		close(in.arrived)
+		in.arrived = make(chan struct{})
+	}
+	in.seen[prompt.ApprovalID] = true
+}

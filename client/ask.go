@@ -1,0 +1,190 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// Approval is where one request stands. It can be stored as JSON and taken up
+// by another process; it holds secrets, so give a model only Say.
+type Approval struct {
+	ID      string  `json:"approval_id,omitempty"`
+	Outcome Outcome `json:"outcome"`
+	// Say is the sentence to tell the model. It is set with an error too.
+	Say string `json:"say"`
+	// Token is set once the outcome is Approved. It works once, for this call.
+	Token string `json:"access_token,omitempty"`
+	// IDToken comes with the token of a CIBA request.
+	IDToken string `json:"id_token,omitempty"`
+	// User is the user's id, or the request's User until the server has told it.
+	User string `json:"sub,omitempty"`
+	// ShortCode is what the person must type, if the client is set up for one.
+	ShortCode string `json:"short_code,omitempty"`
+
+	AuthReqID string        `json:"auth_req_id,omitempty"`
+	PingToken string        `json:"ping_token,omitempty"`
+	Expires   time.Time     `json:"expires_at,omitzero"`
+	Interval  time.Duration `json:"interval,omitempty"`
+}
+
+// answer has the members of every answer about an approval.
+type answer struct {
+	ID        string `json:"approval_id"`
+	Status    string `json:"status"`
+	Say       string `json:"say"`
+	User      string `json:"sub"`
+	Token     string `json:"access_token"`
+	IDToken   string `json:"id_token"`
+	Narration string `json:"narration"`
+	ShortCode string `json:"short_code"`
+	AuthReqID string `json:"auth_req_id"`
+	ExpiresIn int    `json:"expires_in"`
+	Interval  int    `json:"interval"`
+}
+
+// Ask holds a call and waits for the person. Their answer, or its absence, is
+// an [Outcome] and not an error. Ask rides out restarts of the server, and
+// never makes a second request of the person. If ctx ends first, the approval
+// stays open, and asking for the same call again joins it.
+func (c *Client) Ask(ctx context.Context, r Request) (Approval, error) {
+	a, err := c.Start(ctx, r)
+	if a.Outcome == Pending && r.OnPending != nil {
+		r.OnPending(a)
+	}
+	for err == nil && a.Outcome == Pending {
+		if a, err = c.Wait(ctx, a); err == nil {
+			a, err = c.Collect(ctx, a)
+		}
+	}
+	return a, err
+}
+
+// Start is the first step of [Client.Ask]: it holds the call and returns.
+func (c *Client) Start(ctx context.Context, r Request) (Approval, error) {
+	a := Approval{User: r.User}
+	if r.Ping {
+		a.PingToken = rand.Text()
+	}
+	s, err := r.step(a.PingToken)
+	if err != nil {
+		return a.failed(err)
+	}
+	got, err := send[answer](ctx, c, s)
+	if err == nil && got.Status == "confirm" && r.Confirm != nil {
+		a.ID = got.ID
+		return c.confirm(ctx, a, got.Narration, r.Confirm)
+	}
+	return c.started(a, got, err)
+}
+
+func (c *Client) started(a Approval, got *answer, err error) (Approval, error) {
+	switch {
+	case codeOf(err) == "access_denied":
+		return a.in("denied"), nil
+	case err != nil:
+		return a.failed(err)
+	case got.ID == "":
+		return a.failed(notArgseal(http.StatusOK))
+	}
+	a.AuthReqID, a.ShortCode = got.AuthReqID, got.ShortCode
+	a.Expires = c.now().Add(time.Duration(got.ExpiresIn) * time.Second)
+	a.Interval = time.Duration(got.Interval) * time.Second
+	return a.after(got), nil
+}
+
+func (c *Client) confirm(ctx context.Context, a Approval, narration string, hear func(context.Context, string) (bool, error)) (Approval, error) {
+	yes, err := hear(ctx, narration)
+	if err != nil {
+		return a.failed(err)
+	}
+	spoken := struct {
+		Answer    string `json:"answer"`
+		Narration string `json:"narration"`
+		Started   bool   `json:"execution_started"`
+	}{"no", narration, false}
+	if yes {
+		spoken.Answer = "yes"
+	}
+	s, err := postJSON(a.path()+"/confirm", spoken)
+	if err != nil {
+		return a.failed(err)
+	}
+	s.spends = true
+	got, err := send[answer](ctx, c, s)
+	if codeOf(err) == "not_pending" {
+		return c.explain(ctx, a)
+	}
+	return c.started(a, got, err)
+}
+
+func (a Approval) path() string { return "/approvals/" + url.PathEscape(a.ID) }
+
+func (a Approval) interval() time.Duration { return cmp.Or(a.Interval, 5*time.Second) }
+
+// Wait returns once the person has answered or the request has ended. It
+// collects nothing, so giving up costs nothing: after a yes, the outcome stays
+// Pending until [Client.Collect].
+func (c *Client) Wait(ctx context.Context, a Approval) (Approval, error) {
+	for a.Outcome == Pending {
+		began := c.now()
+		got, err := send[answer](ctx, c, step{method: http.MethodGet, path: a.path(), hold: longestHold, until: a.Expires})
+		switch {
+		case codeOf(err) == "slow_down" || codeOf(err) == "too_many_requests":
+			a.Interval = a.interval() + 5*time.Second
+		case err != nil:
+			return a.failed(err)
+		case got.Status != "pending":
+			return a.after(got), nil
+		}
+		// A server that is stopping answers at once.
+		c.pause(ctx, a.interval()-c.now().Sub(began))
+	}
+	return a, nil
+}
+
+// Collect fetches the token if the person has said yes. It does not wait for them.
+func (c *Client) Collect(ctx context.Context, a Approval) (Approval, error) {
+	s := postForm("/oauth/token", url.Values{"grant_type": {"urn:openid:params:grant-type:ciba"}, "auth_req_id": {a.AuthReqID}})
+	s.spends = true
+	for a.Outcome == Pending {
+		got, err := send[answer](ctx, c, s)
+		switch code := codeOf(err); {
+		case err == nil && got.Token == "":
+			return a.failed(notArgseal(http.StatusOK))
+		case err == nil:
+			return a.after(got), nil
+		case code == "authorization_pending":
+			return a, nil
+		case code == "slow_down":
+			a.Interval = a.interval() + 5*time.Second
+			c.pause(ctx, a.Interval)
+		case code == "invalid_grant", code == "access_denied", code == "expired_token", code == "transaction_failed":
+			return c.explain(ctx, a)
+		default:
+			return a.failed(err)
+		}
+	}
+	return a, nil
+}
+
+// explain finds out why an approval has no token to give.
+func (c *Client) explain(ctx context.Context, a Approval) (Approval, error) {
+	got, err := send[answer](ctx, c, step{method: http.MethodGet, path: a.path()})
+	if err != nil {
+		return a.failed(err)
+	}
+	if a = a.after(got); a.Outcome == Pending {
+		return a.failed(&Error{Code: "invalid_grant", Description: "the approval is open, but not to this client and auth_req_id"})
+	}
+	return a, nil
+}
+
+// Cancel withdraws an approval, unless its token has been redeemed.
+func (c *Client) Cancel(ctx context.Context, approvalID string) error {
+	_, err := send[answer](ctx, c, step{method: http.MethodDelete, path: Approval{ID: approvalID}.path()})
+	return err
+}

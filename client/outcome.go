@@ -1,0 +1,94 @@
+package client
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/argseal/argseal/internal/say"
+)
+
+// Outcome is what came of a request. Only Approved lets anything run.
+type Outcome string
+
+// The outcomes.
+const (
+	// Pending has no token yet. Ask returns it only with an error, and asking
+	// for the same call again joins it.
+	Pending  Outcome = "pending"
+	Approved Outcome = "approved"
+	// Denied is final: do not ask again.
+	Denied Outcome = "denied"
+	// Expired ran out of time.
+	Expired Outcome = "expired"
+	// Undeliverable could not be put to the person.
+	Undeliverable Outcome = "undeliverable"
+	Superseded    Outcome = "superseded"
+	Cancelled     Outcome = "cancelled"
+	// Lost was approved, but its one token went astray or to another caller.
+	// Whether to ask again is for the person to say.
+	Lost Outcome = "lost"
+	// Refused comes with an [*Error], and Unavailable with any other error.
+	Refused     Outcome = "refused"
+	Unavailable Outcome = "unavailable"
+)
+
+// Say returns the sentence to tell a model when Ask or a guard has failed. It
+// says that nothing ran, so it is not for an error of the tool's own.
+func Say(err error) string {
+	if refused, ok := errors.AsType[*Error](err); ok {
+		return cmp.Or(refused.say, say.Code(refused.Code))
+	}
+	return say.Unavailable
+}
+
+// after returns the approval as an answer of the server's leaves it.
+func (a Approval) after(got *answer) Approval {
+	a.ID, a.User = cmp.Or(a.ID, got.ID), cmp.Or(got.User, a.User)
+	if got.Token == "" {
+		// The answer of /bc-authorize has no status.
+		return a.in(cmp.Or(got.Status, "pending"))
+	}
+	a.Outcome, a.Say, a.Token, a.IDToken = Approved, say.State("issued"), got.Token, got.IDToken
+	// A client that may not learn who exists is told once they have answered on
+	// their own device. Otherwise its token has a pseudonym, which starts with ~.
+	if sub := claimsOf(a.Token).User; got.User == "" && !strings.HasPrefix(sub, "~") {
+		a.User = cmp.Or(sub, a.User)
+	}
+	return a
+}
+
+// in returns an approval that is in a state, and whose token we do not have.
+func (a Approval) in(state string) Approval {
+	a.Say = say.State(state)
+	switch state {
+	case "pending":
+		a.Outcome, a.Say = Pending, say.Pending(a.ShortCode)
+	case "approved":
+		a.Outcome = Pending
+	case "issued":
+		a.Outcome, a.Say = Lost, say.Lost
+	case "redeemed":
+		a.Outcome, a.Say = Lost, say.Code("already_redeemed")
+	case "denied", "unverified":
+		a.Outcome = Denied
+	case "expired", "abandoned", "lapsed":
+		a.Outcome = Expired
+	case "undeliverable", "superseded", "cancelled":
+		a.Outcome = Outcome(state)
+	default:
+		// A state from a newer server: whatever it means, there is no token.
+		a.Outcome, a.Say = Cancelled, say.State("cancelled")
+	}
+	return a
+}
+
+func (a Approval) failed(err error) (Approval, error) {
+	switch {
+	case codeOf(err) != "":
+		a.Outcome, a.Say = Refused, Say(err)
+	case a.Outcome != Pending:
+		a.Outcome, a.Say = Unavailable, Say(err)
+	}
+	return a, err
+}

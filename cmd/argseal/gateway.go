@@ -1,0 +1,168 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/argseal/argseal/internal/gateway"
+)
+
+type gatewayFlags struct {
+	agentFlags
+	hold              time.Duration
+	listen, cert, key string
+	resource          gateway.Resource
+	upstream          upstreamFlag
+}
+
+func gatewayCommand() *cobra.Command {
+	var f gatewayFlags
+	cmd := &cobra.Command{
+		Use:   "gateway --server URL --user HINT -- COMMAND...",
+		Short: "Put every tool call of an MCP server through policy",
+		Long: `Speaks MCP on standard input and output, in front of the MCP server that COMMAND
+starts. With --listen it serves streamable HTTP instead, and takes the user from
+each request's bearer token.
+
+Credentials come from ARGSEAL_CLIENT_ID and ARGSEAL_CLIENT_SECRET, which COMMAND
+does not inherit. That client needs each tool under both tools and redeems.`,
+		Example: `  argseal gateway draft -- mcp-server-filesystem ./notes
+  argseal gateway --server http://localhost:8080 --user u1 -- mcp-server-filesystem ./notes`,
+		Args: cobra.ArbitraryArgs,
+		RunE: f.run,
+	}
+	f.add(cmd)
+	f.upstream.add(cmd)
+	flags := cmd.Flags()
+	flags.DurationVar(&f.hold, "hold", gateway.DefaultHold, "how long one tool call waits for the person before it says to repeat")
+	flags.StringVar(&f.listen, "listen", "", "serve streamable HTTP on this `address`, such as 127.0.0.1:8090")
+	flags.StringVar(&f.resource.URL, "url", "", "with --listen: the MCP endpoint's public `URL`, which tokens must have as their audience")
+	flags.StringVar(&f.resource.Issuer, "issuer", "", "with --listen: the `URL` of the authorization server that issues those tokens")
+	flags.StringVar(&f.resource.Keys, "jwks", "", "with --listen: the `URL` of its keys, if it has no OpenID discovery")
+	flags.StringVar(&f.resource.UserClaim, "user-claim", "sub", "with --listen: the `claim` that names the user")
+	flags.StringVar(&f.cert, "tls-cert", "", "with --listen: a PEM certificate `file`, unless a proxy ends TLS")
+	flags.StringVar(&f.key, "tls-key", "", "with --listen: its key `file`")
+	cmd.AddCommand(draftCommand())
+	return cmd
+}
+
+func (f *gatewayFlags) check(cmd *cobra.Command) error {
+	switch {
+	case f.hold <= 0:
+		return fmt.Errorf("--hold is %v; give a time above zero, such as 45s", f.hold)
+	case f.listen == "" && f.user == "":
+		return errNoUser
+	case f.listen != "" && f.user != "":
+		return errors.New("--user cannot go with --listen, where each request's bearer token names the user; remove one")
+	}
+	for _, name := range []string{"url", "issuer", "jwks", "user-claim", "tls-cert", "tls-key"} {
+		if f.listen == "" && cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s is for HTTP; add --listen, or remove it", name)
+		}
+	}
+	return nil
+}
+
+func (f *gatewayFlags) run(cmd *cobra.Command, argv []string) error {
+	upstream, err := f.upstream.transport(cmd, argv)
+	if err != nil {
+		return err
+	}
+	asker, err := f.client()
+	if err = errors.Join(err, f.check(cmd)); err != nil {
+		return err
+	}
+	g := gateway.New(gateway.Options{
+		Client: asker, Upstream: upstream, Scopes: f.scopes, Hold: f.hold, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),
+	})
+	if f.listen == "" {
+		return g.Serve(cmd.Context(), f.user, &mcp.StdioTransport{})
+	}
+	return f.serveHTTP(cmd.Context(), g)
+}
+
+func (f *gatewayFlags) serveHTTP(ctx context.Context, g *gateway.Gateway) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	front, err := g.Front(ctx, f.resource)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", f.listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer listener.Close()
+	if f.cert != "" || f.key != "" {
+		pair, err := tls.LoadX509KeyPair(f.cert, f.key)
+		if err != nil {
+			return fmt.Errorf("%w; --tls-cert and --tls-key must name a PEM certificate and its key", err)
+		}
+		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{pair}})
+	}
+	server := &http.Server{Handler: front, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, ErrorLog: slog.NewLogLogger(g.Log.Handler(), slog.LevelWarn)}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener); stop() }()
+	g.Log.Info("serving MCP", "listen", listener.Addr().String(), "url", f.resource.URL)
+	front.Wait()
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	// Every session has ended, so a connection that outstays this has nothing to lose.
+	_ = server.Shutdown(last)
+	if err := <-failed; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
+}
+
+func draftCommand() *cobra.Command {
+	var upstream upstreamFlag
+	cmd := &cobra.Command{
+		Use:   "draft -- COMMAND...",
+		Short: "Print a tools: block for an MCP server's tools, to review",
+		RunE: func(cmd *cobra.Command, argv []string) error {
+			transport, err := upstream.transport(cmd, argv)
+			if err != nil {
+				return err
+			}
+			ctx, cancel := context.WithTimeout(cmd.Context(), 2*time.Minute)
+			defer cancel()
+			text, err := gateway.Draft(ctx, transport())
+			if err == nil {
+				_, err = fmt.Fprint(cmd.OutOrStdout(), text)
+			}
+			return err
+		},
+	}
+	upstream.add(cmd)
+	return cmd
+}
+
+// upstreamFlag is the URL of an MCP server that no command starts.
+type upstreamFlag string
+
+func (u *upstreamFlag) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar((*string)(u), "upstream", "", "instead of COMMAND: the `URL` of an MCP server on streamable HTTP; ARGSEAL_UPSTREAM_TOKEN is its bearer token")
+}
+
+func (u upstreamFlag) transport(cmd *cobra.Command, argv []string) (func() mcp.Transport, error) {
+	switch {
+	case u != "" && len(argv) > 0:
+		return nil, errors.New("both --upstream and a command name the MCP server; keep one")
+	case u != "":
+		return gateway.Remote(string(u), os.Getenv("ARGSEAL_UPSTREAM_TOKEN"))
+	case len(argv) == 0:
+		return nil, errors.New("the MCP server is missing; put the command that starts it after --")
+	}
+	return gateway.Command(argv, clientSecret(), cmd.ErrOrStderr())
+}

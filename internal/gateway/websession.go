@@ -1,0 +1,125 @@
+package gateway
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Each session has a server process, so they are few, and do not linger.
+const (
+	maxSessions        = 256
+	maxSessionsPerUser = 8
+	maxIdle            = 30 * time.Minute
+	maxBacklog         = 256
+)
+
+// webSession is a session over HTTP.
+type webSession struct {
+	*session
+	id string
+	// backlog has the server's unprompted messages until a stream takes them.
+	backlog   chan message
+	listening atomic.Int32
+
+	// These are guarded by webSessions.mu.
+	busy int
+	used time.Time
+	idle *time.Timer
+}
+
+type webSessions struct {
+	ctx     context.Context
+	running sync.WaitGroup
+
+	mu   sync.Mutex
+	open map[string]*webSession
+}
+
+// start returns a new session, which the caller must release.
+func (all *webSessions) start(g *Gateway, user string) (s *webSession, err error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if err := all.makeRoom(user); err != nil {
+		return nil, err
+	}
+	s = &webSession{id: rand.Text(), backlog: make(chan message, maxBacklog), busy: 1, used: time.Now()}
+	s.session, err = g.open(all.ctx, user, func(m message) {
+		select {
+		case s.backlog <- m:
+		default:
+			g.Log.Warn("a message from the MCP server was dropped, because its client is not listening")
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.idle = time.AfterFunc(maxIdle, func() { s.end(nil) })
+	s.idle.Stop()
+	all.open[s.id] = s
+	all.running.Go(func() {
+		<-s.ctx.Done()
+		if err := s.explain(nil); err != nil {
+			g.Log.Warn("a session has ended", "error", err)
+		}
+		all.mu.Lock()
+		delete(all.open, s.id)
+		all.mu.Unlock()
+		s.close()
+	})
+	return s, nil
+}
+
+// makeRoom ends the user's stalest session if need be, since clients often leave without a word.
+func (all *webSessions) makeRoom(user string) error {
+	var stalest *webSession
+	count := 0
+	for _, s := range all.open {
+		if s.user == user {
+			if count++; stalest == nil || s.used.Before(stalest.used) {
+				stalest = s
+			}
+		}
+	}
+	if count >= maxSessionsPerUser {
+		stalest.end(nil)
+		delete(all.open, stalest.id)
+	}
+	if len(all.open) >= maxSessions {
+		return fmt.Errorf("%d sessions are open, which is the limit; run another gateway", maxSessions)
+	}
+	return all.ctx.Err()
+}
+
+// find returns a session to release, or nil. To another user it does not exist.
+func (all *webSessions) find(id, user string) *webSession {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	s := all.open[id]
+	if s == nil || s.user != user || s.ctx.Err() != nil {
+		return nil
+	}
+	s.busy++
+	s.used = time.Now()
+	s.idle.Stop()
+	return s
+}
+
+func (all *webSessions) release(s *webSession) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if s.busy--; s.busy == 0 && s.ctx.Err() == nil {
+		s.idle.Reset(maxIdle)
+	}
+}
+
+// wait is for after ctx has ended, when the lock lets no further session start.
+func (all *webSessions) wait() {
+	all.mu.Lock()
+	clear(all.open)
+	all.mu.Unlock()
+	all.running.Wait()
+}

@@ -1,0 +1,52 @@
+package agents
+
+import (
+	"net/http"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/argseal/argseal/internal/say"
+	"github.com/argseal/argseal/internal/testbed"
+)
+
+func (s *stage) ask(words ...string) *exec.Cmd {
+	return s.Command(append([]string{"ask", "--server", s.url, "--user", "u1"}, words...)...)
+}
+
+func TestAskPrintsATokenThatRedeems(t *testing.T) {
+	s := newStage(t)
+	cmd := s.ask("refund", "-")
+	cmd.Stdin = strings.NewReader("\ufeff" + testbed.RefundArgs + "\r\n")
+	result := s.run(cmd, "approve")
+	expect(t, result, 0, say.State("pending"))
+	s.Redeem(testbed.Field(result.Stdout, "access_token"), testbed.RefundArgs).Want(http.StatusOK, "")
+}
+
+func TestAskRunsACommandOnTheHeldArguments(t *testing.T) {
+	s := newStage(t)
+	const script = `console.log(process.env.ARGSEAL_CLIENT_SECRET, require("fs").readFileSync(0, "utf8")); process.exit(+process.argv[1])`
+	for _, run := range []struct {
+		status, outcome string
+		exit            int
+	}{{"0", "succeeded", 0}, {"3", "failed", 17}} {
+		expect(t, s.run(s.ask("get_order", `{"b":1.0,"a":2}`, "--", "node", "-e", script, run.status)), run.exit, `undefined {"a":2,"b":1}`)
+		testbed.Eventually(t, "the outcome", func() bool {
+			return strings.Contains(s.Agent.Get("/approvals?login_hint=u1").Body, `"outcome":"`+run.outcome)
+		})
+	}
+	denied := s.run(s.ask("refund", "{}", "--", "node", "-e", script, "0"), "deny")
+	if expect(t, denied, 10, say.State("denied")); denied.Stdout != "" {
+		t.Fatal("the command ran")
+	}
+}
+
+func TestAskHasAnExitCodeForEachEnd(t *testing.T) {
+	s := newStage(t)
+	s.play("lose/oauth/token")
+	expect(t, s.run(s.ask("refund"), "approve"), 16, say.Lost)
+	expect(t, s.run(s.ask("--expiry", "1s", "refund")), 11, say.State("expired"))
+	expect(t, s.run(s.ask("unlisted")), 14, `"outcome":"refused"`)
+	s.Nodes[0].Kill()
+	expect(t, s.run(s.ask("--patience", "200ms", "refund")), 15, say.Unavailable)
+}

@@ -1,0 +1,152 @@
+// Package agents tests the gateway, argseal ask and the TypeScript and Python
+// packages against the built binary.
+package agents
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/argseal/argseal/internal/testbed"
+)
+
+const (
+	requested = "approval.requested"
+	config    = `
+clients: [{id: agent, redeems: ["*"]}]
+tools:
+  "read_*": {tier: none}
+  "list_*": {tier: none}
+  write_file: {tier: tap}
+`
+)
+
+// stage lets a script in another language play the person and the network. It
+// is a proxy to the bed, with routes of its own:
+//
+//	/stage/approve, /stage/deny   answer the oldest prompt not yet answered; give its approval's id
+//	/stage/prompts                the number of prompts so far
+//	/stage/restart                kill the server and start it again
+//	/stage/lose/ROUTE             pass the next request to ROUTE on, and drop its answer
+//	/stage/slow_down/ROUTE        answer it with slow_down
+//	/stage/unavailable/ROUTE      answer it with 503
+type stage struct {
+	*testbed.Bed
+	t        *testing.T
+	url      string
+	proxy    *httputil.ReverseProxy
+	cues     chan func()
+	answered int
+	faults   sync.Map
+}
+
+func newStage(t *testing.T) *stage {
+	t.Parallel()
+	s := &stage{Bed: testbed.Start(t, testbed.Options{Config: config}), t: t, cues: make(chan func())}
+	target, _ := url.Parse(s.Nodes[0].URL)
+	s.proxy = httputil.NewSingleHostReverseProxy(target)
+	s.proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	s.url = server.URL
+	return s
+}
+
+func (s *stage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if cue, isCue := strings.CutPrefix(r.URL.Path, "/stage/"); isCue {
+		said := make(chan string, 1)
+		select {
+		case s.cues <- func() { defer close(said); said <- s.play(cue) }:
+			fmt.Fprint(w, <-said)
+		case <-r.Context().Done():
+		}
+		return
+	}
+	switch fault, _ := s.faults.LoadAndDelete(r.URL.Path); fault {
+	case "lose":
+		s.proxy.ServeHTTP(httptest.NewRecorder(), r)
+		panic(http.ErrAbortHandler)
+	case "slow_down":
+		http.Error(w, `{"error":"slow_down"}`, http.StatusBadRequest)
+	case "unavailable":
+		http.Error(w, `{"error":"temporarily_unavailable"}`, http.StatusServiceUnavailable)
+	default:
+		s.proxy.ServeHTTP(w, r)
+	}
+}
+
+func (s *stage) play(cue string) string {
+	switch name, route, _ := strings.Cut(cue, "/"); name {
+	case "approve", "deny":
+		testbed.Eventually(s.t, "a prompt", func() bool { return len(s.prompts()) > s.answered })
+		prompt := s.prompts()[s.answered]
+		s.answered++
+		s.Anyone().Decide(prompt, name).Want(http.StatusOK, "")
+		return prompt.Approval
+	case "prompts":
+		return fmt.Sprint(len(s.prompts()))
+	case "restart":
+		s.Nodes[0].Restart()
+	default:
+		s.faults.Store("/"+route, name)
+	}
+	return ""
+}
+
+// prompts counts once a prompt that a restart has made the server send twice.
+func (s *stage) prompts() (distinct []testbed.Message) {
+	seen := map[string]bool{}
+	for _, m := range s.Hook.Messages(requested) {
+		if !seen[m.Approval] {
+			seen[m.Approval], distinct = true, append(distinct, m)
+		}
+	}
+	return distinct
+}
+
+// run starts a command, and plays the given cues and then its own, on the test's goroutine.
+func (s *stage) run(cmd *exec.Cmd, cues ...string) testbed.Result {
+	s.t.Helper()
+	cmd.Env = append(cmd.Environ(), "ARGSEAL_SERVER="+s.url, "ARGSEAL_CLIENT_ID=agent", "ARGSEAL_CLIENT_SECRET="+testbed.AgentSecret)
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Start(); err != nil {
+		s.t.Fatal(err)
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for _, cue := range cues {
+		s.play(cue)
+	}
+	for {
+		select {
+		case cue := <-s.cues:
+			cue()
+		case <-ended:
+			return testbed.Result{Stdout: stdout.String(), Stderr: stderr.String(), Exit: cmd.ProcessState.ExitCode()}
+		}
+	}
+}
+
+// expect wants an exit status, and some text in the output.
+func expect(tb testing.TB, result testbed.Result, exit int, text string) {
+	tb.Helper()
+	if result.Exit != exit || !strings.Contains(result.Stdout+result.Stderr, text) {
+		tb.Fatalf("want exit %d and %q, got %v", exit, text, result)
+	}
+}
+
+func inRepository(tb testing.TB, path string) string {
+	return filepath.Join(testbed.Root(tb), filepath.FromSlash(path))
+}
+
+func filesystemServer(tb testing.TB, dir string) []string {
+	return []string{"node", inRepository(tb, "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"), dir}
+}

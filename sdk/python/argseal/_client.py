@@ -1,0 +1,164 @@
+"""The way to the server, and what both halves of the package share."""
+
+import asyncio
+import base64
+import concurrent.futures
+import contextlib
+import http.client
+import json
+import random
+import re
+import threading
+import time
+import urllib.parse
+import urllib.request
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from ._say import sentence
+
+T = TypeVar("T")
+Args = dict[str, Any]
+Answer = dict[str, Any]
+
+OUTAGE = "temporarily_unavailable"
+
+
+class ArgsealError(Exception):
+    """A refusal, or an outage if code is "temporarily_unavailable". Nothing has run.
+
+    The message is for logs. Tell a model `say`.
+    """
+
+    def __init__(self, code: str, message: str, say: str | None = None) -> None:
+        super().__init__(f"{code}: {message}")
+        self.code = code
+        self.say = say or sentence(code)
+
+
+def not_argseal() -> ArgsealError:
+    return ArgsealError("unexpected_answer", "the answer is not Argseal's; check that server is its issuer")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """Pins a call to what it acts on. The executor must present what was approved."""
+
+    version: str | None = None
+    resource: str | None = None
+    revision: str | None = None
+
+
+def call_of(tool: str, args: Mapping[str, Any], target: Target) -> Answer:
+    """Return a call as every route spells it."""
+    pins = {"version": target.version, "resource": target.resource, "resource_revision": target.revision}
+    return {"tool": tool, "args": dict(args), **pins}
+
+
+class Client:
+    """One server, and one client's credentials. It is safe to share between threads.
+
+    server is the issuer's URL. patience is how many seconds one step is tried
+    again while the server is away.
+    """
+
+    def __init__(self, server: str, client_id: str, secret: str, *, patience: float = 30) -> None:
+        url = urllib.parse.urlsplit(server)
+        loopback = url.scheme == "http" and re.fullmatch(r"localhost|127(\.\d+){3}|::1", url.hostname or "")
+        if not (loopback or (url.scheme == "https" and url.hostname)) or "@" in url.netloc or re.search("[?#]", server):
+            raise ValueError("server must be the issuer's URL: https, or http on loopback, with no password or query")
+        if not client_id or not secret:
+            raise ValueError("client_id or secret is empty; take both from an entry in the server's config")
+        self._server = server.rstrip("/")
+        self._patience = patience
+        pair = ":".join(urllib.parse.quote(part, safe="") for part in (client_id, secret))
+        self._authorization = "Basic " + base64.b64encode(pair.encode()).decode()
+        # With no handler for redirects, tokens and arguments go only where they were sent.
+        self._opener = urllib.request.OpenerDirector()
+        self._opener.add_handler(urllib.request.ProxyHandler({} if loopback else None))
+        self._opener.add_handler(urllib.request.HTTPHandler() if loopback else urllib.request.HTTPSHandler())
+
+    def _send(
+        self, path: str, body: Answer | str | None, stop: threading.Event, *, hold: int = 0, until: float | None = None
+    ) -> Answer:
+        """Take a step until the server answers or refuses it, patience runs out, or stop is set."""
+        until = max(time.monotonic() + self._patience, until or 0)
+        request = self._request(path, body, hold)
+        backoff, cause = 0.1, "the wait was given up"
+        while not stop.is_set():
+            retry_after = ""
+            try:
+                with self._opener.open(request, timeout=10 + hold) as response:
+                    if (answer := _read(response.status, response.read())) is not None:
+                        return answer
+                    cause, retry_after = f"HTTP {response.status}", response.headers.get("Retry-After", "")
+            except (OSError, http.client.HTTPException) as error:
+                cause = repr(error)
+            pause = max(int(retry_after) if retry_after.isdecimal() else 0, random.uniform(backoff / 2, backoff))
+            if time.monotonic() + pause > until:
+                break
+            stop.wait(pause)
+            backoff = min(2 * backoff, 2)
+        raise ArgsealError(OUTAGE, f"no answer from {self._server} ({cause}); check that it runs")
+
+    def _request(self, path: str, body: Answer | str | None, hold: int) -> urllib.request.Request:
+        headers = {"Authorization": self._authorization}
+        if hold:
+            headers["Prefer"] = f"wait={hold}"
+        if isinstance(body, dict):
+            headers["Content-Type"] = "application/json"
+            try:
+                body = json.dumps({name: value for name, value in body.items() if value is not None}, allow_nan=False)
+            except (TypeError, ValueError) as error:
+                raise ArgsealError("invalid_request", f"the arguments cannot be sent as JSON: {error}") from error
+        return urllib.request.Request(self._server + path, None if body is None else body.encode(), headers)
+
+
+def _read(status: int, text: bytes) -> Answer | None:
+    """Return the answer, raise the refusal, or return None for an outage."""
+    answer = _parse(text or b"{}")
+    if answer is not None and 200 <= status < 300:
+        return answer
+    if answer and status < 500 and isinstance(answer.get("error"), str):
+        raise ArgsealError(answer["error"], answer.get("error_description", ""), answer.get("say"))
+    if status < 500 and status not in (408, 429):
+        raise not_argseal()
+    return None
+
+
+def _parse(text: bytes) -> Answer | None:
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text), dict):
+            return value
+    return None
+
+
+def claims_of(token: str) -> Answer:
+    """Read a token without checking it. Only the answer to a redemption can be trusted."""
+    try:
+        return _parse(base64.urlsafe_b64decode(token.split(".")[1] + "==")) or {}
+    except (IndexError, ValueError):
+        return {}
+
+
+async def in_thread(work: Callable[[threading.Event], T]) -> T:
+    """Run work, and set its event if the task is cancelled.
+
+    It gets a thread of its own, since a few long waits would fill the loop's pool.
+    """
+    stop = threading.Event()
+    result: concurrent.futures.Future[T] = concurrent.futures.Future()
+
+    def run() -> None:
+        if result.set_running_or_notify_cancel():
+            try:
+                result.set_result(work(stop))
+            except Exception as error:
+                result.set_exception(error)
+
+    threading.Thread(target=run, name="argseal", daemon=True).start()
+    try:
+        return await asyncio.wrap_future(result)
+    finally:
+        stop.set()

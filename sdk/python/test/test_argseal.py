@@ -1,0 +1,125 @@
+"""Run by `go test ./e2e/agents`, which starts the server and plays the person."""
+
+import asyncio
+import json
+import os
+import threading
+import unittest
+import urllib.request
+from collections.abc import Callable
+
+from argseal import Approval, Args, ArgsealError, Caller, Client, Guard, Request, ask, ask_async
+from argseal._say import sentence
+
+SERVER, SECRET = os.environ["ARGSEAL_SERVER"], os.environ["ARGSEAL_CLIENT_SECRET"]
+client = Client(SERVER, "agent", SECRET)
+
+
+def stage(cue: str) -> str:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{SERVER}/stage/{cue}") as response:
+        return str(response.read().decode())
+
+
+def view(approval_id: str) -> Args:
+    return client._send(f"/approvals/{approval_id}", None, threading.Event())
+
+
+def refund(order: str) -> Request:
+    return Request("user@example.com", "refund", {"order": order, "amount": 1})
+
+
+def answered(request: Request, cue: str) -> Approval:
+    return ask(client, request, on_pending=lambda _: stage(cue))
+
+
+class Test(unittest.TestCase):
+    def refused(self, code: str, tool: Callable[[Caller, Args], object], caller: Caller, args: Args) -> None:
+        with self.assertRaises(ArgsealError) as caught:
+            tool(caller, args)
+        self.assertEqual(caught.exception.code, code)
+
+    def test_the_fallback_sentences_are_the_servers(self) -> None:
+        for code, text in json.loads(os.environ["SENTENCES"]).items():
+            self.assertEqual(sentence(code), text)
+
+    def test_the_guard_runs_the_held_arguments_once_though_an_answer_is_lost(self) -> None:
+        approval, args = answered(refund("once"), "approve"), {"order": "once", "amount": 1.0}
+        caller = Caller(approval.token, approval.user)
+        runs: list[str] = []
+        tool = Guard(client, "refund", tier="tap", max_age=600).wrap(lambda held: runs.append(json.dumps(held)))
+        self.refused("args_mismatch", tool, caller, {**args, "amount": 2})
+        self.refused("user_mismatch", tool, Caller(approval.token, "u2"), args)
+        stage("lose/redeem")
+        tool(caller, args)
+        self.refused("already_redeemed", tool, caller, args)
+        self.assertEqual(runs, ['{"amount": 1, "order": "once"}'])
+        self.assertEqual(view(approval.id)["outcome"], "succeeded")
+        self.assertNotIn(approval.token, repr(approval) + repr(caller))
+
+    def test_freshness_fails_closed_and_spends_nothing_and_a_tools_error_is_recorded(self) -> None:
+        approval = ask(client, Request("u1", "get_order", {}))
+        caller, insufficient = Caller(approval.token, approval.user), "insufficient_user_authentication"
+        self.refused(insufficient, Guard(client, "get_order", max_age=600).wrap(str), caller, {})
+        self.refused(insufficient, Guard(client, "get_order", tier="tap").wrap(str), caller, {})
+        self.refused(insufficient, Guard(client, "get_order").wrap(str), Caller(None, "u1"), {})
+        with self.assertRaises(KeyError):
+            Guard(client, "get_order").wrap(lambda held: held["missing"])(caller, {})
+        self.assertEqual(view(approval.id)["outcome"], "failed")
+        self.assertEqual(Guard(client, "a", max_age=9).challenge, f'Bearer error="{insufficient}", max_age="9"')
+
+    def test_a_denial_is_final_and_false(self) -> None:
+        denied, again = answered(refund("denied"), "deny"), ask(client, refund("denied"))
+        self.assertEqual((denied.outcome, again.outcome, again.say), ("denied", "denied", denied.say))
+        self.assertFalse(denied)
+
+    def test_ask_rides_out_a_restart_503_and_slow_down_with_one_prompt(self) -> None:
+        before = int(stage("prompts"))
+        stage("unavailable/gate")
+        stage("slow_down/oauth/token")
+        person = threading.Thread(target=lambda: (stage("restart"), stage("approve")))
+        self.assertEqual(ask(client, refund("restart"), on_pending=lambda _: person.start()).outcome, "approved")
+        self.assertEqual(int(stage("prompts")), before + 1)
+
+    def test_a_lost_token_is_reported_and_not_asked_for_again(self) -> None:
+        stage("lose/oauth/token")
+        self.assertEqual(answered(refund("lost"), "approve").outcome, "lost")
+
+    def test_a_cancelled_task_leaves_the_approval_to_be_joined(self) -> None:
+        async def interrupt() -> str:
+            waiting = asyncio.Event()
+
+            async def on_pending(_: str) -> None:
+                waiting.set()
+
+            task = asyncio.create_task(ask_async(client, refund("interrupted"), on_pending=on_pending))
+            await waiting.wait()
+            task.cancel()
+            await asyncio.wait([task])
+            approval_id = await asyncio.to_thread(stage, "approve")
+            for thread in threading.enumerate():
+                if thread.name == "argseal":
+                    await asyncio.to_thread(thread.join)
+            return approval_id
+
+        approval_id = asyncio.run(interrupt())
+        self.assertEqual(view(approval_id)["status"], "approved")
+        self.assertEqual(ask(client, refund("interrupted")).id, approval_id)
+
+    def test_a_voice_call_is_spoken_only_if_the_agent_can_hear(self) -> None:
+        def hold(day: int) -> Request:
+            return Request("u1", "add_calendar_hold", {"day": day})
+
+        self.assertEqual(ask(client, hold(1), confirm=bool).outcome, "approved")
+        self.assertEqual(ask(client, hold(2), confirm=lambda _: False).outcome, "denied")
+        self.assertEqual(answered(hold(3), "approve").outcome, "approved")
+
+    def test_bad_input_and_outages_are_not_denials(self) -> None:
+        for amount in (float("nan"), 9007199254740993, object()):
+            self.assertEqual(ask(client, Request("u1", "refund", {"amount": amount})).outcome, "refused")
+        stage("unavailable/gate")
+        self.assertEqual(ask(Client(SERVER, "agent", SECRET, patience=0), refund("")).outcome, "unavailable")
+        self.assertRaises(ValueError, Client, "http://example.com", "agent", SECRET)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,172 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { sentence } from "./say.js";
+
+export interface ClientOptions {
+  /** The issuer's URL: https, or http on loopback. */
+  server: string;
+  id: string;
+  secret: string;
+  /** How long one step is tried again while the server is away. The default is 30. */
+  patienceSeconds?: number;
+}
+
+/** Pins a call to what it acts on. The executor must present what was approved. */
+export interface Target {
+  version?: string;
+  resource?: string;
+  revision?: string;
+}
+
+export const outage = "temporarily_unavailable";
+
+/** A refusal, or an outage if `code` is "temporarily_unavailable". Nothing has run. */
+export class ArgsealError extends Error {
+  override name = "ArgsealError";
+
+  /** `message` is for logs. Tell a model `say`. */
+  constructor(
+    readonly code: string,
+    message: string,
+    readonly say: string = sentence(code),
+  ) {
+    super(message);
+  }
+}
+
+interface Step {
+  body?: object;
+  /** Seconds for which the server may hold its answer. */
+  hold?: number;
+  /** Replaces the client's patience, if it is later. */
+  until?: number;
+  /** Uses something up, so an attempt that is under way is not aborted. */
+  spends?: boolean;
+  signal?: AbortSignal;
+}
+
+interface Problem {
+  error?: unknown;
+  error_description?: string;
+  say?: string;
+}
+
+/** One server, and one client's credentials. */
+export class Client {
+  readonly #server: string;
+  readonly #authorization: string;
+  readonly #patience: number;
+
+  constructor({ server, id, secret, patienceSeconds = 30 }: ClientOptions) {
+    const url = URL.canParse(server) ? new URL(server) : undefined;
+    const loopback = url?.protocol === "http:" && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
+    if (!url || !(loopback || url.protocol === "https:") || url.username || url.password || /[?#]/.test(server)) {
+      throw new TypeError("server must be the issuer's URL: https, or http on loopback, with no password or query");
+    }
+    if (!id || !secret) {
+      throw new TypeError("id or secret is empty; take both from an entry under clients in the server's config");
+    }
+    this.#server = url.href.replace(/\/+$/, "");
+    this.#authorization = "Basic " + btoa(`${encodeURIComponent(id)}:${encodeURIComponent(secret)}`);
+    this.#patience = patienceSeconds * 1000;
+  }
+
+  /** @internal Takes a step until the server answers or refuses it, or patience runs out. */
+  async send<T>(path: string, step: Step = {}): Promise<T> {
+    const until = Math.max(Date.now() + this.#patience, step.until ?? 0);
+    const request = this.#request(step);
+    for (let backoff = 100; ; backoff = Math.min(2 * backoff, 2000)) {
+      step.signal?.throwIfAborted();
+      const { status, retryAfter, text } = await this.#attempt(path, request, step);
+      if (status === 0) {
+        step.signal?.throwIfAborted();
+      }
+      const answer = parse(text);
+      if (answer && status >= 200 && status < 300) {
+        return answer as T;
+      }
+      if (status < 500 && typeof answer?.error === "string") {
+        throw new ArgsealError(answer.error, answer.error_description ?? answer.error, answer.say);
+      }
+      if (status > 0 && status < 500 && status !== 408 && status !== 429) {
+        throw new ArgsealError("unexpected_answer", `HTTP ${status}; check that ${this.#server} is Argseal's issuer`);
+      }
+      const pause = Math.max(retryAfter, (backoff * (1 + Math.random())) / 2);
+      if (Date.now() + pause > until) {
+        throw new ArgsealError(outage, `no answer from ${this.#server} (${status || text}); check that it runs`);
+      }
+      await sleep(pause, undefined, { signal: step.signal });
+    }
+  }
+
+  #request({ body, hold }: Step): RequestInit {
+    const headers = new Headers({ authorization: this.#authorization });
+    if (hold) {
+      headers.set("prefer", `wait=${hold}`);
+    }
+    if (body === undefined || body instanceof URLSearchParams) {
+      return { method: body ? "POST" : "GET", headers, body };
+    }
+    headers.set("content-type", "application/json");
+    return { method: "POST", headers, body: encode(body) };
+  }
+
+  async #attempt(path: string, request: RequestInit, { hold = 0, spends, signal }: Step) {
+    const attempt = new AbortController();
+    const abort = () => attempt.abort();
+    const timer = setTimeout(abort, (10 + hold) * 1000);
+    if (!spends) {
+      signal?.addEventListener("abort", abort);
+    }
+    try {
+      // A redirect would carry tokens and arguments somewhere that nobody chose.
+      const response = await fetch(this.#server + path, { ...request, redirect: "manual", signal: attempt.signal });
+      const retryAfter = Number(response.headers.get("retry-after")) * 1000 || 0;
+      return { status: response.status, retryAfter, text: await response.text() };
+    } catch (error) {
+      return { status: 0, retryAfter: 0, text: String((error as Error).cause ?? error) };
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+}
+
+function encode(body: object): string {
+  try {
+    return JSON.stringify(body, (key, value: unknown) => {
+      // JSON.stringify would quietly write null.
+      if (typeof value === "number" && !Number.isFinite(value)) {
+        throw new RangeError(`${key} is ${value}`);
+      }
+      return value;
+    });
+  } catch (error) {
+    throw new ArgsealError("invalid_request", `the arguments cannot be sent as JSON: ${String(error)}`);
+  }
+}
+
+function parse(text: string): Problem | undefined {
+  try {
+    const value: unknown = JSON.parse(text || "{}");
+    return typeof value === "object" && value !== null ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A call as every route spells it. */
+export function callOf(tool: string, args: object, { version, resource, revision }: Target) {
+  return { tool, args, version, resource, resource_revision: revision };
+}
+
+export interface Claims {
+  sub?: string;
+  acr?: string;
+  auth_time?: number;
+}
+
+/** Reads a token without checking it. Only the answer to a redemption can be trusted. */
+export function claimsOf(token: string): Claims {
+  return (parse(Buffer.from(token.split(".")[1] ?? "", "base64url").toString()) ?? {}) as Claims;
+}

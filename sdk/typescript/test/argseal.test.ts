@@ -1,0 +1,94 @@
+// Run by `go test ./e2e/agents`, which starts the server and plays the person.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { ask, challenge, Client, guard, type AskRequest } from "../src/index.js";
+import { sentence } from "../src/say.js";
+
+const { ARGSEAL_SERVER: server = "", ARGSEAL_CLIENT_SECRET: secret = "" } = process.env;
+const client = new Client({ server, id: "agent", secret });
+const stage = async (cue: string) => (await fetch(`${server}/stage/${cue}`)).text();
+const view = (id: string) => client.send<{ status: string; outcome?: string; say: string }>(`/approvals/${id}`);
+
+const request = (order: string): AskRequest => ({ user: "user@example.com", tool: "refund", args: { order, amount: 1 } });
+
+async function approved(order: string) {
+  const approval = await ask(client, { ...request(order), onPending: () => stage("approve") });
+  assert.ok(approval.outcome === "approved", approval.say);
+  return approval;
+}
+
+test("the fallback sentences are the server's", () => {
+  for (const [code, text] of Object.entries(JSON.parse(process.argv[2] ?? "") as Record<string, string>)) {
+    assert.equal(sentence(code), text);
+  }
+});
+
+test("the guard runs the held arguments once, though the answer to its redemption is lost", async () => {
+  const approval = await approved("once");
+  const runs: string[] = [];
+  const refund = guard(client, "refund", (held: object) => runs.push(JSON.stringify(held)), { tier: "tap", maxAgeSeconds: 600 });
+  await assert.rejects(refund(approval, { order: "once", amount: 2 }), { code: "args_mismatch" });
+  await assert.rejects(refund({ ...approval, user: "u2" }, request("once").args), { code: "user_mismatch" });
+  await stage("lose/redeem");
+  await refund(approval, request("once").args);
+  await assert.rejects(refund(approval, request("once").args), { code: "already_redeemed" });
+  assert.deepEqual(runs, ['{"amount":1,"order":"once"}']);
+  assert.equal((await view(approval.id)).outcome, "succeeded");
+});
+
+test("freshness fails closed and spends nothing, and a tool's error is recorded", async () => {
+  const approval = await ask(client, { user: "u1", tool: "get_order", args: {} });
+  assert.ok(approval.outcome === "approved");
+  const broken = () => assert.fail("broken");
+  const insufficient = { code: "insufficient_user_authentication" };
+  await assert.rejects(guard(client, "get_order", broken, { maxAgeSeconds: 600 })(approval, {}), insufficient);
+  await assert.rejects(guard(client, "get_order", broken, { tier: "tap" })(approval, {}), insufficient);
+  await assert.rejects(guard(client, "get_order", broken)({ user: "u1", token: undefined }, {}), insufficient);
+  await assert.rejects(guard(client, "get_order", broken)(approval, {}), /broken/);
+  assert.equal((await view(approval.id)).outcome, "failed");
+  assert.equal(challenge({ tier: "tap" }), 'Bearer error="insufficient_user_authentication", acr_values="urn:argseal:tap"');
+});
+
+test("a denial is final", async () => {
+  const denied = await ask(client, { ...request("denied"), onPending: () => stage("deny") });
+  const again = await ask(client, request("denied"));
+  assert.deepEqual([denied.outcome, again.outcome, again.say], ["denied", "denied", denied.say]);
+});
+
+test("ask rides out a restart, 503 and slow_down with one prompt", async () => {
+  const before = Number(await stage("prompts"));
+  await stage("unavailable/gate");
+  await stage("slow_down/oauth/token");
+  const onPending = () => void stage("restart").then(() => stage("approve"));
+  assert.equal((await ask(client, { ...request("restart"), onPending })).outcome, "approved");
+  assert.equal(Number(await stage("prompts")), before + 1);
+});
+
+test("a lost token is reported, and not asked for again", async () => {
+  await stage("lose/oauth/token");
+  assert.equal((await ask(client, { ...request("lost"), onPending: () => stage("approve") })).outcome, "lost");
+});
+
+test("an aborted wait leaves the approval to be joined", async () => {
+  const leaving = new AbortController();
+  await assert.rejects(ask(client, { ...request("abort"), signal: leaving.signal, onPending: () => leaving.abort() }));
+  const id = await stage("approve");
+  assert.equal((await view(id)).status, "approved");
+  assert.equal((await ask(client, request("abort"))).id, id);
+});
+
+test("a voice call is spoken only if the agent can hear", async () => {
+  const hold = (day: number) => ({ user: "u1", tool: "add_calendar_hold", args: { day } });
+  assert.equal((await ask(client, { ...hold(1), confirm: (narration) => narration !== "" })).outcome, "approved");
+  assert.equal((await ask(client, { ...hold(2), confirm: () => false })).outcome, "denied");
+  assert.equal((await ask(client, { ...hold(3), onPending: () => stage("approve") })).outcome, "approved");
+});
+
+test("bad input and outages are not denials", async () => {
+  assert.equal((await ask(client, { ...request(""), args: { amount: NaN } })).outcome, "refused");
+  assert.equal((await ask(client, { ...request(""), user: "nobody" })).outcome, "refused");
+  await stage("unavailable/gate");
+  assert.equal((await ask(new Client({ server, id: "agent", secret, patienceSeconds: 0 }), request(""))).outcome, "unavailable");
+  assert.throws(() => new Client({ server: "http://example.com", id: "agent", secret }), /https/);
+});

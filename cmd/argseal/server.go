@@ -40,6 +40,9 @@ func checkCommand() *cobra.Command {
 		}
 		for _, cfg := range configs {
 			fmt.Fprintf(cmd.OutOrStdout(), "%s: no faults\n", cfg.Pos.File())
+			for _, warning := range tenant.Warnings(cfg) {
+				fmt.Fprintf(cmd.OutOrStdout(), "  note: %s\n", warning)
+			}
 		}
 		return nil
 	}

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"github.com/argseal/argseal/internal/hook"
 )
 
 // IsLoopback reports whether host names this machine.
@@ -51,4 +53,11 @@ func (f *Faults) URL(at Pos, text string) *url.URL {
 		return parsed
 	}
 	return &url.URL{}
+}
+
+// HookSecret adds a fault unless secret can sign webhooks.
+func (f *Faults) HookSecret(at Pos, secret Secret) {
+	if err := hook.CheckSecret(string(secret)); err != nil {
+		f.Add(at, "%v", err)
+	}
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/base64"
 	"regexp"
 	"strings"
 	"time"
@@ -141,10 +140,7 @@ func (t *Tool) checkRaise(at Pos, rule *Raise, f *Faults) {
 }
 
 func (d *Describe) check(at Pos, f *Faults) {
-	const leastSecret = 24
 	f.URL(at.At("url"), d.URL)
 	Between(f, at.At("timeout"), d.Timeout, 10*time.Millisecond, 10*time.Second)
-	if key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(string(d.Secret), "whsec_")); err != nil || len(key) < leastSecret {
-		f.Add(at.At("secret"), "must be whsec_ and at least %d bytes in base64; `openssl rand -base64 32` makes them", leastSecret)
-	}
+	f.HookSecret(at.At("secret"), d.Secret)
 }

@@ -4,24 +4,18 @@
 package describe
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/url"
-	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/card"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/hook"
 )
 
 // Describer posts signed questions to the URLs in the config.
@@ -30,22 +24,7 @@ type Describer struct {
 }
 
 // New returns a describer. It opens no connection until it is used.
-func New() *Describer {
-	return &Describer{&http.Client{
-		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
-			MaxIdleConnsPerHost: 32, IdleConnTimeout: 30 * time.Second, MaxResponseHeaderBytes: maxAnswer,
-		},
-		// A redirect would take the signed arguments to where the operator never sent them.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
-}
-
-type question struct {
-	Type      string    `json:"type"`
-	Timestamp time.Time `json:"timestamp"`
-	Data      call      `json:"data"`
-}
+func New() *Describer { return &Describer{hook.NewClient()} }
 
 type call struct {
 	ClientID string         `json:"client_id"`
@@ -70,10 +49,6 @@ func (d *Describer) Describe(ctx context.Context, tool *config.Tool, r *approval
 	ctx, cancel := context.WithTimeout(ctx, tool.Describe.Timeout)
 	defer cancel()
 	description, err := d.ask(ctx, tool.Describe, r)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		// The URL may hold a secret.
-		err = failed.Err
-	}
 	if err != nil {
 		return nil, fmt.Errorf("describe a call to %s: %w", r.Tool(), err)
 	}
@@ -81,50 +56,20 @@ func (d *Describer) Describe(ctx context.Context, tool *config.Tool, r *approval
 }
 
 func (d *Describer) ask(ctx context.Context, backEnd *config.Describe, r *approval.Request) (*card.Description, error) {
-	request, err := newRequest(ctx, backEnd, r)
+	c := r.Call
+	request, err := hook.Message[call]{
+		ID: "msg_" + rand.Text(), Type: "call.describe", Timestamp: time.Now().UTC().Truncate(time.Second),
+		Data: call{r.Client, user{r.User}, c.Tool, c.Args, c.ArgsHash, c.Version, c.Resource, c.Revision},
+	}.Request(ctx, hook.Endpoint{URL: backEnd.URL, Secret: string(backEnd.Secret)})
 	if err != nil {
 		return nil, err
 	}
-	response, err := d.client.Do(request)
+	status, body, err := hook.Do(d.client, hook.Repeatable(request), maxAnswer)
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the back end answered with status %d, not 200", response.StatusCode)
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
-	if err != nil {
-		return nil, err
+	if status != http.StatusOK {
+		return nil, fmt.Errorf("the back end answered with status %d, not 200", status)
 	}
 	return parse(body)
-}
-
-func newRequest(ctx context.Context, backEnd *config.Describe, r *approval.Request) (*http.Request, error) {
-	c, id, now := r.Call, "msg_"+rand.Text(), time.Now().UTC().Truncate(time.Second)
-	body, err := json.Marshal(question{"call.describe", now, call{r.Client, user{r.User}, c.Tool, c.Args, c.ArgsHash, c.Version, c.Resource, c.Revision}})
-	if err != nil {
-		return nil, err
-	}
-	signer, err := webhooks.NewWebhook(string(backEnd.Secret))
-	if err != nil {
-		return nil, err
-	}
-	signature, err := signer.Sign(id, now, body)
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, backEnd.URL, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set(webhooks.HeaderWebhookID, id)
-	request.Header.Set(webhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	request.Header.Set(webhooks.HeaderWebhookSignature, signature)
-	// The question changes nothing, so net/http may send it again when a kept
-	// connection turns out to be closed. An empty value says so, and is not sent.
-	request.Header["Idempotency-Key"] = nil
-	return request, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/policy"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/tier"
 	"github.com/argseal/argseal/store"
 )
 
@@ -30,7 +31,7 @@ func (s *Service) objection(ctx context.Context, r *approval.Request) (string, e
 	if err != nil {
 		return "", err
 	}
-	ruling := s.parts.Policy.Decide(policy.Question{Client: client, User: user, Scopes: r.Scopes, Call: r.Call})
+	ruling := s.parts.Policy.Decide(policy.Question{Client: client, User: user, Scopes: r.Scopes, Call: r.Call, Floor: min(r.Needs.Tier, tier.Tap)})
 	if ruling.Refused != nil || !r.Needs.Covers(ruling.Needs) {
 		return "the policy now asks for more: " + ruling.Reason, nil
 	}

@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/signal"
 	"time"
 
 	"github.com/zitadel/oidc/v3/example/server/storage"
@@ -28,10 +29,14 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: provider CONFIG")
 	}
-	log.Fatal(serve(os.Getenv("ISSUER"), os.Getenv("AGENT_SECRET"), os.Args[1]))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if err := serve(ctx, os.Getenv("ISSUER"), os.Getenv("AGENT_SECRET"), os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
 }
 
-func serve(issuer, agentSecret, configFile string) error {
+func serve(ctx context.Context, issuer, agentSecret, configFile string) error {
 	address, err := url.Parse(issuer)
 	if err != nil || address.Host == "" || agentSecret == "" {
 		return errors.New("set ISSUER, such as http://localhost:9998, and AGENT_SECRET")
@@ -48,7 +53,7 @@ func serve(issuer, agentSecret, configFile string) error {
 	}
 
 	// All that CIBA adds.
-	server, err := ciba.Wrap(context.Background(), provider, ciba.Options{
+	server, err := ciba.Wrap(ctx, provider, ciba.Options{
 		ConfigFile: configFile,
 		User: func(_ context.Context, hint string) (*oidc.UserInfo, error) {
 			user := cmp.Or(users.GetUserByID(hint), users.GetUserByUsername(hint))
@@ -63,5 +68,14 @@ func serve(issuer, agentSecret, configFile string) error {
 	}
 	defer server.Close()
 
-	return (&http.Server{Addr: address.Host, Handler: server, ReadHeaderTimeout: 10 * time.Second}).ListenAndServe()
+	web := &http.Server{Addr: address.Host, Handler: server, ReadHeaderTimeout: 10 * time.Second}
+	web.RegisterOnShutdown(server.ReleasePolls)
+	failed := make(chan error, 1)
+	go func() { failed <- web.ListenAndServe() }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		return web.Shutdown(context.Background())
+	}
 }

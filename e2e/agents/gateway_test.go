@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"bufio"
 	"crypto/ed25519"
 	"fmt"
 	"net"
@@ -100,6 +101,28 @@ func TestTheChildDoesNotInheritTheCredentials(t *testing.T) {
 	expect(t, result, 1, "the MCP server has stopped")
 	if strings.Contains(result.Stderr, testbed.AgentSecret) || strings.Contains(result.Stderr, "ARGSEAL_") {
 		t.Fatal("the child got the credentials")
+	}
+}
+
+func TestAServerThatPrintsABannerAndWillNotStopIsStillServed(t *testing.T) {
+	s := newStage(t)
+	const server = `console.log('Starting up...\n{"level":"info"}');
+		setInterval(() => {}, 1000);
+		process.stdin.once("data", () => console.log('{"jsonrpc":"2.0","id":1,"result":{}}'));`
+	cmd := s.Command("gateway", "--server", s.url, "--user", "u1", "--", "node", "-e", server)
+	cmd.Env = append(cmd.Env, "ARGSEAL_CLIENT_ID=agent", "ARGSEAL_CLIENT_SECRET="+testbed.AgentSecret)
+	var log strings.Builder
+	cmd.Stderr = &log
+	input, _ := cmd.StdinPipe()
+	output, _ := cmd.StdoutPipe()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprintln(input, `{"jsonrpc":"2.0","id":1,"method":"ping"}`)
+	answer, _ := bufio.NewReader(output).ReadString('\n')
+	input.Close()
+	if err := cmd.Wait(); err != nil || testbed.Field(answer, "result") != "{}" || !strings.Contains(log.String(), "Starting up") {
+		t.Fatal(err, answer, log.String())
 	}
 }
 

@@ -120,8 +120,9 @@ func (s *stage) run(cmd *exec.Cmd, cues ...string) testbed.Result {
 	if err := cmd.Start(); err != nil {
 		s.t.Fatal(err)
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
+	ended := make(chan struct{})
+	// The result has the exit status.
+	go func() { _ = cmd.Wait(); close(ended) }()
 	for _, cue := range cues {
 		s.play(cue)
 	}

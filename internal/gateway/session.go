@@ -72,11 +72,11 @@ func (s *session) listen() {
 	for {
 		m, err := s.server.Read(context.Background())
 		switch {
-		case errors.Is(err, io.EOF):
+		case errors.Is(err, io.EOF), errors.Is(err, io.ErrClosedPipe):
 			s.end(errServerGone)
 			return
 		case err != nil:
-			s.end(fmt.Errorf("%w, or wrote something other than an MCP message of at most 16 MiB (its logs belong on standard error): %w", errServerGone, err))
+			s.end(fmt.Errorf("%w, or sent a message that is broken or over 16 MiB: %w", errServerGone, err))
 			return
 		}
 		s.fromServer(m)

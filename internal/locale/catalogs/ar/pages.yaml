@@ -32,8 +32,8 @@ pages.card.withdraw: سحب موافقتي
 pages.card.withdraw_in_inbox: غيّرت رأيك؟ اسحب الموافقة من صندوق الوارد.
 pages.card.result: النتيجة
 pages.card.result_caption: بحسب الخدمة التي نفّذته
-pages.card.tool: الإجراء {tool}
-pages.card.reference: المرجع {id}
+pages.card.tool: "الإجراء: {tool}"
+pages.card.reference: "المرجع: {id}"
 pages.card.requested: "وقت الطلب:"
 
 pages.phase.pending.title: بانتظارك
@@ -66,7 +66,7 @@ pages.phase.cancelled.text: أُلغي هذا الطلب ولن يُنفَّذ. 
 pages.way.app: للموافقة، افتح التطبيق على هاتفك المسجَّل.
 pages.way.voice: للموافقة، أجب {client} في المحادثة.
 pages.way.too_new: أُعدّ جهازك بعد إنشاء هذا الطلب، وحفاظًا على أمانك لا يمكنه الموافقة عليه. اطلب من {client} إرسال الطلب مجددًا.
-pages.way.no_key: تتطلب الموافقة مفتاح مرور، وليس لديك واحد بعد. أنشئ مفتاحًا ثم اطلب من {client} إرسال الطلب مجددًا.
+pages.way.no_key: تتطلب الموافقة مفتاح مرور. أنشئ مفتاحًا ثم اطلب من {client} إرسال الطلب مجددًا.
 pages.way.address: تتطلب الموافقة مفتاح مرور، ومفاتيح المرور لا تعمل على هذا العنوان. أخبر المسؤول بأن الخدمة تحتاج إلى اسم نطاق بدلًا من عنوان IP.
 
 pages.problem.late: سبق الرد على هذا الطلب أو انتهى، فلم يغيّر ردك الأخير شيئًا.

@@ -32,9 +32,9 @@ pages.card.withdraw: Withdraw my approval
 pages.card.withdraw_in_inbox: Changed your mind? Withdraw it in your inbox.
 pages.card.result: Result
 pages.card.result_caption: Reported by the service that ran it
-pages.card.tool: Action {tool}
-pages.card.reference: Reference {id}
-pages.card.requested: Requested
+pages.card.tool: "Action: {tool}"
+pages.card.reference: "Reference: {id}"
+pages.card.requested: "Requested:"
 
 pages.phase.pending.title: Waiting for you
 pages.phase.pending.text: Nothing happens unless you approve.
@@ -66,7 +66,7 @@ pages.phase.cancelled.text: This request was cancelled and will not go ahead. Th
 pages.way.app: To approve this, open the app on your enrolled phone.
 pages.way.voice: To approve this, answer {client} in your conversation.
 pages.way.too_new: Your device was set up after this request was made, so for your safety it cannot approve it. Ask {client} to send the request again.
-pages.way.no_key: Approving this needs a passkey, and you have none yet. Set one up, then ask {client} to send the request again.
+pages.way.no_key: Approving this needs a passkey. Set one up, then ask {client} to send the request again.
 pages.way.address: Approving this needs a passkey, and passkeys do not work at this address. Tell your administrator that the service needs a domain name, not an IP address.
 
 pages.problem.late: This request was already answered or had ended, so your last answer changed nothing.

@@ -32,8 +32,8 @@ pages.card.withdraw: Retirar mi aprobación
 pages.card.withdraw_in_inbox: ¿Cambiaste de opinión? Retírala en tu bandeja.
 pages.card.result: Resultado
 pages.card.result_caption: Según el servicio que la ejecutó
-pages.card.tool: Acción {tool}
-pages.card.reference: Referencia {id}
+pages.card.tool: "Acción: {tool}"
+pages.card.reference: "Referencia: {id}"
 pages.card.requested: "Fecha de solicitud:"
 
 pages.phase.pending.title: Pendiente de ti
@@ -66,7 +66,7 @@ pages.phase.cancelled.text: Esta solicitud se canceló y no se llevará a cabo. 
 pages.way.app: Para aprobarla, abre la aplicación en tu teléfono registrado.
 pages.way.voice: Para aprobarla, responde a {client} en la conversación.
 pages.way.too_new: Tu dispositivo se configuró después de esta solicitud y, por seguridad, no puede aprobarla. Pide a {client} que la envíe de nuevo.
-pages.way.no_key: Para aprobarla necesitas una llave de acceso y aún no tienes ninguna. Crea una y pide a {client} que envíe la solicitud de nuevo.
+pages.way.no_key: Para aprobarla necesitas una llave de acceso. Crea una y pide a {client} que envíe la solicitud de nuevo.
 pages.way.address: Para aprobarla necesitas una llave de acceso, y no funcionan en esta dirección. Avisa a tu administrador de que el servicio necesita un nombre de dominio, no una dirección IP.
 
 pages.problem.late: Esta solicitud ya se había respondido o había terminado, así que tu última respuesta no cambió nada.

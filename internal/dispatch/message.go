@@ -11,6 +11,7 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/locale"
 	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/plain"
 	"github.com/argseal/argseal/internal/service"
 	"github.com/argseal/argseal/internal/tier"
 	"github.com/argseal/argseal/push"
@@ -94,7 +95,7 @@ func (d *Dispatcher) closedMessage(p *prompting) *push.Message {
 
 func (d *Dispatcher) noticeMessage(id string, notice *service.Notice, now time.Time) *push.Message {
 	words := d.catalogs.For(notice.User.Locale)
-	body := words.Text("notice."+string(notice.Kind), "host", d.config.IssuerURL.Host, "device", notice.Device)
+	body := words.Text("notice."+string(notice.Kind), "host", d.config.IssuerURL.Host, "device", plain.Inert(notice.Device))
 	m := told(push.Notice, id, &notice.User, words, words.Text("notice.subject"), body)
 	m.Topic, m.Time, m.Expires = string(notice.Kind), now, now.Add(noticeFor)
 	return m

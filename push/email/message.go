@@ -8,8 +8,8 @@ import (
 
 	mail "github.com/wneessen/go-mail"
 
+	"github.com/argseal/argseal/internal/plain"
 	"github.com/argseal/argseal/push"
-	"github.com/argseal/argseal/push/internal/plain"
 )
 
 const maxTitle = 1000

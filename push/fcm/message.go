@@ -7,8 +7,8 @@ import (
 
 	"firebase.google.com/go/v4/messaging"
 
+	"github.com/argseal/argseal/internal/plain"
 	"github.com/argseal/argseal/push"
-	"github.com/argseal/argseal/push/internal/plain"
 )
 
 // With both texts sent twice, for Android and for iOS, these keep a message

@@ -6,8 +6,8 @@ import (
 
 	sdk "github.com/slack-go/slack"
 
+	"github.com/argseal/argseal/internal/plain"
 	"github.com/argseal/argseal/push"
-	"github.com/argseal/argseal/push/internal/plain"
 )
 
 // Slack counts characters. These count bytes, which is never more lenient.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/argseal/argseal/internal/plain"
 	"github.com/argseal/argseal/push"
-	"github.com/argseal/argseal/push/internal/plain"
 )
 
 // The GSM 03.38 alphabet. One character outside it more than halves what a segment holds.

@@ -16,9 +16,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/internal/outbound"
+	"github.com/argseal/argseal/internal/plain"
 	"github.com/argseal/argseal/push"
 	"github.com/argseal/argseal/push/internal/exchange"
-	"github.com/argseal/argseal/push/internal/plain"
 )
 
 const (

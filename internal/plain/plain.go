@@ -1,4 +1,4 @@
-// Package plain fits text to media that have limits, or that act on it.
+// Package plain fits text to media that have limits, or that act on it. It does no I/O.
 package plain
 
 import (
@@ -22,7 +22,7 @@ func Clip(text string, limit int) string {
 
 var domainDot = regexp.MustCompile(`([\pL\pN])\.(\pL{2})`)
 
-// Inert returns a client's text on one line, with nothing in it that a mail or
+// Inert returns an outsider's text on one line, with nothing in it that a mail or
 // SMS reader would turn into a link beside the real one.
 func Inert(text string) string {
 	text = strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "://", "(:)//")

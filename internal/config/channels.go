@@ -25,6 +25,18 @@ func ChannelNames() []string {
 	return []string{ChannelFCM, ChannelWebPush, ChannelSlack, ChannelSMS, ChannelEmail, ChannelWebhook}
 }
 
+// ChannelName reads a channel's name as people type it, such as "Web Push" or "E-mail".
+func ChannelName(typed string) string {
+	name := strings.ReplaceAll(foldKey(strings.TrimSpace(typed)), " ", "_")
+	switch name {
+	case "e_mail":
+		return ChannelEmail
+	case "webpush":
+		return ChannelWebPush
+	}
+	return name
+}
+
 // Channels holds each channel that is set up.
 type Channels struct {
 	FCM     *FCM     `yaml:"fcm" doc:"Push to your own Android or iOS app, by Firebase Cloud Messaging."`

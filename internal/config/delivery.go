@@ -56,6 +56,13 @@ func (d *Destination) UnmarshalText(text []byte) error {
 func (c *Config) checkDelivery(f *Faults) {
 	c.Channels.check(f, c.Pos.At("channels"))
 	c.checkRouting(f, c.Pos.At("routing"), c.Routing)
+	for i, user := range c.Users {
+		for j, name := range user.Channels {
+			if !slices.Contains(ChannelNames(), ChannelName(name)) {
+				OneOf(f, c.Pos.At("users").Index(i).At("channels").Index(j), name, ChannelNames()...)
+			}
+		}
+	}
 	for name, tool := range c.Tools {
 		if tool != nil && tool.Routing != nil {
 			c.checkRouting(f, c.Pos.At("tools", name, "routing"), tool.Routing)
@@ -81,7 +88,7 @@ func (c *Config) checkRouting(f *Faults, at Pos, steps []Step) {
 		}
 		for j, name := range step.Channels {
 			at := at.At("channels").Index(j)
-			name = OneOf(f, at, foldKey(name), ChannelNames()...)
+			name = OneOf(f, at, ChannelName(name), ChannelNames()...)
 			if c.Channels.Common(name) == nil {
 				f.Add(at, "%s is not set up; add channels.%[1]s, or remove it here", name)
 			} else if slices.Contains(used, name) {

@@ -54,7 +54,7 @@ func (d *Dispatcher) paused(ctx context.Context, name string) (bool, error) {
 // paused channel fails at once, which starts the next step. Links that were
 // sent go on working. actor is as in [event.Body].
 func (d *Dispatcher) SetPaused(ctx context.Context, name string, paused bool, actor string) error {
-	if _, err := d.named(name); err != nil {
+	if err := d.requireSetUp(name); err != nil {
 		return err
 	}
 	defer d.pauses.Store(&knownPauses{})
@@ -75,14 +75,14 @@ func (d *Dispatcher) SetPaused(ctx context.Context, name string, paused bool, ac
 	})
 }
 
-func (d *Dispatcher) named(name string) (*channel, error) {
-	switch ch := d.channels[name]; {
-	case ch != nil:
-		return ch, nil
+func (d *Dispatcher) requireSetUp(name string) error {
+	switch {
+	case d.channels[name] != nil:
+		return nil
 	case len(d.channels) == 0:
-		return nil, errNoChannels()
+		return errNoChannels()
 	}
-	return nil, refusal.New(refusal.NotFound, "no channel named %.40q is set up; name one of %s", name, strings.Join(d.Names(), ", "))
+	return refusal.New(refusal.NotFound, "no channel named %.40q is set up; name one of %s", name, strings.Join(d.Names(), ", "))
 }
 
 func errNoChannels() error {

@@ -22,7 +22,10 @@ func (d *Dispatcher) Plan(r *approval.Request, tool *config.Tool, user *person.U
 		preferred = user.Channels
 	}
 	if len(preferred) > 0 {
-		if plan := d.plan(r, steps, func(ch *channel) bool { return slices.Contains(preferred, ch.name) && reaches(ch) }); len(plan) > 0 {
+		wanted := func(ch *channel) bool {
+			return slices.ContainsFunc(preferred, func(typed string) bool { return config.ChannelName(typed) == ch.name }) && reaches(ch)
+		}
+		if plan := d.plan(r, steps, wanted); len(plan) > 0 {
 			return plan
 		}
 	}

@@ -62,7 +62,7 @@ func TestPreferenceNarrowsTheToolsRoutingAndNeverWidensIt(t *testing.T) {
 	r := start(t, "tools: {delete_environment: {routing: [{channels: [FCM, slack]}]}}\nusers: [{id: u1, channels: [sms, slack]}]", "fcm", "sms", "slack")
 	r.await(r.refund("1"), "pending slack:sent/1 sms:sent/1")
 	r.await(r.ask("u1", "delete_environment", `{"n":1}`), "pending slack:sent/1")
-	r.setProfile(person.Profile{Channels: []string{"sms"}})
+	r.setProfile(person.Profile{Channels: []string{"SMS"}})
 	r.await(r.refund("2"), "pending sms:sent/1")
 	r.await(r.ask("u1", "delete_environment", `{"n":2}`), "pending fcm:sent/1 slack:sent/1")
 }

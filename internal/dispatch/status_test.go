@@ -39,7 +39,7 @@ func TestWarningsNameEachChannelWhoseLinkApproves(t *testing.T) {
 
 func TestEachGuidesConfigLoads(t *testing.T) {
 	for _, name := range []string{"SLACK_BOT_TOKEN", "SLACK_SIGNING_SECRET", "TWILIO_ACCOUNT_SID", "TWILIO_AUTH_TOKEN", "SMTP_PASSWORD", "WEBHOOK_SECRET"} {
-		t.Setenv(name, "c2FtcGxl")
+		t.Setenv(name, "YW5vdGhlciBzYW1wbGUgc2VjcmV0")
 	}
 	r := newRig(t)
 	plain, err := tenant.Check(r.write("{}"))
@@ -70,10 +70,11 @@ func TestFaultsNameTheKeyAndTheFix(t *testing.T) {
 		{"channels: {fcm: {credentials_file: missing.json}}", "channels.fcm.credentials_file: cannot be read"},
 		{"channels: {fcm: {credentials_file: argseal.yaml}}", "channels.fcm.credentials_file: is not a service account's key"},
 		{"channels: {slack: {base_url: 'http://slack.example.com'}}", "channels.slack.base_url: uses http"},
-		{"channels: {webhook: {url: 'https://example.com', secret: 'whsec_!'}}", "channels.webhook.secret: is not a webhook secret"},
+		{"channels: {webhook: {url: 'https://example.com', secret: 'whsec_!'}}", "channels.webhook.secret: must be whsec_"},
 		{"channels: {email: {host: smtp.example.com, security: none}}", "channels.email.security: would send links in the clear"},
 		{"channels: {email: {host: 'smtp.example.com:587'}}", "channels.email.host: must be a host name alone"},
 		{"channels: {web_push: {contact: nobody, hosts: ['https://push.example.com']}}", "channels.web_push.hosts[0]: is not a host name"},
+		{"users: [{id: u1, channels: [pigeon]}]", `users[0].channels[0]: "pigeon" is not known`},
 		{"outbound: {allow: ['https://rp.example.com']}", "outbound.allow[0]: is not an address"},
 	} {
 		_, err := tenant.Check(r.write(c[0]))

@@ -49,7 +49,7 @@ func (d *Dispatcher) Test(ctx context.Context, user *person.User, actor string, 
 		}
 	}
 	for _, name := range names {
-		if _, err := d.named(name); err != nil {
+		if err := d.requireSetUp(name); err != nil {
 			return nil, err
 		}
 	}

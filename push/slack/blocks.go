@@ -71,9 +71,6 @@ func (c *Channel) blocks(m *push.Message) []sdk.Block {
 		return append(blocks, section(m.Words.Body))
 	}
 	blocks = append(append(blocks, cardBlocks(m)...), section(m.Words.Body))
-	if m.Kind == push.Closed {
-		return blocks
-	}
 	button := func(action, value, label string) *sdk.ButtonBlockElement {
 		return sdk.NewButtonBlockElement(action, value, text(label, maxLabel))
 	}

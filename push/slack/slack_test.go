@@ -89,7 +89,7 @@ func TestRewriteRemovesTheButtons(t *testing.T) {
 	m.Ref = pushtest.Send(t, channel, m)
 	m.Kind, m.Words.Body = push.Closed, "You approved this request."
 	pushtest.Send(t, channel, m)
-	if got := vendor.Messages()[1]; !got.Update || got.Button("approve").Type != "" || !strings.Contains(got.Shown(), m.Words.Body) {
+	if got := vendor.Messages()[1]; !got.Update || got.Button("open").URL != m.URL || got.Button("approve").Type != "" || !strings.Contains(got.Shown(), m.Words.Body) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -59,6 +59,6 @@ func TestFailures(t *testing.T) {
 		return start(t, standin.WebhookSecret)
 	})
 
-	_, channel, m := start(t, "whsec_b3RoZXI=")
+	_, channel, m := start(t, "whsec_YW5vdGhlci1zYW1wbGUtc2VjcmV0")
 	pushtest.Fail(t.Context(), t, channel, m, push.Misconfigured)
 }

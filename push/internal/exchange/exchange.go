@@ -36,12 +36,11 @@ func NewTransport() *http.Transport {
 	}
 }
 
-// Discard reads what is left of an answer, so that its connection can be used again.
-func Discard(body io.ReadCloser) {
+// Drain reads what is left of an answer, so that its connection can be used again.
+func Drain(body io.ReadCloser) {
 	if body != http.NoBody {
 		_, _ = io.CopyN(io.Discard, body, maxAnswer)
 	}
-	_ = body.Close()
 }
 
 // NoAnswer is the failure of a try that the peer did not answer.

@@ -46,7 +46,7 @@ func Send(t *testing.T, channel push.Channel, m *push.Message) (ref string) {
 
 // Fail sends a message that must fail with that cause, name a fix, and give
 // away neither its address nor its link.
-func Fail(ctx context.Context, t *testing.T, channel push.Channel, m *push.Message, cause push.Cause) *push.Failure {
+func Fail(ctx context.Context, t *testing.T, channel push.Channel, m *push.Message, cause push.Cause) push.Failure {
 	t.Helper()
 	_, err := channel.Send(ctx, m)
 	f, ok := errors.AsType[*push.Failure](err)
@@ -58,7 +58,7 @@ func Fail(ctx context.Context, t *testing.T, channel push.Channel, m *push.Messa
 	case strings.Contains(f.Reason+f.Fix, m.To) || strings.Contains(f.Reason+f.Fix, Link) || strings.Contains(f.Reason, "127.0.0.1"):
 		t.Errorf("the failure gives something away: %+v", *f)
 	}
-	return f
+	return *f
 }
 
 // Case is a vendor's fault and what a channel must make of it.
@@ -104,7 +104,7 @@ func Check(t *testing.T, cases []Case, start func(*testing.T) (Vendor, push.Chan
 			}
 			f := Fail(ctx, t, channel, m, c.Cause)
 			if !strings.Contains(f.Reason, c.Says) || f.RetryAfter != c.Wait || f.Unanswered != (c.Fault.Hang || c.Fault.Drop || strings.Contains(c.Says, "confirm")) {
-				t.Errorf("got %+v, want %+v", *f, c)
+				t.Errorf("got %+v, want %+v", f, c)
 			}
 			if vendor.Tries() != 1 {
 				t.Errorf("the vendor saw %d tries, want 1", vendor.Tries())

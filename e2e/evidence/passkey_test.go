@@ -3,6 +3,7 @@ package evidence
 import (
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -27,6 +28,13 @@ func TestABrowsersPasskeySignatureIsCheckedAndPrinted(t *testing.T) {
 	receipt := receiptOf(bed.Agent, flow.ID).Want(http.StatusOK, "").Body
 	holds(t, verify(bed, receipt, "--html", "receipt.html").String(), "exit 0", "by signing with the passkey", "own signature matches", "met tier verify")
 	fails(t, verify(bed, receipt, "--html", "receipt.json"), "would overwrite")
+
+	second := func() testbed.Result {
+		return testbed.Exec(t, bed.NodeScript("testdata/verify.mjs", filepath.Join(bed.Dir, "receipt.json"), filepath.Join(bed.Dir, "jwks.json")))
+	}
+	holds(t, second().String(), "exit 0", "valid; passkey signatures: 1")
+	bed.Write("receipt.json", strings.ReplaceAll(receipt, "8821", "8822"))
+	fails(t, second(), "AssertionError")
 
 	files := httptest.NewServer(http.FileServer(http.Dir(bed.Dir)))
 	t.Cleanup(files.Close)

@@ -84,7 +84,7 @@ func (p Parts) writeRecords(ctx context.Context, file *writer, contents *Content
 // have been used since. Those that only ever refuse something are kept.
 func restorable(note store.Record) bool {
 	switch kind, _, _ := strings.Cut(note.Note, "/"); kind {
-	case "key", "call", "pressure", "wrong_user_codes", "revoked", "signed-out":
+	case "key", "call", "pressure", "texts_sent", "wrong_user_codes", "revoked", "signed-out":
 		return true
 	}
 	return note.Keep.IsZero()

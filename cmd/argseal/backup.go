@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/argseal/argseal/internal/backup"
 	"github.com/argseal/argseal/internal/tenant"
@@ -24,6 +25,9 @@ func backupCommand() *cobra.Command {
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
 		path := args[0]
 		if path == "-" {
+			if term.IsTerminal(int(os.Stdout.Fd())) {
+				return errors.New("a backup is binary; name a file, or send standard output to a file or a pipe")
+			}
 			_, err := t.Backup(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 			return err
 		}

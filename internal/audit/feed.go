@@ -1,19 +1,15 @@
 package audit
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/url"
-	"strconv"
 	"time"
 
-	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/argseal/argseal/internal/receipt"
+	"github.com/argseal/argseal/internal/hook"
 	"github.com/argseal/argseal/store"
 )
 
@@ -57,10 +53,8 @@ func (l *Log) MoveFeedCursor(ctx context.Context, next int64) error {
 // RunFeed posts events to audit.feed until ctx ends: in order, at least once,
 // and from one node at a time.
 func (l *Log) RunFeed(ctx context.Context) {
-	client := &http.Client{
-		Timeout:       feedTimeout,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	client := hook.NewClient()
+	defer client.CloseIdleConnections()
 	var rest time.Duration
 	l.every(ctx, sealEvery, "cannot post to audit.feed; trying again, and nothing is skipped", func(ctx context.Context) error {
 		next, size, err := l.FeedCursor(ctx)
@@ -120,41 +114,22 @@ func (l *Log) batch(ctx context.Context, from, to int64) (array []byte, next int
 	return append(array, ']'), next, nil
 }
 
-func (l *Log) post(ctx context.Context, client *http.Client, id string, data []byte) error {
-	feed, now := l.parts.Config.Audit.Feed, time.Now()
-	body := object{}.with("type", quoted("audit.events")).with("timestamp", quoted(now.UTC().Format(receipt.TimeLayout))).with("data", data).done()
-	signer, err := standardwebhooks.NewWebhook(string(feed.Secret))
+func (l *Log) post(ctx context.Context, client *http.Client, id string, data jsontext.Value) error {
+	ctx, cancel := context.WithTimeout(ctx, feedTimeout)
+	defer cancel()
+	feed := l.parts.Config.Audit.Feed
+	message := hook.Message[jsontext.Value]{ID: id, Type: "audit.events", Timestamp: time.Now().UTC(), Data: data}
+	request, err := message.Request(ctx, hook.Endpoint{URL: feed.URL, Secret: string(feed.Secret)})
 	if err != nil {
 		return err
 	}
-	signature, err := signer.Sign(id, now, body)
-	if err != nil {
-		return err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, feed.URL, bytes.NewReader(body))
-	if err != nil {
-		return errors.New("its url cannot be used")
-	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set(standardwebhooks.HeaderWebhookID, id)
-	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	if feed.Authorization != "" {
 		request.Header.Set("Authorization", string(feed.Authorization))
 	}
-	answer, err := client.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		// The URL may hold a token.
-		return failed.Err
+	const longestAnswer = 64 << 10
+	status, _, err := hook.Do(client, hook.Repeatable(request), longestAnswer)
+	if err == nil && status/100 != 2 {
+		return fmt.Errorf("the receiver answered %d", status)
 	}
-	if err != nil {
-		return err
-	}
-	defer answer.Body.Close()
-	// Reading the answer lets the connection be used again.
-	_, _ = io.CopyN(io.Discard, answer.Body, 64<<10)
-	if answer.StatusCode/100 != 2 {
-		return fmt.Errorf("the receiver answered %d", answer.StatusCode)
-	}
-	return nil
+	return err
 }

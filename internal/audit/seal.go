@@ -36,6 +36,12 @@ func (l *Log) RunSealer(ctx context.Context) {
 		}
 		return err
 	})
+	// An event that is left unsealed is not protected until the next start.
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if _, err := l.seal(last); err != nil {
+		l.parts.Logger.Warn("could not seal the last events; they wait in the outbox", "error", err)
+	}
 }
 
 // seal puts every event that was acknowledged before the call into the log, and

@@ -76,10 +76,10 @@ func editEvents(t *testing.T, f *audittest.Fixture, position int64, edit func([]
 
 func TestVerifyNamesTheEventThatWasTamperedWith(t *testing.T) {
 	for problem, edit := range map[string]func([]audit.Event) []audit.Event{
-		"event 8 was changed":   func(e []audit.Event) []audit.Event { e[2].Time = e[2].Time.Add(time.Millisecond); return e },
-		"event 8 was removed":   func(e []audit.Event) []audit.Event { return slices.Delete(e, 2, 3) },
-		"event 10 was removed":  func(e []audit.Event) []audit.Event { return e[:4] },
-		"event 7 was reordered": func(e []audit.Event) []audit.Event { e[1], e[3] = e[3], e[1]; return e },
+		"event 8 was changed":                                 func(e []audit.Event) []audit.Event { e[2].Time = e[2].Time.Add(time.Millisecond); return e },
+		"event 8 was removed":                                 func(e []audit.Event) []audit.Event { return slices.Delete(e, 2, 3) },
+		"event 10 was removed":                                func(e []audit.Event) []audit.Event { return e[:4] },
+		"event 7 was reordered":                               func(e []audit.Event) []audit.Event { e[1], e[3] = e[3], e[1]; return e },
 		"event 11 was reordered: event 6 stands in its place": func(e []audit.Event) []audit.Event { return append(e, e[0]) },
 		"event 9 had its body removed":                        func(e []audit.Event) []audit.Event { e[3].Blank(); return e },
 	} {

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"encoding/base64"
 	"strings"
 	"time"
 )
@@ -47,11 +46,8 @@ func (c *Config) checkEvidence(f *Faults) {
 }
 
 func (feed *Feed) check(at Pos, f *Faults) {
-	const minKey = 16
 	f.URL(at.At("url"), feed.URL)
-	if key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(string(feed.Secret), "whsec_")); err != nil || len(key) < minKey {
-		f.Add(at.At("secret"), "must be whsec_ and at least %d bytes in base64; put whsec_ before the output of `openssl rand -base64 32`", minKey)
-	}
+	f.HookSecret(at.At("secret"), feed.Secret)
 	if strings.ContainsAny(string(feed.Authorization), "\r\n") {
 		f.Add(at.At("authorization"), "has a line break; write it on one line, like Bearer and the token")
 	}

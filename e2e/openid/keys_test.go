@@ -27,10 +27,10 @@ func TestKeysSurviveARestartAndRotateOnEveryNodeWithNoGap(t *testing.T) {
 		live := func(node int, token string) string {
 			return introspect(bed.Executor.On(bed.Nodes[node]), token).Field("active")
 		}
-		before := issue(0)
-		old := keyOf(t, before)
+		old := keyOf(t, issue(0))
 		bed.Nodes[0].Restart()
-		same(t, "the key after a restart", keyOf(t, issue(0)), old)
+		before := issue(0)
+		same(t, "the key after a restart", keyOf(t, before), old)
 
 		bed.MustRun("keys", "rotate")
 		if set := publicKeys(t, bed.Anyone().On(bed.Nodes[1])); len(set.Keys) != 2 {
@@ -55,6 +55,6 @@ func TestKeysSurviveARestartAndRotateOnEveryNodeWithNoGap(t *testing.T) {
 		}
 
 		bed.MustRun("keys", "remove", old, "--yes")
-		testbed.Eventually(t, "the removed key to stop verifying", func() bool { return live(1, before) == "false" })
+		testbed.Eventually(t, "the removed key to stop verifying", func() bool { return live(0, before)+live(1, before) == "falsefalse" })
 	})
 }

@@ -1,6 +1,7 @@
 package openid_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"net/url"
 	"regexp"
@@ -57,6 +58,9 @@ func TestAnApprovedCallGivesOneTokenBoundToItsArguments(t *testing.T) {
 	}
 	flow.Poll().Want(400, "invalid_grant")
 	bed.Redeem(answer.Field("id_token"), testbed.RefundArgs).Want(400, "invalid_token")
+	parts := strings.Split(token, ".")
+	parts[1] = base64.RawURLEncoding.EncodeToString([]byte(strings.Replace(testbed.Claims(token), `"u1"`, `"u2"`, 1)))
+	bed.Redeem(strings.Join(parts, "."), testbed.RefundArgs).Want(400, "invalid_token")
 	bed.Redeem(token, testbed.RefundArgs).Want(200, "")
 }
 

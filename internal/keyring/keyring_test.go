@@ -156,3 +156,14 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 		t.Errorf("the record became %+v", stored)
 	}
 }
+
+// One signature in 128 has a half that starts with a zero byte, which must be kept.
+func TestEverySignatureVerifiesWithGoJose(t *testing.T) {
+	ring := newRig(t).open()
+	for size := range 600 {
+		payload := bytes.Repeat([]byte{0xfb}, size+1)
+		if got, err := ring.Verify(t.Context(), "receipt", must(ring.Sign(t.Context(), "receipt", payload))); err != nil || !bytes.Equal(got, payload) {
+			t.Fatalf("%d bytes: %v", len(payload), err)
+		}
+	}
+}

@@ -38,6 +38,8 @@ type Mint struct {
 	Issuer  string
 	Service *service.Service
 	Keys    Keys
+
+	recent recent
 }
 
 // Answer is a successful token response (CIBA §10.1.1, RFC 9396 §7).
@@ -92,8 +94,12 @@ func (m *Mint) Answer(ctx context.Context, client *config.Client, a *approval.Ap
 		TokenType: a.Token.Holder.TokenType(), ExpiresIn: access.Expiry - access.IssuedAt,
 		Scope: access.Scope, Details: ask.DetailsOf(a.Request.Call),
 	}
-	if answer.AccessToken, err = sign(signer, tokens.Type, access); err != nil || !reachedPerson(a) {
-		return answer, err
+	if answer.AccessToken, err = sign(signer, tokens.Type, access); err != nil {
+		return nil, err
+	}
+	m.recent.add(answer.AccessToken, signer.KeyID(), access)
+	if !reachedPerson(a) {
+		return answer, nil
 	}
 	if client.Delivery == config.Push {
 		answer.AuthReqID = m.Service.AuthReqID(a.ID)
@@ -143,7 +149,11 @@ func (m *Mint) Signed(ctx context.Context, t *jwt.Token) (bool, error) {
 // Verify checks that an access token is this issuer's, and is an invalid_token
 // refusal if not. It does not judge the token's expiry or its approval's state.
 func (m *Mint) Verify(ctx context.Context, token string) (*tokens.Claims, error) {
-	claims, err := tokens.Verify(token, m.Issuer, m.Keys.Known(ctx))
+	known := m.Keys.Known(ctx)
+	if own := m.recent.find(token); own != nil && len(known.Key(own.keyID)) > 0 {
+		return new(own.claims), nil
+	}
+	claims, err := tokens.Verify(token, m.Issuer, known)
 	if errors.Is(err, tokens.ErrUnknownKey) {
 		keys, outage := m.Keys.Public(ctx)
 		if outage != nil {

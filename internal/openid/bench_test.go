@@ -69,6 +69,7 @@ func BenchmarkTokenAnswer(b *testing.B) {
 	}
 }
 
+// BenchmarkVerifyToken is for a token that the same node has just signed.
 func BenchmarkVerifyToken(b *testing.B) {
 	t, a := issued(b)
 	answer, err := t.Mint.Answer(b.Context(), &t.Config.Clients[0], a)

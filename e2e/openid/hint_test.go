@@ -47,7 +47,10 @@ func TestASignedRequestHoldsItsCallAndWorksOnce(t *testing.T) {
 
 func TestALoginHintTokenIsSignedByTheClient(t *testing.T) {
 	key := keys.EC()
-	bed := start(t, "clients: [{id: agent, jwks: "+keys.Set(key)+"}]")
+	t.Parallel()
+	bed := testbed.Start(t, testbed.Options{
+		Config: "clients: [{id: agent, jwks: '${file:agent.jwks}'}]", Files: map[string]string{"agent.jwks": "\ufeff" + keys.Set(key) + "\r\n"},
+	})
 	claims := func(changes keys.Claims) keys.Claims {
 		return keys.Fresh("agent", bed.Issuer).With(keys.Claims{"sub": "second@example.com"}).With(changes)
 	}

@@ -10,6 +10,8 @@ import (
 	"crypto/x509"
 	"net/http"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/jwt"
 	"github.com/argseal/argseal/internal/refusal"
@@ -69,7 +71,7 @@ func register(client *config.Client, outbound *http.Client, at config.Pos, fault
 	if client.JWKSURI != "" {
 		r.keys = jwt.NewRemote(outbound, client.JWKSURI)
 	} else if client.JWKS != nil {
-		keys, err := jwt.ParseSet(client.JWKS)
+		keys, err := jwt.ParseSet(unquoted(client.JWKS))
 		if err != nil {
 			faults.Add(at.At("jwks"), "%v", err)
 		}
@@ -86,6 +88,15 @@ func register(client *config.Client, outbound *http.Client, at config.Pos, fault
 		}
 	}
 	return r
+}
+
+// unquoted also takes a key set that is given as text, as ${file:…} gives it.
+func unquoted(value config.JSON) []byte {
+	var text string
+	if json.Unmarshal(value, &text) == nil {
+		return []byte(text)
+	}
+	return value
 }
 
 // find returns the enabled client with that id, or nil.

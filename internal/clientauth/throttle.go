@@ -11,6 +11,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
 
+	"github.com/argseal/argseal/internal/load"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
@@ -68,6 +69,10 @@ func newThrottle(log *slog.Logger) *throttle {
 func (t *throttle) admit(ctx context.Context, from source) error {
 	f, failing := t.failing.Peek(from)
 	if !failing || f.allowance.Tokens() >= 1 || t.proven.Contains(from) {
+		return nil
+	}
+	// A guesser who waited in a working place would keep everyone else out.
+	if !load.Park(ctx) {
 		return nil
 	}
 	turn := f.turns.Reserve()

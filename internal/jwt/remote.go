@@ -14,6 +14,8 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/argseal/argseal/internal/load"
 )
 
 const (
@@ -61,11 +63,16 @@ func (r *Remote) Signed(ctx context.Context, t *Token) (bool, error) {
 	if last := r.last.Load(); asked.Sub(last.good) < freshFor && t.SignedBy(last.keys...) {
 		return true, nil
 	}
-	last := r.refresh(ctx, asked)
+	last := r.last.Load()
+	outage := errors.New("too many requests are waiting for a jwks_uri to be fetched")
+	if load.Park(ctx) {
+		last = r.refresh(ctx, asked)
+		outage = last.err
+	}
 	if asked.Sub(last.good) < staleFor && t.SignedBy(last.keys...) {
 		return true, nil
 	}
-	return false, last.err
+	return false, outage
 }
 
 // refresh returns the result of a fetch that began after asked, or a recent

@@ -16,6 +16,7 @@ import (
 
 	"github.com/argseal/argseal/internal/codec"
 	"github.com/argseal/argseal/internal/jwt"
+	"github.com/argseal/argseal/internal/load"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
@@ -74,7 +75,7 @@ func (p *Provider) Finish(w http.ResponseWriter, r *http.Request, route string) 
 		return nil, err
 	}
 	tokens, err := rp.CodeExchange[*oidc.IDTokenClaims](ctx, query.Get("code"), party, rp.WithCodeVerifier(a.Verifier))
-	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refused.ErrorCode == string(refusal.InvalidGrant) {
+	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refused.ErrorCode == string(refusal.InvalidGrant) || errors.Is(err, oidc.ErrNonceInvalid) {
 		return nil, refusal.New(refusal.Forbidden, "this sign-in has been used or has run out; start again")
 	}
 	if err != nil {
@@ -107,6 +108,9 @@ func (p *Provider) accountOf(ctx context.Context, party rp.RelyingParty, tokens 
 func (p *Provider) party(ctx context.Context, route string, a *attempt) (rp.RelyingParty, error) {
 	if !p.SignsIn() {
 		return nil, refusal.New(refusal.NotFound, "nobody signs in at an upstream provider here; an operator can set upstream.client_id")
+	}
+	if !load.Park(ctx) {
+		return nil, errBusy
 	}
 	party, err := rp.NewRelyingPartyOIDC(ctx, p.settings.Issuer, p.settings.ClientID, string(p.settings.ClientSecret), p.tenant.URL(route),
 		[]string{oidc.ScopeOpenID, oidc.ScopeEmail, oidc.ScopeProfile},

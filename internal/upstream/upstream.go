@@ -18,10 +18,13 @@ import (
 
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/jwt"
+	"github.com/argseal/argseal/internal/load"
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/refusal"
 )
+
+var errBusy = errors.New("too many requests are waiting to ask the upstream provider")
 
 // Users finds people. Where there is no one match, the error is an
 // unknown_user_id refusal.
@@ -65,6 +68,9 @@ func (p *Provider) Issued(t *jwt.Token) bool { return p != nil && t.Issuer == p.
 // Signed implements [jwt.Keys].
 func (p *Provider) Signed(ctx context.Context, t *jwt.Token) (bool, error) {
 	if p.keys.Load() == nil {
+		if !load.Park(ctx) {
+			return false, errBusy
+		}
 		if _, err, _ := p.discovering.Do("", func() (any, error) { return nil, p.Discover(context.WithoutCancel(ctx)) }); err != nil {
 			return false, err
 		}

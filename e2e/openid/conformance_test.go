@@ -222,7 +222,10 @@ func requestModules() []module {
 		badClaims("ExpIs70MinutesInFuture", keys.Claims{"exp": keys.In(70 * time.Minute)}),
 		badClaims("NbfIs10MinutesInFuture", keys.Claims{"nbf": keys.In(10 * time.Minute), "exp": keys.In(15 * time.Minute)}),
 		badClaims("NbfIs70MinutesInPast", keys.Claims{"nbf": keys.In(-70 * time.Minute)}),
-		badClaims("MultipleHints", keys.Claims{"login_hint_token": "a.b.c"}),
+		badRequest("MultipleHints", func(x *trial) string {
+			hint := x.first.key.Sign(keys.Fresh(x.first.id, x.bed.Issuer).With(keys.Claims{"sub": "u1"}))
+			return x.first.key.Sign(x.claims(keys.Claims{"login_hint_token": hint}))
+		}),
 		badClaims("WithoutBindingMessage", keys.Claims{"binding_message": nil}),
 		badRequest("AlgorithmIsNone", func(x *trial) string { return keys.Unsigned(x.claims(nil)) }),
 		badRequest("AlgorithmIsRS256", func(x *trial) string { return x.first.key.As(jose.RS256).Sign(x.claims(nil)) }),

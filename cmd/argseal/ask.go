@@ -84,7 +84,10 @@ func (f *askFlags) run(cmd *cobra.Command, words []string) error {
 	a, err := asker.Ask(cmd.Context(), f.request)
 	if len(argv) == 0 {
 		// The rest is of use only for resuming a wait, and holds a secret.
-		shown := client.Approval{ID: a.ID, Outcome: a.Outcome, Say: a.Say, Token: a.Token, User: a.User}
+		shown := client.Approval{ID: a.ID, Outcome: a.Outcome, Say: a.Say}
+		if a.Outcome == client.Approved {
+			shown.Token, shown.User = a.Token, a.User
+		}
 		if err := json.NewEncoder(cmd.OutOrStdout()).Encode(shown); err != nil {
 			return err
 		}
@@ -114,8 +117,12 @@ func (f *askFlags) readCall(stdin io.Reader, words []string) (err error) {
 			return fmt.Errorf("read the arguments: %w", err)
 		}
 	}
-	if !json.Valid(args) || !bytes.HasPrefix(bytes.TrimSpace(args), []byte("{")) {
-		return errors.New(`the arguments are not one JSON object; write them like '{"env":"prod"}', in single quotes`)
+	const fix = `write them like {"env":"prod"}, inside single quotes on a command line`
+	if broken, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(args, new(json.RawMessage))); ok {
+		return fmt.Errorf("the arguments are not one JSON object (%w, at byte %d); %s", broken, broken.Offset, fix)
+	}
+	if !bytes.HasPrefix(bytes.TrimSpace(args), []byte("{")) {
+		return errors.New("the arguments are JSON, but not an object; " + fix)
 	}
 	f.request.User, f.request.Scopes, f.request.Tool, f.request.Args = f.user, f.scopes, words[0], json.RawMessage(args)
 	return nil

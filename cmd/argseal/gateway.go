@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -81,6 +82,11 @@ func (f *gatewayFlags) run(cmd *cobra.Command, argv []string) error {
 	asker, err := f.client()
 	if err = errors.Join(err, f.check(cmd)); err != nil {
 		return err
+	}
+	if os.Getenv("GOGC") == "" {
+		// The heap is small and the SDK takes 32 KiB to decode any message, so
+		// the default would collect every few calls.
+		debug.SetGCPercent(400)
 	}
 	g := gateway.New(gateway.Options{
 		Client: asker, Upstream: upstream, Scopes: f.scopes, Hold: f.hold, Log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)),

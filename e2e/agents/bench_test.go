@@ -11,10 +11,12 @@ import (
 	"github.com/argseal/argseal/internal/testbed"
 )
 
-// BenchmarkGatewayOverhead makes one allowed call of the filesystem server in
-// turn directly and through the gateway, with a real server on SQLite.
+// BenchmarkGatewayOverhead makes one allowed call of the filesystem server over
+// and over, through the gateway and then directly, with a real server on SQLite.
 func BenchmarkGatewayOverhead(b *testing.B) {
-	bed, server := testbed.Start(b, testbed.Options{Config: config}), filesystemServer(b, b.TempDir())
+	bed, server := testbed.Start(b, testbed.Options{Config: config, Stopped: true}), filesystemServer(b, b.TempDir())
+	bed.Nodes[0].Args = []string{"--log-level", "info"}
+	bed.Nodes[0].Start()
 	gateway := bed.Command(append([]string{"gateway", "--server", bed.Issuer, "--user", "u1", "--"}, server...)...)
 	gateway.Env = append(gateway.Env, "ARGSEAL_CLIENT_ID=agent", "ARGSEAL_CLIENT_SECRET="+testbed.AgentSecret)
 	callDirect, callGated := timedCall(b, exec.Command(server[0], server[1:]...)), timedCall(b, gateway)
@@ -24,7 +26,10 @@ func BenchmarkGatewayOverhead(b *testing.B) {
 	}
 	var direct, gated []float64
 	for b.Loop() {
-		direct, gated = append(direct, callDirect()), append(gated, callGated())
+		gated = append(gated, callGated())
+	}
+	for range gated {
+		direct = append(direct, callDirect())
 	}
 	slices.Sort(direct)
 	slices.Sort(gated)

@@ -148,6 +148,7 @@ func TestWrongUsageNamesTheFix(t *testing.T) {
 		"gateway --server URL --listen 127.0.0.1:0 -- node":       "--url must be",
 		"ask --server URL --user u1":                              "the tool's name",
 		"ask --server URL --user u1 refund {amount:1}":            "not one JSON object",
+		"ask --server URL --user u1 refund []":                    "not an object",
 		"ask --server URL --user u1 refund {} -- no-such-program": "check the command",
 	} {
 		expect(t, s.run(s.Command(strings.Fields(strings.ReplaceAll(line, "URL", s.url))...)), 1, fix)

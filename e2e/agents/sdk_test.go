@@ -20,6 +20,7 @@ func sentences() string {
 		"too_many_requests", "unauthorized_client", "invalid_client", "unauthorized", "forbidden", "invalid_scope",
 		"insufficient_user_authentication", "invalid_token", "invalid_dpop_proof", "user_mismatch", "tool_mismatch",
 		"args_mismatch", "stale_context", "temporarily_unavailable", "invalid_request", "invalid_authorization_details",
+		"unexpected_answer",
 	} {
 		all[code] = say.Code(code)
 	}

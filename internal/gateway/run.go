@@ -14,6 +14,10 @@ import (
 // longestRun ends the wait for a server that never answers. The result is then unknown.
 const longestRun = time.Hour
 
+// reportEvery gathers outcomes, so that they share a commit instead of each
+// holding up the next call's.
+const reportEvery = 25 * time.Millisecond
+
 func (c *toolCall) guard() client.Guard {
 	return client.Guard{Client: c.Client, Tool: c.params.Name, Log: c.Log}
 }
@@ -43,6 +47,7 @@ func (c *toolCall) run(ctx context.Context, execution client.Execution) (respons
 		return notRun(say.Unknown, c.meta), true
 	}
 	c.reports.Go(func() {
+		time.Sleep(reportEvery - time.Duration(time.Now().UnixNano())%reportEvery)
 		if err := c.guard().Report(context.Background(), execution, succeeded(response), nil); err != nil {
 			c.Log.Warn("the outcome of a tool call was not recorded", "approval_id", execution.ApprovalID, "error", err)
 		}

@@ -13,6 +13,8 @@ func Code(code string) string {
 	switch code {
 	case "denied", "cancelled", "superseded":
 		return State(code)
+	case "unexpected_answer":
+		return Unavailable
 	case "expired":
 		return State("lapsed")
 	case "insufficient_user_authentication", "invalid_token", "invalid_dpop_proof",

@@ -24,7 +24,7 @@ _SENTENCES = {
     "user_mismatch tool_mismatch args_mismatch stale_context": (
         "I do not have an approval for exactly that, so nothing has been done."
     ),
-    "temporarily_unavailable": (
+    "temporarily_unavailable unexpected_answer": (
         "Approvals are unavailable right now, so nothing has been done. "
         "This is not a refusal; please try again shortly."
     ),

@@ -20,7 +20,7 @@ const sentences: Record<string, string> = {
     "I do not have permission to do that, so I have not done it and will not try another way.",
   "insufficient_user_authentication invalid_token invalid_dpop_proof user_mismatch tool_mismatch args_mismatch stale_context":
     "I do not have an approval for exactly that, so nothing has been done.",
-  "temporarily_unavailable": unavailable,
+  "temporarily_unavailable unexpected_answer": unavailable,
 };
 
 /** The sentence for an error code, or for "approved" or "lost". */

@@ -23,7 +23,7 @@ type Head struct {
 	Value []byte
 }
 
-// Log holds sealed events. Writes are atomic, and durable when they return.
+// Log holds sealed events. Each segment's write is atomic, and durable on return.
 type Log interface {
 	Head(ctx context.Context) (Head, error)
 	// Append adds a segment and replaces the head's value, if the log ends just

@@ -106,7 +106,7 @@ func auditCheckpointCommand() *cobra.Command {
 }
 
 func auditReceiptCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "receipt APPROVAL_ID", Short: "Print the receipt of an approval", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "receipt APPROVAL_ID", Short: "Print the receipt of an approval", Args: oneArgument("APPROVAL_ID")}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
 		proof, err := t.Audit.Receipt(cmd.Context(), strings.ToLower(strings.TrimSpace(args[0])), nil)
 		if err != nil {

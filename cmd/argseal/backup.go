@@ -17,7 +17,7 @@ import (
 
 func backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "backup FILE", Short: "Write the store and the audit log to one file, also while the server runs", Args: cobra.ExactArgs(1),
+		Use: "backup FILE", Short: "Write the store and the audit log to one file, also while the server runs", Args: oneArgument("FILE"),
 		Long: "Write the store and the audit log to one file, also while the server runs.\n" +
 			"FILE may be - for standard output. The master key is not in it, and a restore needs that key.",
 	}
@@ -63,7 +63,7 @@ func backupCounts(c *backup.Contents) string {
 
 func restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "restore FILE", Short: "Fill an empty store from a backup, and cancel whatever was open", Args: cobra.ExactArgs(1),
+		Use: "restore FILE", Short: "Fill an empty store from a backup, and cancel whatever was open", Args: oneArgument("FILE"),
 		Long: "Fill an empty store from a backup, and cancel whatever was open.\n" +
 			"The store may be of another kind than the one backed up. The config needs the original master key.",
 	}

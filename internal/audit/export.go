@@ -80,12 +80,11 @@ func Escape(text []byte) []byte {
 	var escaped []byte
 	done := 0
 	for at := 0; at < len(text); {
-		r, size := rune(text[at]), 1
-		if r >= ' ' && r <= '~' {
+		if text[at] >= ' ' && text[at] <= '~' {
 			at++
 			continue
 		}
-		r, size = utf8.DecodeRune(text[at:])
+		r, size := utf8.DecodeRune(text[at:])
 		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
 			escaped = append(escaped, text[done:at]...)
 			for _, unit := range utf16.AppendRune(nil, r) {

@@ -21,7 +21,7 @@ type Guide struct {
 
 // Guides returns the guide of each channel by its name. It needs only the issuer.
 func Guides(cfg *config.Config) map[string]Guide {
-	return map[string]Guide{
+	guides := map[string]Guide{
 		config.ChannelFCM: {
 			Title: "Push to your own app (FCM)",
 			Steps: []string{
@@ -75,4 +75,11 @@ func Guides(cfg *config.Config) map[string]Guide {
 			Config: "channels:\n  webhook:\n    url: https://notify.example.com/argseal\n    secret: ${WEBHOOK_SECRET}\n",
 		},
 	}
+	for name, guide := range guides {
+		if guide.Callback != "" && cfg.OnLoopback() {
+			guide.Steps = append(guide.Steps, "Give the server a public issuer. Messages are sent without one, but the vendor cannot call back to loopback.")
+			guides[name] = guide
+		}
+	}
+	return guides
 }

@@ -68,7 +68,7 @@ func TestFaultsNameTheKeyAndTheFix(t *testing.T) {
 		{r.Channels("webhook, events: [approval.closed]"), "channels.webhook.events: leaves out approval.requested"},
 		{"channels: {sms: {account_sid: AC_1}}", "channels.sms.account_sid: may hold only letters and digits"},
 		{"channels: {fcm: {credentials_file: missing.json}}", "channels.fcm.credentials_file: cannot be read"},
-		{"channels: {fcm: {credentials_file: argseal.yaml}}", "channels.fcm.credentials_file: is not a service account's key"},
+		{"channels: {fcm: {credentials_file: argseal.yaml}}", "channels.fcm.credentials_file: is not valid JSON at line"},
 		{"channels: {slack: {base_url: 'http://slack.example.com'}}", "channels.slack.base_url: uses http"},
 		{"channels: {webhook: {url: 'https://example.com', secret: 'whsec_!'}}", "channels.webhook.secret: must be whsec_"},
 		{"channels: {email: {host: smtp.example.com, security: none}}", "channels.email.security: would send links in the clear"},

@@ -1,15 +1,18 @@
 package fcm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"net/http"
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/jwt"
 
@@ -42,7 +45,13 @@ func readAccount(credentials []byte, transport http.RoundTripper) (*account, err
 		KeyID    string `json:"private_key_id"`
 		TokenURL string `json:"token_uri"`
 	}
-	if json.Unmarshal(credentials, &file) != nil || file.Project == "" || file.Email == "" || file.Key == "" {
+	err := json.Unmarshal(credentials, &file)
+	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		// The library's own text may quote the key.
+		line := 1 + bytes.Count(credentials[:min(broken.ByteOffset, int64(len(credentials)))], []byte("\n"))
+		return nil, fmt.Errorf("is not valid JSON at line %d; use the file just as it was downloaded, or %s", line, newKey)
+	}
+	if err != nil || file.Project == "" || file.Email == "" || file.Key == "" {
 		return nil, errors.New("is not a service account's key, which is JSON with project_id, client_email and private_key; " + newKey)
 	}
 	if !readable(file.Key) {

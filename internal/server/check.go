@@ -58,6 +58,9 @@ func checkApart(earlier, cfg *config.Config, faults *config.Faults) {
 	if cfg.DataDir != "" && cfg.DataDir == earlier.DataDir {
 		faults.Add(cfg.Pos.At("data_dir"), "is also the data_dir of %s; give each tenant its own folder", other)
 	}
+	if a, b := earlier.Redis, cfg.Redis; a != nil && b != nil && a.Namespace != "" && a.Namespace == b.Namespace {
+		faults.Add(cfg.Pos.At("redis", "namespace"), "is also the namespace of %s; give each tenant its own", other)
+	}
 	if sameListener && !reflect.DeepEqual(earlier.TLS, cfg.TLS) {
 		faults.Add(cfg.Pos.At("tls"), "differs from that of %s, which has the same listen; make them agree, or listen apart", other)
 	}

@@ -1,15 +1,14 @@
 package testbed
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/argseal/argseal/internal/testbed/port"
 )
 
 // Node is one server process. Its methods are called from the test's goroutine.
@@ -108,24 +107,5 @@ func (b *syncBuffer) String() string {
 	return b.text.String()
 }
 
-// FreePort returns a loopback port for a process that the test starts. It is
-// below the range from which the kernel gives ports to outgoing connections,
-// and a UDP socket marks it as taken to other tests until this one ends.
-func FreePort(tb testing.TB) int {
-	tb.Helper()
-	for range 100 {
-		port := 12_000 + rand.N(20_000)
-		address := fmt.Sprintf("127.0.0.1:%d", port)
-		mark, err := net.ListenPacket("udp", address)
-		if err != nil {
-			continue
-		}
-		tb.Cleanup(func() { _ = mark.Close() })
-		if probe, err := net.Listen("tcp", address); err == nil {
-			check(tb, probe.Close())
-			return port
-		}
-	}
-	tb.Fatal("found no free port")
-	return 0
-}
+// FreePort returns a loopback port for a process that the test starts.
+func FreePort(tb testing.TB) int { return port.Free(tb) }

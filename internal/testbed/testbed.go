@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/testbed/redistest"
 )
 
 // Store is a back end to test on.
@@ -83,7 +84,7 @@ type Bed struct {
 	// Hook receives the webhook channel's messages.
 	Hook *Hook
 	// Redis is the server that the bed started, if it did.
-	Redis *struct{ URL string }
+	Redis *redistest.Server
 
 	tb      testing.TB
 	options Options
@@ -123,7 +124,7 @@ func Start(tb testing.TB, options Options) *Bed {
 	b.env = append(os.Environ(), "ISSUER="+b.Issuer, "HOOK_URL="+b.Hook.URL, "MASTER_KEY="+masterkey.Generate())
 	b.env = append(b.env, options.Env...)
 	if options.Store == Redis && !strings.Contains("\n"+options.Config, "\nredis:") {
-		tb.Fatal("there is no Redis back end yet")
+		b.Redis = redistest.Start(tb)
 	}
 	for name, text := range options.Files {
 		b.Write(name, text)

@@ -1,181 +1,128 @@
-// Package redistest starts real Redis or Valkey servers for tests, on loopback.
-// Each is stopped, and its files removed, when its test ends.
+// Package redistest starts real Redis servers on loopback for tests: alone,
+// with replicas, behind Sentinels, or as a Cluster.
 package redistest
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/argseal/argseal/internal/testbed/port"
 )
 
-const (
-	host     = "127.0.0.1"
-	patience = 60 * time.Second
-)
-
-// Server is one redis-server process.
+// Server is one process, which ends with the test.
 type Server struct {
-	// URL is what a config's redis.url would hold.
-	URL  string
-	Addr string
+	Address, URL string
+	// Client has the rights of the default user.
+	Client *redis.Client
 
-	tb       testing.TB
-	dir      string
-	sentinel bool
-	process  *os.Process
-	exited   chan struct{}
+	tb   testing.TB
+	args []string
+	cmd  *exec.Cmd
 }
 
-// Start starts a server that flushes every write. Settings are further lines
-// of its config file, such as "appendfsync no".
+// Start runs a server that loses no acknowledged write. settings are further
+// lines of its config, and override those.
 func Start(tb testing.TB, settings ...string) *Server {
 	tb.Helper()
-	return start(tb, false, func(port string) []string { return append(durable(port), settings...) })
+	return start(tb, append([]string{"appendonly yes", "appendfsync always", `save ""`, "repl-diskless-sync-delay 0"}, settings...))
 }
 
-func durable(port string) []string {
-	return []string{"port " + port, `save ""`, "appendonly yes", "appendfsync always", "repl-diskless-sync-delay 0"}
-}
-
-func start(tb testing.TB, sentinel bool, settings func(port string) []string) *Server {
+func start(tb testing.TB, settings []string, flags ...string) *Server {
 	tb.Helper()
-	s := &Server{tb: tb, dir: tb.TempDir(), sentinel: sentinel}
-	tb.Cleanup(s.Kill)
-	var err error
-	// Another test may take the port first.
-	for range 5 {
-		port := freePort()
-		s.Addr = net.JoinHostPort(host, port)
-		s.URL = "redis://" + s.Addr
-		lines := append([]string{"bind " + host, "logfile log"}, settings(port)...)
-		if err = os.WriteFile(filepath.Join(s.dir, "redis.conf"), []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
-			break
-		}
-		if err = s.launch(); err == nil {
-			return s
-		}
+	number, dir := port.Free(tb), tb.TempDir()
+	file := filepath.Join(dir, "redis.conf")
+	text := fmt.Sprintf("bind 127.0.0.1\nport %d\ndir %q\nlogfile log\n%s\n", number, dir, strings.Join(settings, "\n"))
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		tb.Fatal(err)
 	}
-	tb.Fatal(err)
-	return nil
-}
-
-// freePort stays below the ports that the system hands out by itself, so that
-// a server finds its own still free when it restarts.
-func freePort() string {
-	for {
-		port := strconv.Itoa(12_000 + rand.IntN(18_000))
-		if listener, err := net.Listen("tcp", net.JoinHostPort(host, port)); err == nil {
-			_ = listener.Close()
-			return port
-		}
-	}
+	s := &Server{tb: tb, Address: fmt.Sprintf("127.0.0.1:%d", number), args: append([]string{file}, flags...)}
+	s.URL = "redis://" + s.Address
+	s.Client = redis.NewClient(&redis.Options{Addr: s.Address, Protocol: 2, DisableIdentity: true})
+	tb.Cleanup(func() {
+		_ = s.Client.Close()
+		s.Kill()
+	})
+	s.Start()
+	return s
 }
 
 func program(tb testing.TB) string {
+	tb.Helper()
 	for _, name := range []string{"redis-server", "valkey-server"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
 	}
-	tb.Fatal("these tests need redis-server or valkey-server on PATH; install one with `sudo apt-get install redis-server` or `brew install valkey`")
+	tb.Fatal("neither redis-server nor valkey-server is on PATH; scripts/test installs one")
 	return ""
 }
 
-func (s *Server) launch() error {
-	logFile := filepath.Join(s.dir, "log")
-	_ = os.Remove(logFile)
-	cmd, ready := exec.Command(program(s.tb), filepath.Join(s.dir, "redis.conf")), "eady to accept connections"
-	if s.sentinel {
-		cmd.Args, ready = append(cmd.Args, "--sentinel"), "+monitor"
-	}
-	var output bytes.Buffer
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = s.dir, &output, &output, endWithParent()
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	exited := make(chan struct{})
-	s.process, s.exited = cmd.Process, exited
-	go func() {
-		_ = cmd.Wait()
-		close(exited)
-	}()
-	for limit := time.After(patience); ; {
-		log, _ := os.ReadFile(logFile)
-		if bytes.Contains(log, []byte(ready)) {
-			return nil
-		}
-		select {
-		case <-exited:
-			return fmt.Errorf("redis-server stopped:\n%s%s", &output, log)
-		case <-limit:
-			s.Kill()
-			return fmt.Errorf("redis-server did not get ready:\n%s", log)
-		case <-time.After(2 * time.Millisecond):
-		}
-	}
-}
-
-// Kill ends the server as a crash would.
-func (s *Server) Kill() {
-	if s.process != nil {
-		_ = s.process.Kill()
-		<-s.exited
-		s.process = nil
-	}
-}
-
-// Restart kills the server if it runs, and starts it on the same files and port.
-func (s *Server) Restart() {
+// Start runs the server again after Kill, with the data that it had.
+func (s *Server) Start() {
 	s.tb.Helper()
-	s.Kill()
-	if err := s.launch(); err != nil {
+	s.cmd = exec.Command(program(s.tb), s.args...)
+	if err := s.cmd.Start(); err != nil {
+		s.tb.Fatal(err)
+	}
+	s.await("start", func() bool {
+		conn, err := net.Dial("tcp", s.Address)
+		if err != nil {
+			return false
+		}
+		_ = conn.Close()
+		return s.Client.Ping(context.Background()).Err() == nil
+	})
+}
+
+// Kill ends the server as kill -9 does.
+func (s *Server) Kill() {
+	if s.cmd != nil && s.cmd.Process != nil {
+		// The only failure is that it has already ended.
+		_ = s.cmd.Process.Kill()
+		_ = s.cmd.Wait()
+	}
+}
+
+// Signal sends a signal, such as SIGSTOP to freeze the server.
+func (s *Server) Signal(signal os.Signal) {
+	s.tb.Helper()
+	if err := s.cmd.Process.Signal(signal); err != nil {
 		s.tb.Fatal(err)
 	}
 }
 
-// Do runs one command, and returns the reply as text.
-func (s *Server) Do(args ...any) string {
+// Do runs a command, given as words, that must succeed.
+func (s *Server) Do(command string) {
 	s.tb.Helper()
-	reply, err := s.try(args...)
-	if err != nil {
-		s.tb.Fatalf("%v: %v", args, err)
+	var args []any
+	for word := range strings.FieldsSeq(command) {
+		args = append(args, word)
 	}
-	return reply
+	if err := s.Client.Do(context.Background(), args...).Err(); err != nil {
+		s.tb.Fatalf("%s: %v", command, err)
+	}
 }
 
-func (s *Server) try(args ...any) (string, error) {
-	client := redis.NewClient(&redis.Options{Addr: s.Addr, Protocol: 2, DisableIdentity: true, ReadTimeout: patience})
-	defer client.Close()
-	reply, err := client.Do(context.Background(), args...).Result()
-	return fmt.Sprint(reply), err
-}
+// Info returns the answer to INFO, or "" if there is none.
+func (s *Server) Info() string { return s.Client.Info(context.Background()).Val() }
 
-// Info returns one field of the INFO command, or "".
-func (s *Server) Info(field string) string {
-	info, _ := s.try("INFO", "all")
-	_, rest, _ := strings.Cut(info, "\n"+field+":")
-	value, _, _ := strings.Cut(rest, "\r")
-	return value
-}
-
-func (s *Server) port() string { return strings.TrimPrefix(s.Addr, host+":") }
-
-func await(tb testing.TB, what string, done func() bool) {
-	tb.Helper()
-	for start := time.Now(); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Since(start) > patience {
-			tb.Fatal("gave up waiting for " + what)
+func (s *Server) await(what string, holds func() bool) {
+	s.tb.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			log, _ := os.ReadFile(filepath.Join(filepath.Dir(s.args[0]), "log"))
+			s.tb.Fatalf("gave up waiting for Redis to %s:\n%s", what, log)
 		}
 	}
 }
+
+func (s *Server) hostAndPort() string { return strings.Replace(s.Address, ":", " ", 1) }

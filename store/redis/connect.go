@@ -1,0 +1,92 @@
+package redis
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
+)
+
+func connect(ctx context.Context, options Options) (goredis.UniversalClient, error) {
+	parsed, err := goredis.ParseURL(options.URL)
+	if err != nil {
+		// The parser's error can quote the password.
+		return nil, errors.New("the URL cannot be read; write it like redis://user:password@host:6379/0, with the password percent-encoded")
+	}
+	settings := &goredis.UniversalOptions{
+		Addrs: append([]string{parsed.Addr}, options.Addresses...), DB: parsed.DB,
+		Username: parsed.Username, Password: parsed.Password, TLSConfig: parsed.TLSConfig,
+		MasterName: options.SentinelMaster, SentinelPassword: options.SentinelPassword,
+
+		Protocol: 2, DisableIdentity: true, MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
+		ContextTimeoutEnabled: true, DialTimeout: 2 * time.Second, DialerRetries: 1, ReadTimeout: replicaWait + time.Second,
+		MaxRetries: 2, MinRetryBackoff: 5 * time.Millisecond, MaxRetryBackoff: 100 * time.Millisecond,
+	}
+	if options.TLS != nil {
+		settings.TLSConfig = options.TLS.Clone()
+	}
+	if settings.TLSConfig != nil {
+		// Each server's certificate is checked against the address at which it is reached.
+		settings.TLSConfig.ServerName = ""
+	}
+	if options.SentinelMaster != "" {
+		return goredis.NewFailoverClient(settings.Failover()), nil
+	}
+	seeds := settings.Addrs
+	for i := range seeds {
+		settings.Addrs = seeds[i:]
+		client := goredis.NewClient(settings.Simple())
+		var about info
+		if about, err = readInfo(ctx, client, "server"); err == nil && about.mode() == "standalone" && len(seeds) == 1 {
+			return client, nil
+		}
+		_ = client.Close()
+		switch {
+		case err != nil:
+		case about.mode() == "cluster":
+			settings.Addrs = seeds
+			return goredis.NewClusterClient(settings.Cluster()), nil
+		case about.mode() == "sentinel":
+			return nil, errors.New("this address is a Sentinel; name the primary in redis.sentinel_master")
+		default:
+			return nil, errors.New("redis.addresses is for a Cluster or for Sentinels, and this server is neither; remove it")
+		}
+	}
+	return nil, explain(err)
+}
+
+// explain adds the likely fix to a failure at start.
+func explain(err error) error {
+	if goredis.HasErrorPrefix(err, "NOPERM") || strings.Contains(err.Error(), "can't run this command") {
+		return fmt.Errorf("%w; give the user the ACL rules in docs/redis.md", err)
+	}
+	return fmt.Errorf("%w; check that Redis is running, and the address, password and TLS settings under redis", err)
+}
+
+// info is an answer to INFO.
+type info string
+
+func readInfo(ctx context.Context, client goredis.Cmdable, section string) (info, error) {
+	text, err := client.Info(ctx, section).Result()
+	return info(text), err
+}
+
+func (i info) get(name string) string {
+	_, rest, _ := strings.Cut(string(i), "\n"+name+":")
+	value, _, _ := strings.Cut(rest, "\r")
+	return value
+}
+
+func (i info) mode() string {
+	// Valkey has the second name, and some managed services have neither.
+	if mode := i.get("redis_mode") + i.get("server_mode"); mode != "" {
+		return mode
+	}
+	return "standalone"
+}
+
+func (i info) onlineReplicas() int { return strings.Count(string(i), ",state=online") }

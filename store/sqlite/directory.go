@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/argseal/argseal/store"
 	"github.com/argseal/argseal/store/internal/backend"
@@ -58,32 +59,53 @@ func (d directory) Count(ctx context.Context) (count int, err error) {
 }
 
 func (d directory) Put(ctx context.Context, entries ...store.Entry) error {
-	// A large import goes in parts, so that approvals are not kept waiting.
-	for part := range slices.Chunk(entries, 5000) {
-		err := d.writer.do(ctx, func(b *batch) (result, fatal error) {
-			for _, entry := range part {
-				if err := b.putEntry(entry); err != nil {
-					return nil, err
-				}
-			}
-			return nil, nil
-		})
-		if err != nil {
+	// A large import goes in parts, so that approvals get a turn. Each commit
+	// rewrites most pages of the indexes, so the parts are large.
+	for part := range slices.Chunk(entries, 50_000) {
+		if err := d.writer.do(ctx, func(b *batch) (result, fatal error) { return nil, b.putEntries(part) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *conn) putEntry(e store.Entry) error {
+// putEntries indexes new entries in the order of their keys, which visits each page once.
+func (c *conn) putEntries(entries []store.Entry) error {
+	type posting struct {
+		key   string
+		rowID int64
+	}
+	var postings []posting
+	var existing []store.Entry
+	for _, e := range entries {
+		err := c.exec(`INSERT OR IGNORE INTO users VALUES (NULL, ?, ?, ?)`, text(e.ID), blob(backend.Pack(nil, e.Keys...)), blob(e.Value))
+		if err != nil {
+			return err
+		}
+		if c.changed() == 0 {
+			existing = append(existing, e)
+			continue
+		}
+		for _, key := range e.Keys {
+			postings = append(postings, posting{key, c.lastRowID()})
+		}
+	}
+	slices.SortFunc(postings, func(a, b posting) int { return strings.Compare(a.key, b.key) })
+	for _, p := range postings {
+		if err := c.index(p.rowID, []string{p.key}); err != nil {
+			return err
+		}
+	}
+	for _, e := range existing {
+		if err := c.replaceEntry(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *conn) replaceEntry(e store.Entry) error {
 	keys := backend.Pack(nil, e.Keys...)
-	err := c.exec(`INSERT OR IGNORE INTO users VALUES (NULL, ?, ?, ?)`, text(e.ID), blob(keys), blob(e.Value))
-	if err != nil {
-		return err
-	}
-	if c.changed() == 1 {
-		return c.index(c.lastRowID(), e.Keys)
-	}
 	rowID, oldKeys, err := c.keysOf(e.ID)
 	if err != nil {
 		return err

@@ -9,7 +9,7 @@ import (
 	"github.com/argseal/argseal/internal/testbed/browser"
 )
 
-const fullRefund = `{"account":"GB33BUKB20201555555555","amount":240,"currency":"USD","order":"8821"}`
+const fullRefund = `{"account":"GB33BUKB20201555555555","amount":240,"currency":"USD","order":8821}`
 
 func askRefund(bed *testbed.Bed, user, args string) *testbed.Flow {
 	return bed.Ask(testbed.Params{"login_hint": user, "authorization_details": testbed.Details("refund", args)})
@@ -50,13 +50,15 @@ func TestChromiumApprovesAndFollowsTheOutcome(t *testing.T) {
 	wantIn(t, page.Text("#status"), "Denied")
 	denied.Poll().Want(http.StatusBadRequest, "access_denied")
 
-	expiring := bed.Ask(testbed.Params{"requested_expiry": "3"})
-	page.Go(expiring.Prompt().URL)
-	page.WaitText("expired without an answer")
+	outdated := bed.Ask(nil)
+	page.Go(outdated.Prompt().URL)
+	page.Wait(approveButton)
+	bed.Ask(testbed.Params{"supersedes": outdated.ID, "authorization_details": testbed.Details("refund", `{"amount":24}`)})
+	page.WaitText("corrected request")
 	if page.Has(approveButton) || page.Has("[role=timer]") {
-		t.Error("an expired card still looks open")
+		t.Error("a replaced card still looks open")
 	}
-	page.Inspect("card-expired")
+	page.Inspect("card-replaced")
 }
 
 func TestTheCardWorksWithoutJavaScript(t *testing.T) {

@@ -24,7 +24,7 @@ const tools = `
 pages: {name: Example Bank}
 tools:
   refund:
-    fields: {order: {label: Order, format: text}, currency: {label: Currency}, reason: {label: Reason}}
+    fields: {order: {label: Order}, currency: {label: Currency}, reason: {label: Reason}}
   delete_environment: {title: "Delete the environment {name}", fields: {name: {label: Environment}}}
   rotate_api_keys: {tier: verify, max_age: 120s}
   change_address: {tier: tap, require_device: true}

@@ -16,7 +16,7 @@ func TestChromiumUsesTheInbox(t *testing.T) {
 	page.Submit("#sign-out button")
 	page.Inspect("sign-in")
 
-	ask(bed, "refund", "unwanted").Decide("deny")
+	ask(bed, "delete_environment", "production").Decide("deny")
 	refund := askRefund(bed, "u1", fullRefund)
 	page.SignIn(bed.Issuer + "/inbox/approvals/" + refund.ID)
 	page.Submit(approveButton)

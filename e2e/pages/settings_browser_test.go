@@ -42,9 +42,11 @@ func TestTheInboxSubscribesAndAPushLeadsToTheCard(t *testing.T) {
 	var payload string
 	testbed.Eventually(t, "the prompt's push", func() bool {
 		for _, push := range service.Messages() {
-			payload = push.Payload
+			if payload = push.Payload; testbed.Field(payload, "type") == "approval.requested" {
+				return true
+			}
 		}
-		return testbed.Field(payload, "type") == "approval.requested"
+		return false
 	})
 	page.Push(payload)
 	const notification = "(await (await navigator.serviceWorker.ready).getNotifications())[0]"

@@ -35,7 +35,7 @@ type App struct {
 }
 
 // appToken lets an app read cards without using its key, each use of which may
-// ask for a finger or a face. It approves nothing.
+// ask for a finger or a face. It signs nothing.
 type appToken struct {
 	User   string `json:"user"`
 	Device string `json:"device"`

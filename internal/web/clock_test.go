@@ -188,6 +188,7 @@ func TestHowARequestRunsOutDependsOnWhatThePersonDid(t *testing.T) {
 	s.pass(time.Hour)
 	s.want(s.send(unseen.link, nil), http.StatusOK, `data-state="expired"`)
 	s.want(s.send(seen.link, nil), http.StatusOK, `data-state="abandoned"`)
+	s.want(s.send(seen.link, nil), http.StatusOK, "expired without an answer")
 	s.want(s.send(dismissed.link, nil), http.StatusOK, `data-state="unverified"`)
 	s.want(s.answer(seen, "approve", nil), http.StatusConflict, "not_pending")
 }

@@ -154,8 +154,8 @@ func parsePublicKey(text string) ([]byte, error) {
 }
 
 func parsePKIX(der []byte) *ecdsa.PublicKey {
-	parsed, _ := x509.ParsePKIXPublicKey(der)
-	if key, ok := parsed.(*ecdsa.PublicKey); ok && key.Curve == elliptic.P256() {
+	parsed, err := x509.ParsePKIXPublicKey(der)
+	if key, ok := parsed.(*ecdsa.PublicKey); err == nil && ok && key.Curve == elliptic.P256() {
 		return key
 	}
 	return nil

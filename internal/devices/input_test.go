@@ -24,9 +24,9 @@ func TestAPublicKeyReadsAsEachPlatformWritesIt(t *testing.T) {
 	}
 	other, _ := ecdsa.GenerateKey(elliptic.P384(), rand.Reader)
 	otherCurve, _ := x509.MarshalPKIXPublicKey(&other.PublicKey)
-	offCurve := key.Point()
-	offCurve[64] ^= 1
-	for _, text := range []string{"", "?", encode(otherCurve), encode(offCurve)} {
+	offCurve := key.PKIX()
+	offCurve[len(offCurve)-1] ^= 1
+	for _, text := range []string{"", "?", encode(otherCurve), encode(offCurve), encode(offCurve[len(offCurve)-65:])} {
 		if _, err := parsePublicKey(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}

@@ -71,9 +71,10 @@ func bare(target string) string {
 		return ""
 	}
 	host := strings.ToLower(u.Host)
-	if u.Scheme == "https" {
+	switch u.Scheme {
+	case "https":
 		host = strings.TrimSuffix(host, ":443")
-	} else if u.Scheme == "http" {
+	case "http":
 		host = strings.TrimSuffix(host, ":80")
 	}
 	return u.Scheme + "://" + host + cmp.Or(u.EscapedPath(), "/")

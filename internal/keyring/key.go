@@ -16,10 +16,9 @@ import (
 	"github.com/argseal/argseal/internal/service"
 )
 
-const (
-	note   service.Note[record] = "signing_keys"
-	format                      = 1
-)
+const note service.Note[record] = "signing_keys"
+
+const format = 1
 
 // record is the stored ring. Its keys are in the order of their making.
 type record struct {

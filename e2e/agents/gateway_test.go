@@ -40,7 +40,7 @@ func TestTheOfficialClientDrivesTheFilesystemServerOnStdio(t *testing.T) {
 }
 
 func TestTheOfficialClientDrivesTheFilesystemServerOnHTTP(t *testing.T) {
-	s, dir := newStage(t), t.TempDir()
+	s, dir := newStageOn(t, testbed.Redis), t.TempDir()
 	address := fmt.Sprint("127.0.0.1:", testbed.FreePort(t))
 	endpoint := "http://" + address + "/mcp"
 	keys, token := issueBearer(t, endpoint)

@@ -47,9 +47,11 @@ type stage struct {
 	faults   sync.Map
 }
 
-func newStage(t *testing.T) *stage {
+func newStage(t *testing.T) *stage { return newStageOn(t, testbed.SQLite) }
+
+func newStageOn(t *testing.T, store testbed.Store) *stage {
 	t.Parallel()
-	s := &stage{Bed: testbed.Start(t, testbed.Options{Config: config}), t: t, cues: make(chan func())}
+	s := &stage{Bed: testbed.Start(t, testbed.Options{Store: store, Config: config}), t: t, cues: make(chan func())}
 	target, _ := url.Parse(s.Nodes[0].URL)
 	s.proxy = httputil.NewSingleHostReverseProxy(target)
 	s.proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }

@@ -44,12 +44,12 @@ func (c toolCall) hold() (*approval.Call, error) {
 }
 
 // envelope reads a body, and leaves the arguments in it as they were written.
-func envelope[T any](body []byte) (*T, error) {
+func envelope[T any](body []byte, options ...json.Options) (*T, error) {
 	// Where a template writes the body, an argument could otherwise add a second call id.
 	if _, err := ask.Members(body); err != nil {
 		return nil, refusal.New(refusal.InvalidRequest, "in the body, %v", err)
 	}
-	return wire.ParseJSON[T](body, "the body", ask.RawJSON())
+	return wire.ParseJSON[T](body, "the body", append(options, ask.RawJSON())...)
 }
 
 // checked refuses a request that does not say which phone call it is from. key
@@ -65,20 +65,16 @@ func (r *request) checked(key string) (*request, error) {
 	return r, nil
 }
 
+// readPlain refuses an unknown member, which would be an argument that got lost.
 func readPlain(body []byte) (*request, error) {
 	sent, err := envelope[struct {
 		CallID   string         `json:"call_id"`
 		CallerID string         `json:"caller_id"`
 		Tool     string         `json:"tool"`
 		Args     jsontext.Value `json:"args"`
-		// Others are arguments that were put beside args, and would be lost.
-		Others map[string]jsontext.Value `json:",inline"`
-	}](body)
+	}](body, json.RejectUnknownMembers(true))
 	if err != nil {
 		return nil, err
-	}
-	for name := range sent.Others {
-		return nil, refusal.New(refusal.InvalidRequest, "the body has the unknown member %.100q; send call_id, caller_id, tool and args, with every argument inside args", name)
 	}
 	return (&request{sent.CallID, sent.CallerID, []toolCall{{tool: sent.Tool, args: sent.Args}}}).checked("call_id")
 }

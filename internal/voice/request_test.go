@@ -105,7 +105,7 @@ func TestABodyThatCouldBeMisreadIsRefusedWithItsCause(t *testing.T) {
 		`{"call_id":"{{system__conversation_id}}","tool":"t"}`:       "not filled in",
 		`{"tool":"t"}`:                           "call_id is missing",
 		`{"call_id":"c\n","tool":"t"}`:           "control characters",
-		`{"call_id":"c","tool":"t","amount":40}`: "inside args",
+		`{"call_id":"c","tool":"t","amount":40}`: "unknown member /amount",
 	} {
 		if _, err := readPlain([]byte(body)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v, want %q", body, err, cause)

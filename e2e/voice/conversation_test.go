@@ -24,7 +24,7 @@ func TestAScriptedConversation(t *testing.T) {
 				aDenial(c)
 				aHangUp(c)
 				l.wantRuns("refund", refund(40), refund(75))
-				l.MustRun("audit", "verify")
+				everyRunHasAReceipt(l)
 			})
 		}
 	})
@@ -138,6 +138,18 @@ func aHangUp(c *call) {
 	testbed.Eventually(c.t, "the card to show the result", func() bool {
 		return strings.Contains(c.Anyone().Get(c.Hook.Prompt(asked.id()).URL).Body, "already approved any refund")
 	})
+}
+
+func everyRunHasAReceipt(l *line) {
+	keys := l.Write("jwks.json", l.Anyone().Get("/.well-known/jwks.json").Body)
+	for _, tool := range []string{"opening_hours", "add_calendar_hold", "refund"} {
+		id := testbed.Field(l.ran(tool)[0], "approval_id")
+		receipt := l.Write("receipt.json", l.Executor.Get("/approvals/"+id+"/receipt").Want(http.StatusOK, "").Body)
+		account, err := l.Command("verify", receipt, "--keys", keys).CombinedOutput()
+		if err != nil || !strings.Contains(string(account), tool) {
+			l.t.Fatalf("the receipt of %s: %v %s", tool, err, account)
+		}
+	}
 }
 
 func TestACallerCorrectsACallAndThenCorrectsItBack(t *testing.T) {

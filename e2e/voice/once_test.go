@@ -83,7 +83,6 @@ func TestWhatTheBackEndDoesIsToldAndNeverRetried(t *testing.T) {
 		does                 http.HandlerFunc
 	}{
 		{"get_text", "succeeded", "some words", answers(http.StatusOK)},
-		// It follows a run, whose connection a careless client would use again.
 		{"get_dropped", "unknown", "", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }},
 		{"get_refused", "failed", "some words", answers(http.StatusUnprocessableEntity)},
 		{"get_moved", "failed", "some words", answers(http.StatusTemporaryRedirect)},

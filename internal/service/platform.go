@@ -65,18 +65,21 @@ func (s *Service) RedeemPublic(ctx context.Context, id string) (*approval.Approv
 	})
 }
 
-// Enabled reports whether a user exists, and is disabled neither by their
-// directory nor by an administrator.
-func (s *Service) Enabled(ctx context.Context, id string) (bool, error) {
-	user, err := s.parts.Users.ByID(ctx, id)
+// Vouches reports whether an approval that was given still speaks for its user:
+// they exist and are enabled, and the key that they used, if any, is still theirs.
+func (s *Service) Vouches(ctx context.Context, a *approval.Approval) (bool, error) {
+	user, err := s.parts.Users.ByID(ctx, a.Request.User)
 	if refusal.From(err) != nil || err == nil && user.Disabled {
 		return false, nil
 	}
 	if err != nil {
 		return false, err
 	}
-	profile, err := Profile.Read(ctx, s, id)
-	return err == nil && !profile.Disabled, err
+	profile, err := Profile.Read(ctx, s, user.ID)
+	if err != nil {
+		return false, err
+	}
+	return !profile.Disabled && (a.Grant.Device == "" || profile.Device(a.Grant.Device) != nil), nil
 }
 
 const (

@@ -82,7 +82,7 @@ func (t *turn) standing(ctx context.Context) (user string, current *attempt, fre
 }
 
 // signedIn waits for an attempt to be approved, and returns its user. ended is
-// set for a sign-in that has run out, or whose user was disabled.
+// set for a sign-in that has run out, or whose user or device is gone.
 func (t *turn) signedIn(ctx context.Context, current *attempt, wait time.Duration) (user string, ended bool, err error) {
 	a, err := t.Service.Await(ctx, current.Approval, wait, (*approval.Approval).Open)
 	if refusal.Is(err, refusal.NotFound) || err == nil && a.State != approval.Redeemed {
@@ -95,7 +95,7 @@ func (t *turn) signedIn(ctx context.Context, current *attempt, wait time.Duratio
 	if err != nil || !now.Before(a.Changed.Add(t.platform.SignInTTL)) {
 		return "", true, err
 	}
-	if enabled, err := t.Service.Enabled(ctx, a.Request.User); !enabled {
+	if good, err := t.Service.Vouches(ctx, a); !good {
 		return "", true, err
 	}
 	return a.Request.User, false, nil

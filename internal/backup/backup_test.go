@@ -128,6 +128,25 @@ func TestWhatMovesDuringABackupIsRestoredAsTheLogHasIt(t *testing.T) {
 	}
 }
 
+// stutteringStore reports each record twice, as a scan of Redis may.
+type stutteringStore struct{ store.Store }
+
+func (s stutteringStore) Scan(ctx context.Context, visit func(store.Record) error) error {
+	return s.Store.Scan(ctx, func(r store.Record) error { return errors.Join(visit(r), visit(r)) })
+}
+
+func TestARecordThatIsScannedTwiceIsCancelledOnce(t *testing.T) {
+	f, into := audittest.Start(t, ""), audittest.Prepare(t, "")
+	a := f.Ask("u1", "refund")
+	empty, err := tenant.OpenStore(t.Context(), into.Load(), tenant.Options{Clock: into.Now})
+	must(t, err)
+	contents, err := tenant.Restore(t.Context(), into.Load(), tenant.Options{Store: stutteringStore{empty}}, bytes.NewReader(backUp(t, f)), nil)
+	must(t, errors.Join(err, empty.Close()))
+	if wantState(t, into.Open(), a, approval.Cancelled, "restored from a backup"); contents.Cancelled != 1 {
+		t.Errorf("%d were cancelled", contents.Cancelled)
+	}
+}
+
 func wantError(t *testing.T, err error, cause string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), cause) {

@@ -93,8 +93,11 @@ func (l *loader) cancelOpen(ctx context.Context, bar *progress.Bar) error {
 		if err != nil || !a.Open() && (a.State != approval.Issued || a.Token.Expires.Before(now)) {
 			return err
 		}
-		l.contents.Cancelled++
-		return l.Service.Void(ctx, a, actor, cancelReason)
+		ended, err := l.Service.Void(ctx, r.User, a.ID, actor, cancelReason)
+		if ended {
+			l.contents.Cancelled++
+		}
+		return err
 	})
 }
 

@@ -26,13 +26,22 @@ func (s *Service) Reinstate(ctx context.Context, a *approval.Approval) error {
 }
 
 // Void is Cancel with the reason recorded even where time has run out, since
-// "time ran out" would claim that nothing else happened.
-func (s *Service) Void(ctx context.Context, stored *approval.Approval, actor, reason string) error {
-	return s.Change(ctx, stored.Request.User, func(c *Change) error {
+// "time ran out" would claim that nothing else happened. It reports whether it
+// ended the approval.
+func (s *Service) Void(ctx context.Context, user, id, actor, reason string) (ended bool, err error) {
+	err = s.Change(ctx, user, func(c *Change) error {
+		stored, err := s.read(c.tx, id)
+		if ended = err == nil && approval.Cancelled.Follows(stored.State); !ended {
+			return err
+		}
 		end, overdue := stored.Overdue(c.Now())
 		if !overdue {
 			end = approval.Cancelled
 		}
 		return c.move(stored.Clone(), end, event.Body{Actor: actor, Reason: reason})
 	})
+	if refusal.Is(err, refusal.NotFound) {
+		return false, nil
+	}
+	return ended, err
 }

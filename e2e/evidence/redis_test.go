@@ -1,0 +1,47 @@
+package evidence
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/argseal/argseal/internal/testbed"
+)
+
+func TestAnEditInRedisIsNamedAndTheArchiveEmptiesIt(t *testing.T) {
+	t.Parallel()
+	bed := testbed.Start(t, testbed.Options{Store: testbed.Redis})
+	flow := redeemed(bed, testbed.RefundArgs)
+	index := testbed.Field(bed.Events(flow.ID)[0], "index")
+	options, err := goredis.ParseURL(bed.Redis.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	redis, ctx := goredis.NewClient(options), t.Context()
+	defer redis.Close()
+	logKeys := func() []string { return redis.Keys(ctx, "argseal:*:log*").Val() }
+	replace := func(old, with string) {
+		for _, key := range logKeys() {
+			for field, value := range redis.HGetAll(ctx, key).Val() {
+				if strings.Contains(value, old) {
+					redis.HSet(ctx, key, field, strings.ReplaceAll(value, old, with))
+				}
+			}
+		}
+	}
+	replace(`"amount":240`, `"amount":999`)
+	fails(t, bed.Run("audit", "verify"), "event "+index+" was changed")
+	receiptOf(bed.Agent, flow.ID).Want(503, "temporarily_unavailable")
+	replace(`"amount":999`, `"amount":240`)
+
+	bed.Configure("audit: {archive_dir: archive, archive_after: 1s}")
+	bed.Nodes[0].Restart()
+	testbed.Eventually(t, "nothing of the log but its head to be in Redis", func() bool {
+		keys := logKeys()
+		return len(keys) == 1 && !slices.ContainsFunc(redis.HVals(ctx, keys[0]).Val(), func(value string) bool { return strings.Contains(value, flow.ID) })
+	})
+	holds(t, bed.MustRun("audit", "verify"), "The log is intact")
+	holds(t, account(t, bed, bed.Agent, flow.ID), "payments redeemed it")
+}

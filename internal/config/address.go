@@ -57,7 +57,7 @@ func (f *Faults) URL(at Pos, text string) *url.URL {
 
 // HookSecret adds a fault unless secret can sign webhooks.
 func (f *Faults) HookSecret(at Pos, secret Secret) {
-	if err := hook.CheckSecret(string(secret)); err != nil {
+	if err := hook.CheckSecret(string(secret), hook.LeastKey); err != nil {
 		f.Add(at, "%v", err)
 	}
 }

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"encoding/base64"
-	"strings"
 	"time"
 
 	"github.com/argseal/argseal/internal/contact"
@@ -85,11 +83,8 @@ func (c *Config) checkUsers(f *Faults) {
 }
 
 func (l *Lookup) check(f *Faults, at Pos) {
-	const minKey = 16
 	f.URL(at.At("url"), l.URL)
-	if key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(string(l.Secret), "whsec_")); err != nil || len(key) < minKey {
-		f.Add(at.At("secret"), "must be whsec_ and at least %d bytes in base64; put whsec_ before the output of `openssl rand -base64 32`", minKey)
-	}
+	f.HookSecret(at.At("secret"), l.Secret)
 	Between(f, at.At("timeout"), l.Timeout, 10*time.Millisecond, 30*time.Second)
 	Between(f, at.At("cache"), l.Cache, 0, 5*time.Minute)
 }

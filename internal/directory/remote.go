@@ -1,23 +1,19 @@
 package directory
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"net/url"
-	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	lru "github.com/hashicorp/golang-lru/v2"
-	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/hook"
 	"github.com/argseal/argseal/internal/person"
 )
 
@@ -45,11 +41,7 @@ type answer struct {
 func newRemote(settings *config.Lookup, salvage func(person.User, Source) (*Record, error)) *remote {
 	// This fails only for a size below one.
 	answers, _ := lru.New[query, answer](cachedAnswers)
-	return &remote{Lookup: *settings, salvage: salvage, now: time.Now, answers: answers, client: &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 64, MaxConnsPerHost: 256, IdleConnTimeout: time.Minute},
-		Timeout:       settings.Timeout,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	return &remote{Lookup: *settings, salvage: salvage, now: time.Now, answers: answers, client: hook.NewClient()}
 }
 
 func (r *remote) find(ctx context.Context, q query) ([]*Record, error) {
@@ -78,61 +70,24 @@ func (r *remote) find(ctx context.Context, q query) ([]*Record, error) {
 }
 
 func (r *remote) ask(ctx context.Context, q query) ([]*Record, error) {
-	request, err := r.request(ctx, q)
+	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
+	defer cancel()
+	question := hook.Message[query]{ID: "msg_" + rand.Text(), Type: "user.lookup", Timestamp: time.Now().UTC().Truncate(time.Second), Data: q}
+	request, err := question.Request(ctx, hook.Endpoint{URL: r.URL, Secret: string(r.Secret)})
 	if err != nil {
 		return nil, err
 	}
-	response, err := r.client.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		// The URL may hold a secret.
-		return nil, failed.Err
-	}
+	status, body, err := hook.Do(r.client, hook.Repeatable(request), maxAnswer)
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf(`answered %d; it must answer 200, with {"users": []} for no user`, response.StatusCode)
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
-	if err != nil {
-		return nil, err
+	if status != http.StatusOK {
+		return nil, fmt.Errorf(`answered %d; it must answer 200, with {"users": []} for no user`, status)
 	}
 	if len(body) > maxAnswer {
 		return nil, errors.New("answered with more than 64 KiB; send two users at most")
 	}
 	return r.read(body, q)
-}
-
-func (r *remote) request(ctx context.Context, q query) (*http.Request, error) {
-	id, sent := "msg_"+rand.Text(), time.Now().UTC().Truncate(time.Second)
-	body, err := json.Marshal(struct {
-		Type      string    `json:"type"`
-		Timestamp time.Time `json:"timestamp"`
-		Data      query     `json:"data"`
-	}{"user.lookup", sent, q})
-	if err != nil {
-		return nil, err
-	}
-	signer, err := standardwebhooks.NewWebhook(string(r.Secret))
-	if err != nil {
-		return nil, err
-	}
-	signature, err := signer.Sign(id, sent, body)
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.URL, bytes.NewReader(body))
-	if err != nil {
-		return nil, errors.New("lookup.url cannot be used")
-	}
-	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set(standardwebhooks.HeaderWebhookID, id)
-	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(sent.Unix(), 10))
-	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
-	// A question changes nothing, so net/http may repeat it on a stale connection.
-	request.Header["Idempotency-Key"] = nil
-	return request, nil
 }
 
 func (r *remote) read(body []byte, q query) ([]*Record, error) {

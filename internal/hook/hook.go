@@ -21,13 +21,14 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
-// leastKey is the shortest key that is accepted, in bytes.
-const leastKey = 16
+// LeastKey is the length in bytes below which a key can be guessed.
+const LeastKey = 16
 
-// CheckSecret says what is wrong with a signing secret, if anything.
-func CheckSecret(secret string) error {
-	if key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_")); err != nil || len(key) < leastKey {
-		return fmt.Errorf("must be whsec_ and at least %d bytes in base64; put whsec_ before the output of `openssl rand -base64 32`", leastKey)
+// CheckSecret says what is wrong with a signing secret whose key must have at
+// least that many bytes, if anything is.
+func CheckSecret(secret string, least int) error {
+	if key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_")); err != nil || len(key) < least {
+		return fmt.Errorf("must be whsec_ and at least %d bytes in base64; put whsec_ before the output of `openssl rand -base64 32`", LeastKey)
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ type gateRequest struct {
 const statusConfirm = "confirm"
 
 type gateAnswer struct {
-	view `json:",inline"`
+	view
 
 	AccessToken string `json:"access_token,omitzero"`
 	TokenType   string `json:"token_type,omitzero"`

@@ -17,10 +17,10 @@ import (
 
 // redeemRequest is the members of /redeem beside the call.
 type redeemRequest struct {
-	Token            string `json:"token"`
-	Subject          string `json:"sub"`
-	ExecutionID      string `json:"execution_id"`
-	clientauth.Shown `json:",inline"`
+	Token       string `json:"token"`
+	Subject     string `json:"sub"`
+	ExecutionID string `json:"execution_id"`
+	clientauth.Shown
 }
 
 type redeemAnswer struct {

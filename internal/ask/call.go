@@ -81,7 +81,7 @@ func badDetails(format string, args ...any) error {
 // detail is one entry of authorization_details in its usual shape.
 type detail struct {
 	Type string `json:"type"`
-	Call `json:",inline"`
+	Call
 }
 
 // Details reads authorization_details (RFC 9396), which holds one call. With

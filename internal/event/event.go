@@ -37,6 +37,9 @@ func Entered(state approval.State) Type { return Type("approval." + state) }
 // token or secret, and the events of an approval hold no contact address.
 // Everything but Claimed and Outcome is what the server saw for itself.
 type Body struct {
+	// Approval repeats the envelope's id for observers. It is not stored here.
+	Approval string `json:"-"`
+
 	User        string `json:"user,omitzero"`
 	Client      string `json:"client,omitzero"`
 	Tool        string `json:"tool,omitzero"`

@@ -25,6 +25,8 @@ type User struct {
 
 // Profile is what Argseal itself keeps of a person, whatever their directory.
 type Profile struct {
+	// LastDisabled ends whatever sign-in is older, even once the user is enabled again.
+	LastDisabled time.Time `json:"last_disabled,omitzero"`
 	// Disabled overrides the directory.
 	Disabled      bool           `json:"disabled,omitzero"`
 	Devices       []Device       `json:"devices,omitzero"`

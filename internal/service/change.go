@@ -87,6 +87,7 @@ func (c *Change) Record(kind event.Type, body event.Body) {
 }
 
 func (c *Change) append(kind event.Type, approvalID string, body *event.Body) {
+	body.Approval = approvalID
 	c.tx.Append(store.Event{Time: c.Now(), Type: string(kind), Approval: approvalID, Body: encode(c, body)})
 	c.recorded = append(c.recorded, recorded{kind, body})
 }

@@ -103,11 +103,11 @@ func (s *Service) SetDisabled(ctx context.Context, user string, disabled bool, a
 			return err
 		}
 		profile.Disabled = disabled
-		Profile.Put(c, profile, time.Time{})
 		kind := event.UserEnabled
 		if disabled {
-			kind = event.UserDisabled
+			kind, profile.LastDisabled = event.UserDisabled, c.Now()
 		}
+		Profile.Put(c, profile, time.Time{})
 		c.Record(kind, event.Body{Actor: actor})
 		return nil
 	})

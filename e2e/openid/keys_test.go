@@ -20,7 +20,7 @@ func keyOf(t *testing.T, token string) string {
 
 func TestKeysSurviveARestartAndRotateOnEveryNodeWithNoGap(t *testing.T) {
 	testbed.EachStore(t, func(t *testing.T, store testbed.Store) {
-		bed := testbed.Start(t, testbed.Options{Store: store, Nodes: 2})
+		bed := testbed.Start(t, testbed.Options{Store: store, Nodes: 2, Config: "token_ttl: 10m"})
 		issue := func(node int) string {
 			return bed.Agent.On(bed.Nodes[node]).Gate("get_balance", "{}").Ack.Field("access_token")
 		}

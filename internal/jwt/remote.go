@@ -138,7 +138,11 @@ func ParseSet(text []byte) (keys []jose.JSONWebKey, err error) {
 	var set struct {
 		Keys []jsontext.Value `json:"keys"`
 	}
-	if json.Unmarshal(text, &set) != nil || set.Keys == nil || len(set.Keys) > maxKeys {
+	err = json.Unmarshal(text, &set)
+	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return nil, fmt.Errorf("is not valid JSON at byte %d; give the key set alone, with no comment or trailing comma", broken.ByteOffset)
+	}
+	if err != nil || set.Keys == nil || len(set.Keys) > maxKeys {
 		return nil, fmt.Errorf("is not a set of at most %d keys; write it as {keys: [{kty: EC, ...}]}", maxKeys)
 	}
 	for i, raw := range set.Keys {

@@ -22,6 +22,7 @@ func TestAFaultInAClientNamesItsLineKeyAndFix(t *testing.T) {
 		{"jwks: {keys: [" + key.PrivateJWK() + "]}", "jwks", "only the public half"},
 		{"jwks: " + keys.Set(keys.RSA(1024)), "jwks", "1024 bits"},
 		{"jwks: " + key.PrivateJWK(), "jwks", "{keys: ["},
+		{`jwks: '{"keys":[],}'`, "jwks", "not valid JSON at byte"},
 		{jwks + ", jwks_uri: 'https://example.com/keys'", "jwks_uri", "remove one"},
 		{"jwks_uri: 'https://10.0.0.1/keys'", "jwks_uri", "outbound"},
 		{"secret: s, delivery: ping", "notification_endpoint", "is required"},

@@ -48,9 +48,13 @@ func TestTheInboxSubscribesAndAPushLeadsToTheCard(t *testing.T) {
 		}
 		return false
 	})
-	page.Push(payload)
-	const notification = "(await (await navigator.serviceWorker.ready).getNotifications())[0]"
-	page.Until(notification + "?.data.url === " + browser.Quote(testbed.Field(payload, "url")))
+	// Listing notifications while one is being shown can lose it, so each try pushes again.
+	const notifiedURL = `new Promise(done => setTimeout(done, 500)).then(() => navigator.serviceWorker.ready)
+		.then(worker => worker.getNotifications()).then(shown => shown[0]?.data.url ?? "")`
+	testbed.Eventually(t, "a notification that leads to the card", func() bool {
+		page.Push(payload)
+		return browser.Eval[string](page, notifiedURL) == testbed.Field(payload, "url")
+	})
 
 	page.Click("#push-off")
 	page.Wait("#push-on")

@@ -23,6 +23,8 @@ func (p *Page) AllowNotifications() {
 // Push hands a message to the page's service worker, as a push service would.
 func (p *Page) Push(payload string) {
 	p.t.Helper()
+	// Chromium lists the registrations only when this domain is turned on anew.
+	call(p, serviceworker.Disable, cdp.Empty{})
 	registered := func(e serviceworker.EventWorkerRegistrationUpdated) bool { return len(e.Registrations) > 0 }
 	watch := chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
 		_, err := chromedp.Call(ctx, serviceworker.Enable, cdp.Empty{})

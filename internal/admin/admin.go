@@ -1,0 +1,85 @@
+// Package admin holds what an operator can see and do, once, for the console,
+// the admin API and the commands. Each change names its actor, checks their role
+// and is an event. It knows no HTTP.
+//
+// Nothing here can decide an approval, and nothing that it returns leads to a
+// decision: no link, short code, card digest, or salt from which one follows.
+package admin
+
+import (
+	"context"
+	"sync"
+
+	"github.com/argseal/argseal/internal/audit"
+	"github.com/argseal/argseal/internal/card"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/devices"
+	"github.com/argseal/argseal/internal/directory"
+	"github.com/argseal/argseal/internal/dispatch"
+	"github.com/argseal/argseal/internal/event"
+	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/policy"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/service"
+)
+
+// Refused is the event of an auditor trying to change something.
+const Refused event.Type = "admin.refused"
+
+// pageSize is the most approvals, events or users in one answer.
+const pageSize = 50
+
+// Parts are what the operations are made of.
+type Parts struct {
+	Config     *config.Config
+	Service    *service.Service
+	Master     *masterkey.Key
+	Audit      *audit.Log
+	Dispatcher *dispatch.Dispatcher
+	People     *directory.Editor
+	Devices    *devices.Registry
+	Policy     *policy.Policy
+	Cards      *card.Renderer
+}
+
+// Operations are those of one tenant. Either role may use those that take no [Actor].
+type Operations struct {
+	// Passkeys holds the keys and sessions of the admins themselves.
+	Passkeys *devices.Registry
+
+	parts Parts
+
+	counting sync.Mutex
+	counted  map[string]*Activity
+}
+
+// New returns the operations. It does no I/O.
+func New(parts Parts) *Operations {
+	o := &Operations{parts: parts, counted: map[string]*Activity{}}
+	o.Passkeys = devices.New(devices.Parts{Config: parts.Config, Service: parts.Service, Master: parts.Master, Realm: "console", User: o.holder})
+	return o
+}
+
+// Actor is who asks for a change. The zero Actor may make none.
+type Actor struct {
+	// name is as in an event.
+	name string
+	role config.Role
+}
+
+// Command is whoever runs a command, and so holds the config and the master key.
+func Command() Actor { return Actor{"command", config.RoleAdmin} }
+
+// MayChange reports whether the actor is more than an auditor.
+func (a Actor) MayChange() bool { return a.role == config.RoleAdmin }
+
+// permit is the first step of every change. action completes "an auditor cannot".
+func (o *Operations) permit(ctx context.Context, by Actor, action string) error {
+	if by.MayChange() {
+		return nil
+	}
+	if err := o.parts.Service.Record(ctx, by.name, Refused, event.Body{Actor: by.name, Reason: "an auditor cannot " + action}); err != nil {
+		return err
+	}
+	return refusal.New(refusal.Forbidden, "an auditor cannot %s; that needs role: admin in the config", action)
+}

@@ -1,0 +1,81 @@
+// Package adminapi serves the operations of package admin as JSON, under /admin.
+// It checks the bearer token and translates; what a role may do is not decided here.
+package adminapi
+
+import (
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/argseal/argseal/internal/admin"
+	"github.com/argseal/argseal/internal/wire"
+)
+
+// call is a request whose token has been checked.
+type call struct {
+	*http.Request
+	ops *admin.Operations
+	by  admin.Actor
+}
+
+type handler func(http.ResponseWriter, call) error
+
+// Mount adds the routes to mux.
+func Mount(mux *http.ServeMux, ops *admin.Operations, log *slog.Logger) {
+	for pattern, h := range map[string]handler{
+		"GET /admin/overview":                       answer(overview),
+		"GET /admin/events":                         answer(events),
+		"GET /admin/approvals":                      answer(approvals),
+		"GET /admin/approvals/{id}":                 answer(oneApproval),
+		"GET /admin/approvals/{id}/receipt":         answer(oneReceipt),
+		"POST /admin/approvals/{id}/cancel":         answer(cancel),
+		"GET /admin/channels":                       answer(channels),
+		"POST /admin/channels/{name}/test":          answer(testChannel),
+		"POST /admin/channels/{name}/pause":         change(pause),
+		"POST /admin/channels/{name}/resume":        change(resume),
+		"GET /admin/users":                          answer(users),
+		"GET /admin/users/{id}":                     answer(oneUser),
+		"POST /admin/users/{id}/invite":             answer(invite),
+		"POST /admin/users/{id}/disable":            change(disable),
+		"POST /admin/users/{id}/enable":             change(enable),
+		"DELETE /admin/users/{id}/devices/{device}": change(removeDevice),
+		"GET /admin/policy":                         answer(rules),
+		"POST /admin/policy/try":                    answer(try),
+	} {
+		mux.Handle(pattern, wire.Handler(func(w http.ResponseWriter, r *http.Request) error {
+			by, err := ops.ByToken(bearer(r))
+			if err != nil {
+				w.Header().Set("WWW-Authenticate", "Bearer")
+				return err
+			}
+			return h(w, call{r, ops, by})
+		}).Serve(log))
+	}
+}
+
+func bearer(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
+}
+
+func answer[T any](route func(call) (T, error)) handler {
+	return func(w http.ResponseWriter, c call) error {
+		body, err := route(c)
+		if err != nil {
+			return err
+		}
+		return wire.JSON(w, http.StatusOK, body)
+	}
+}
+
+func change(route func(call) error) handler {
+	return func(w http.ResponseWriter, c call) error {
+		err := route(c)
+		if err == nil {
+			w.WriteHeader(http.StatusNoContent)
+		}
+		return err
+	}
+}

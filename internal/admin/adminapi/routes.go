@@ -1,0 +1,116 @@
+package adminapi
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/argseal/argseal/internal/admin"
+	"github.com/argseal/argseal/internal/ask"
+	"github.com/argseal/argseal/internal/dispatch"
+	"github.com/argseal/argseal/internal/receipt"
+	"github.com/argseal/argseal/internal/wire"
+)
+
+// read takes an empty body as an empty object.
+func read[T any](c call, options ...json.Options) (*T, error) {
+	body, err := wire.Body(c.Request)
+	if err != nil || len(body) == 0 {
+		return new(T), err
+	}
+	return wire.ParseJSON[T](body, "the body", options...)
+}
+
+func overview(c call) (*admin.Activity, error) {
+	return c.ops.Activity(c.Context(), c.URL.Query().Get("period"))
+}
+
+func events(c call) (admin.EventPage, error) {
+	filter, err := admin.ParseFilter(c.URL.Query())
+	if err != nil {
+		return admin.EventPage{}, err
+	}
+	return c.ops.Events(c.Context(), filter)
+}
+
+func approvals(c call) (admin.ApprovalPage, error) {
+	filter, err := admin.ParseFilter(c.URL.Query())
+	if err != nil {
+		return admin.ApprovalPage{}, err
+	}
+	return c.ops.Approvals(c.Context(), filter)
+}
+
+func oneApproval(c call) (*admin.Approval, error) {
+	return c.ops.Approval(c.Context(), c.PathValue("id"))
+}
+
+func oneReceipt(c call) (*receipt.Receipt, error) {
+	return c.ops.Receipt(c.Context(), c.PathValue("id"))
+}
+
+func cancel(c call) (admin.Summary, error) {
+	body, err := read[struct {
+		Reason string `json:"reason"`
+	}](c)
+	if err != nil {
+		return admin.Summary{}, err
+	}
+	return c.ops.Cancel(c.Context(), c.by, c.PathValue("id"), body.Reason)
+}
+
+func channels(c call) (admin.Delivery, error) { return c.ops.Channels(c.Context()) }
+
+type tested struct {
+	Results []dispatch.Trial `json:"results"`
+}
+
+func testChannel(c call) (tested, error) {
+	body, err := read[struct {
+		User string `json:"user"`
+	}](c)
+	if err != nil {
+		return tested{}, err
+	}
+	trials, err := c.ops.TestChannels(c.Context(), c.by, body.User, c.PathValue("name"))
+	return tested{trials}, err
+}
+
+func pause(c call) error { return c.ops.SetPaused(c.Context(), c.by, c.PathValue("name"), true) }
+
+func resume(c call) error { return c.ops.SetPaused(c.Context(), c.by, c.PathValue("name"), false) }
+
+func users(c call) (admin.UserPage, error) {
+	query := c.URL.Query()
+	return c.ops.Users(c.Context(), query.Get("q"), query.Get("after"))
+}
+
+func oneUser(c call) (admin.User, error) { return c.ops.User(c.Context(), c.PathValue("id")) }
+
+type invitation struct {
+	URL     string    `json:"url"`
+	Expires time.Time `json:"expires"`
+}
+
+func invite(c call) (invitation, error) {
+	made, err := c.ops.Invite(c.Context(), c.by, c.PathValue("id"))
+	return invitation{made.URL, made.Expires}, err
+}
+
+func disable(c call) error { return c.ops.Disable(c.Context(), c.by, c.PathValue("id")) }
+
+func enable(c call) error { return c.ops.Enable(c.Context(), c.by, c.PathValue("id")) }
+
+func removeDevice(c call) error {
+	return c.ops.RemoveDevice(c.Context(), c.by, c.PathValue("id"), c.PathValue("device"))
+}
+
+func rules(c call) (admin.Rules, error) { return c.ops.Rules(), nil }
+
+func try(c call) (*admin.Preview, error) {
+	trial, err := read[admin.Trial](c, ask.RawJSON())
+	if err != nil {
+		return nil, err
+	}
+	return c.ops.Try(c.Context(), *trial)
+}

@@ -1,0 +1,142 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/ask"
+	"github.com/argseal/argseal/internal/audit"
+	"github.com/argseal/argseal/internal/card"
+	"github.com/argseal/argseal/internal/event"
+	"github.com/argseal/argseal/internal/receipt"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/tier"
+)
+
+// Summary is an approval in a list.
+type Summary struct {
+	ID     string         `json:"approval_id"`
+	Status approval.State `json:"status"`
+	User   string         `json:"user"`
+	Client string         `json:"client"`
+	Tool   string         `json:"tool,omitzero"`
+	Tier   tier.Tier      `json:"tier"`
+	// Title is the card's, if there is one.
+	Title       string    `json:"title,omitzero"`
+	Correlation string    `json:"correlation_id"`
+	Created     time.Time `json:"created"`
+	Expires     time.Time `json:"expires"`
+	// Open is set while it can be cancelled.
+	Open bool `json:"open"`
+}
+
+// Approval is all that an operator may see of one.
+type Approval struct {
+	Summary
+	Args     jsontext.Value `json:"args,omitzero"`
+	ArgsHash string         `json:"args_hash,omitzero"`
+	// Card has an empty salt, so that its digest cannot be worked out.
+	Card   *card.Card    `json:"card,omitzero"`
+	Policy *event.Policy `json:"policy,omitzero"`
+	// Claimed is the client's word, which the server could not check.
+	Claimed *approval.Claims `json:"claimed,omitzero"`
+	// Reported is set if the person said that they did not ask for this.
+	Reported bool    `json:"reported"`
+	Timeline []Event `json:"timeline"`
+}
+
+func summarise(id string, state approval.State, r *approval.Request) Summary {
+	s := Summary{
+		ID: id, Status: state, User: r.User, Client: r.Client, Tool: r.Tool(), Tier: r.Needs.Tier,
+		Correlation: r.Correlation, Created: r.Created, Expires: r.Expires,
+		Open: approval.Cancelled.Follows(state) && (state != approval.Issued || r.Call != nil),
+	}
+	if r.Card != nil {
+		s.Title = r.Card.Title
+	}
+	return s
+}
+
+func unsalted(c *card.Card) *card.Card {
+	if c == nil {
+		return nil
+	}
+	shown := *c
+	shown.Salt = ""
+	return &shown
+}
+
+// Approval returns one approval. It reads the audit log, and so also finds one
+// that has left the working set.
+func (o *Operations) Approval(ctx context.Context, id string) (*Approval, error) {
+	// An end that no timer has written yet would be missing from the timeline.
+	if _, err := o.parts.Service.Settle(ctx, id); err != nil {
+		return nil, err
+	}
+	return o.recorded(ctx, id)
+}
+
+func (o *Operations) recorded(ctx context.Context, id string) (*Approval, error) {
+	events, err := o.parts.Audit.Timeline(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	first, err := firstBody(events)
+	if err != nil {
+		return nil, err
+	}
+	a := &Approval{Card: unsalted(first.Request.Card), Policy: first.Policy, Claimed: first.Claimed}
+	var state approval.State
+	for _, e := range events {
+		if next, moved := receipt.StateOf(e.Type); moved {
+			state = next
+		}
+		a.Reported = a.Reported || e.Type == event.ClientReported
+	}
+	a.Summary = summarise(id, state, first.Request)
+	if call := first.Request.Call; call != nil {
+		a.Args, a.ArgsHash = call.Args, call.ArgsHash
+	}
+	a.Timeline, err = told(events)
+	return a, err
+}
+
+func firstBody(events []audit.Event) (*event.Body, error) {
+	if len(events) == 0 {
+		return nil, refusal.New(refusal.NotFound, "no approval has that id; check it, or search by user or correlation id")
+	}
+	body, err := events[0].Body()
+	if err == nil && body.Request == nil {
+		return nil, refusal.New(refusal.NotFound, "the details of this approval have been erased from the audit log")
+	}
+	return body, err
+}
+
+// Receipt returns the proof of an approval that has left pending.
+func (o *Operations) Receipt(ctx context.Context, id string) (*receipt.Receipt, error) {
+	return o.parts.Audit.Receipt(ctx, id, nil)
+}
+
+// Cancel withdraws an approval that is open. The reason goes into its receipt.
+func (o *Operations) Cancel(ctx context.Context, by Actor, id, reason string) (Summary, error) {
+	const longestReason = 200
+	if err := o.permit(ctx, by, "cancel an approval"); err != nil {
+		return Summary{}, err
+	}
+	if err := ask.Label("reason", reason, longestReason); err != nil {
+		return Summary{}, err
+	}
+	a, err := o.parts.Service.Cancel(ctx, id, by.name, cmp.Or(strings.TrimSpace(reason), "an admin withdrew it"))
+	if err != nil {
+		return Summary{}, err
+	}
+	if a.State != approval.Cancelled {
+		return Summary{}, refusal.New(refusal.Conflict, "this approval had already ended as %s, so there is nothing to cancel", a.State)
+	}
+	return summarise(id, a.State, a.Request), nil
+}

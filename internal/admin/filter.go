@@ -1,0 +1,79 @@
+package admin
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/audit"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// maxTerm is the limit, in bytes, on anything that is searched for.
+const maxTerm = 512
+
+// Filter picks approvals or events. Its User may be any login hint.
+type Filter struct {
+	audit.Query
+	// Before is the Next of the page before, or 0.
+	Before int64
+}
+
+// ParseFilter reads the parameters user, client, tool, correlation_id, status,
+// type, since, until and before.
+func ParseFilter(params url.Values) (f Filter, err error) {
+	var status, since, until, before string
+	for name, into := range map[string]*string{
+		"user": &f.User, "client": &f.Client, "tool": &f.Tool, "correlation_id": &f.Correlation, "type": &f.Type,
+		"status": &status, "since": &since, "until": &until, "before": &before,
+	} {
+		if *into, err = term(name, params.Get(name)); err != nil {
+			return f, err
+		}
+	}
+	if f.State = approval.State(strings.ToLower(status)); f.State != "" && !f.State.Known() {
+		return f, refusal.New(refusal.InvalidRequest, "status %q is not a state; write one such as pending, redeemed or denied", status)
+	}
+	if f.Before, err = strconv.ParseInt(before, 10, 64); before != "" && (err != nil || f.Before < 0) {
+		return f, refusal.New(refusal.InvalidRequest, "before must be the next of an earlier page; leave it out for the first page")
+	}
+	if f.Since, err = moment("since", since, 0); err != nil {
+		return f, err
+	}
+	f.Until, err = moment("until", until, day)
+	return f, err
+}
+
+func term(name, text string) (string, error) {
+	if len(text) > maxTerm {
+		return "", refusal.New(refusal.InvalidRequest, "%s is over the limit of %d bytes; shorten it", name, maxTerm)
+	}
+	return strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD")), nil
+}
+
+// moment reads a time, or a date in UTC, of which it takes the point intoDay.
+func moment(name, text string, intoDay time.Duration) (time.Time, error) {
+	if date, err := time.Parse(time.DateOnly, text); err == nil {
+		return date.Add(intoDay), nil
+	}
+	// The plus of an offset arrives as a space unless it was percent-encoded.
+	at, err := time.Parse(time.RFC3339, strings.ReplaceAll(text, " ", "+"))
+	if err != nil && text != "" {
+		return at, refusal.New(refusal.InvalidRequest, "%s is not a date or a time; write it like 2026-03-01 or 2026-03-01T09:00:00Z", name)
+	}
+	return at, nil
+}
+
+// query turns a hint into the id that events hold. A hint that finds nobody is
+// taken as an id: the user may have been removed, or their directory be down.
+func (o *Operations) query(ctx context.Context, f Filter) audit.Query {
+	if f.User != "" {
+		if user, err := o.parts.People.ByHint(ctx, f.User); err == nil {
+			f.User = user.ID
+		}
+	}
+	return f.Query
+}

@@ -9,9 +9,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
+	"github.com/argseal/argseal/internal/admin"
 	"github.com/argseal/argseal/internal/directory"
 	"github.com/argseal/argseal/internal/person"
-	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/tenant"
 )
 
@@ -112,15 +112,12 @@ func disableCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "disable ID", Short: "Disable a user, whatever their source, and cancel what they have open", Args: cobra.ExactArgs(1)}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
 		id := args[0]
-		switch _, err := t.Users.Record(cmd.Context(), id); {
-		case refusal.From(err) != nil:
-			return noSuchUser(id)
-		case err != nil:
-			// A lookup webhook that is down must not stand in the way of shutting someone out.
-			fmt.Fprintf(cmd.ErrOrStderr(), "Could not check that the user exists: %v\n", err)
-		}
-		if err := t.Service.SetDisabled(cmd.Context(), id, true, byCommand); err != nil {
+		known, err := t.Admin.Disable(cmd.Context(), admin.Command(), id)
+		if err != nil {
 			return err
+		}
+		if !known {
+			fmt.Fprintln(cmd.ErrOrStderr(), "The directory did not answer, so the id is unchecked; make sure that it is spelt right.")
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "Disabled %q and cancelled what was open.\n", id)
 		return nil
@@ -131,18 +128,8 @@ func enableCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "enable ID", Short: "Undo `users disable`", Args: cobra.ExactArgs(1)}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
 		id := args[0]
-		record, err := t.Users.Record(cmd.Context(), id)
-		if refusal.From(err) != nil {
-			return noSuchUser(id)
-		}
-		if err == nil {
-			err = t.Service.SetDisabled(cmd.Context(), id, false, byCommand)
-		}
-		if err != nil {
+		if err := t.Admin.Enable(cmd.Context(), admin.Command(), id); err != nil {
 			return err
-		}
-		if record.User.Disabled {
-			return fmt.Errorf("%q is still disabled by %s; enable them there too", id, record.Source.Origin())
 		}
 		fmt.Fprintf(cmd.OutOrStdout(), "Enabled %q.\n", id)
 		return nil
@@ -158,8 +145,4 @@ func removeUserCommand() *cobra.Command {
 		fmt.Fprintf(cmd.OutOrStdout(), "Removed %q and their devices.\n", args[0])
 		return nil
 	})
-}
-
-func noSuchUser(id string) error {
-	return fmt.Errorf("no user has the id %q; `argseal users list` shows the ids", id)
 }

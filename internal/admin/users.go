@@ -81,6 +81,9 @@ func (o *Operations) records(ctx context.Context, text, after string) ([]*direct
 }
 
 func (o *Operations) record(ctx context.Context, id string) (*directory.Record, error) {
+	if id == "" {
+		return nil, refusal.New(refusal.NotFound, "the user's id is missing; pick a user from the list")
+	}
 	record, err := o.parts.People.Record(ctx, id)
 	if refusal.From(err) != nil {
 		return nil, refusal.New(refusal.NotFound, "no user has the id %.100q; `argseal users list` shows the ids", id)
@@ -133,15 +136,15 @@ func (o *Operations) Invite(ctx context.Context, by Actor, id string) (devices.I
 }
 
 // Disable shuts a user out, whatever their source says, and cancels what they have open.
-func (o *Operations) Disable(ctx context.Context, by Actor, id string) error {
+// A lookup webhook that is down does not stand in the way; known is then false.
+func (o *Operations) Disable(ctx context.Context, by Actor, id string) (known bool, err error) {
 	if err := o.permit(ctx, by, "disable a user"); err != nil {
-		return err
+		return false, err
 	}
-	// A lookup webhook that is down must not stand in the way of shutting someone out.
-	if _, err := o.record(ctx, id); refusal.From(err) != nil {
-		return err
+	if _, err = o.record(ctx, id); refusal.From(err) != nil {
+		return false, err
 	}
-	return o.parts.Service.SetDisabled(ctx, id, true, by.name)
+	return err == nil, o.parts.Service.SetDisabled(ctx, id, true, by.name)
 }
 
 // Enable undoes Disable. If the user's source disables them too, it then says so in a refusal.

@@ -57,7 +57,8 @@ func (s *server) settleUser(v *visit, err error, done string) error {
 }
 
 func (s *server) disable(v *visit) error {
-	return s.settleUser(v, s.Admin.Disable(v.Context(), v.by, userID(v)), "disabled")
+	_, err := s.Admin.Disable(v.Context(), v.by, userID(v))
+	return s.settleUser(v, err, "disabled")
 }
 
 func (s *server) enable(v *visit) error {

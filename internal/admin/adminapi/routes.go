@@ -97,7 +97,10 @@ func invite(c call) (invitation, error) {
 	return invitation{made.URL, made.Expires}, err
 }
 
-func disable(c call) error { return c.ops.Disable(c.Context(), c.by, c.PathValue("id")) }
+func disable(c call) error {
+	_, err := c.ops.Disable(c.Context(), c.by, c.PathValue("id"))
+	return err
+}
 
 func enable(c call) error { return c.ops.Enable(c.Context(), c.by, c.PathValue("id")) }
 

@@ -49,11 +49,11 @@ func TestApprovalsAreFoundReadAndCancelled(t *testing.T) {
 
 		one := robot.Get("/admin/approvals/"+ran.ID).Want(http.StatusOK, "")
 		same(t, "the arguments", one.Field("args"), testbed.RefundArgs)
-		same(t, "the title", one.Field("card.title"), "Refund $240.00 on order 8821")
+		same(t, "the title", one.Field("card.title"), "Refund $240.00 USD on order 8821")
 		wantIn(t, one.Field("timeline"), "agent made the request", "u1 approved", "payments redeemed")
 		file := bed.Write("receipt.json", robot.Get("/admin/approvals/"+ran.ID+"/receipt").Want(http.StatusOK, "").Body)
 		keys := bed.Write("jwks.json", bed.Anyone().Get(bed.Anyone().Get("/.well-known/openid-configuration").Field("jwks_uri")).Body)
-		wantIn(t, bed.MustRun("verify", file, "--jwks", keys), "is valid")
+		wantIn(t, bed.MustRun("verify", file, "--keys", keys), "is valid")
 		robot.Get("/admin/approvals/nothing").Want(http.StatusNotFound, "not_found")
 
 		cancel := func(id, body string) *testbed.Reply { return robot.JSON("/admin/approvals/"+id+"/cancel", "%s", body) }
@@ -92,7 +92,7 @@ func TestPagesListEachApprovalOnceAlsoAfterItLeavesTheWorkingSet(t *testing.T) {
 			}
 			same(t, "the state", second.Field("approvals.0.status"), "cancelled")
 		}
-		same(t, "the card", robot.Get("/admin/approvals/"+last.ID).Field("card.title"), "Refund $240.00 on order 52")
+		same(t, "the card", robot.Get("/admin/approvals/"+last.ID).Field("card.title"), "Refund $240.00 USD on order 52")
 	})
 }
 

@@ -18,7 +18,7 @@ type route struct{ method, path string }
 
 // changes reports whether a route is meant to change anything.
 func (r route) changes() bool {
-	return r.method != http.MethodGet && !strings.HasSuffix(r.path, "/try")
+	return r.method != http.MethodGet && !strings.Contains(r.path, "/policy/try")
 }
 
 // routes reads both edges' routes from their source, so that none that is added escapes these tests.
@@ -116,7 +116,7 @@ func TestNothingThatAnAdminSeesLeadsToADecision(t *testing.T) {
 				seen.WriteString(r.visit(first, "").Body)
 			}
 		}
-		wantIn(t, seen.String(), "Refund $240.00 on order 8821", flow.ID, "not_pending")
+		wantIn(t, seen.String(), "Refund $240.00 USD on order 8821", flow.ID, "not_pending")
 		for name, secret := range secrets {
 			if strings.Contains(seen.String(), secret) {
 				t.Errorf("an admin can see %s, %q", name, secret)

@@ -57,7 +57,7 @@ func same(t *testing.T, what, got, want string) {
 func wantIn(t *testing.T, text string, parts ...string) {
 	t.Helper()
 	if missing := slices.DeleteFunc(parts, func(part string) bool { return strings.Contains(text, part) }); len(missing) > 0 {
-		t.Errorf("%q are not in:\n%s", missing, text)
+		t.Errorf("%q are not in:\n%s", missing, text[max(0, len(text)-1500):])
 	}
 }
 

@@ -6,13 +6,14 @@ import { text } from "node:stream/consumers";
 import Provider from "oidc-provider";
 
 const [port, secret] = process.argv.slice(2);
+const callbacks = ["inbox", "console"].map((realm) => `${process.env.ISSUER}/${realm}/upstream/callback`);
 const addresses = {
   verified: { email: "second@example.com", email_verified: true },
   unverified: { email: "second@example.com", email_verified: false },
 };
 
 const provider = new Provider(`http://127.0.0.1:${port}`, {
-  clients: [{ client_id: "argseal", client_secret: secret, redirect_uris: [`${process.env.ISSUER}/inbox/upstream/callback`] }],
+  clients: [{ client_id: "argseal", client_secret: secret, redirect_uris: callbacks }],
   claims: { email: ["email", "email_verified"], profile: ["name"] },
   cookies: { keys: [randomUUID()] },
   jwks: { keys: [generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" })] },

@@ -96,21 +96,14 @@ func serve(cmd *cobra.Command, files []string, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	s, err := server.Start(ctx, configs, server.Options{Tenant: tenant.Options{Log: log}})
+	s, err := server.Start(ctx, configs, server.Options{Tenant: tenant.Options{Log: log}, Profiles: profiles()})
 	if err != nil {
 		return err
 	}
 	for {
 		select {
 		case <-hangup:
-			if configs, err = server.Load(files); err == nil {
-				err = s.Reload(ctx, configs)
-			}
-			if err != nil {
-				log.Error("reload refused; the old config goes on", "error", err.Error())
-			} else {
-				log.Info("reloaded")
-			}
+			s.ReloadFiles(ctx, files)
 		case err := <-s.Failed():
 			return errors.Join(err, s.Stop())
 		case <-ctx.Done():

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -25,6 +26,7 @@ const (
 type admission struct {
 	gate   *load.Gate
 	bodies *semaphore.Weighted
+	shed   atomic.Int64
 }
 
 func newAdmission() *admission {
@@ -49,7 +51,7 @@ func (a *admission) guard(next http.Handler) http.Handler {
 			data, err := wire.ReadBody(metered, r.ContentLength)
 			switch {
 			case metered.starved:
-				wire.Unavailable(w)
+				a.refuse(w)
 				return
 			case err != nil:
 				wire.Refuse(w, refusal.From(err))
@@ -59,7 +61,7 @@ func (a *admission) guard(next http.Handler) http.Handler {
 		}
 		ctx, leave, ok := a.gate.Enter(r.Context())
 		if !ok {
-			wire.Unavailable(w)
+			a.refuse(w)
 			return
 		}
 		defer leave()
@@ -67,6 +69,11 @@ func (a *admission) guard(next http.Handler) http.Handler {
 		r.Body = body
 		next.ServeHTTP(w, r)
 	})
+}
+
+func (a *admission) refuse(w http.ResponseWriter) {
+	a.shed.Add(1)
+	wire.Unavailable(w)
 }
 
 // meteredBody charges the budget for bytes as they arrive, so that announcing

@@ -61,6 +61,9 @@ func checkApart(earlier, cfg *config.Config, faults *config.Faults) {
 	if a, b := earlier.Redis, cfg.Redis; a != nil && b != nil && a.Namespace != "" && a.Namespace == b.Namespace {
 		faults.Add(cfg.Pos.At("redis", "namespace"), "is also the namespace of %s; give each tenant its own", other)
 	}
+	if a, b := earlier.Metrics, cfg.Metrics; a != nil && b != nil && a.Listen == b.Listen && a.Profiling != b.Profiling {
+		faults.Add(cfg.Pos.At("metrics", "profiling"), "differs from that of %s, which has the same metrics.listen; make them agree, or listen apart", other)
+	}
 	if sameListener && !reflect.DeepEqual(earlier.TLS, cfg.TLS) {
 		faults.Add(cfg.Pos.At("tls"), "differs from that of %s, which has the same listen; make them agree, or listen apart", other)
 	}
@@ -73,6 +76,7 @@ func checkReloadable(old, cfg *config.Config, faults *config.Faults) {
 		"tls":      (old.TLS == nil) == (cfg.TLS == nil),
 		"data_dir": old.DataDir == cfg.DataDir,
 		"redis":    reflect.DeepEqual(old.Redis, cfg.Redis),
+		"metrics":  reflect.DeepEqual(old.Metrics, cfg.Metrics),
 	} {
 		if !same {
 			faults.Add(cfg.Pos.At(key), "cannot change in a reload; restart the server, or put the old value back")

@@ -46,10 +46,15 @@ func (s *Server) listen(ctx context.Context, address string, first *site) (*list
 			GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return l.site.Load().tls, nil },
 		})
 	}
-	l.http = &http.Server{
-		Handler: s.admission.guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			l.site.Load().ServeHTTP(w, r)
-		})),
+	l.http = s.httpServer(s.admission.guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		l.site.Load().ServeHTTP(w, r)
+	})))
+	return l, nil
+}
+
+func (s *Server) httpServer(handler http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           handler,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       bodyTimeout,
@@ -57,7 +62,6 @@ func (s *Server) listen(ctx context.Context, address string, first *site) (*list
 		IdleTimeout:       idleTimeout,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
 	}
-	return l, nil
 }
 
 func (l *listener) serve() error { return l.http.Serve(l.socket) }

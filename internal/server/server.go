@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
+	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/argseal/argseal/internal/config"
@@ -26,6 +29,8 @@ type Options struct {
 	Tenant tenant.Options
 	// Listener, if set, is used instead of the one address that the configs name.
 	Listener net.Listener
+	// Profiles serves /debug/pprof/ where a config turns profiling on.
+	Profiles http.Handler
 }
 
 // Server is a set of running tenants. Reload and Stop are called from one goroutine.
@@ -33,11 +38,15 @@ type Server struct {
 	options   Options
 	log       *slog.Logger
 	admission *admission
-	// stores outlive reloads, and stand in the order of the configs.
+	// stores and meters outlive reloads, and stand in the order of the configs.
 	stores    []store.Store
+	meters    []tenant.Meter
 	listeners map[string]*listener
+	monitors  map[string]*monitor
 	current   *generation
 	failed    chan error
+	// reloadRefused is 1 or 0.
+	reloadRefused atomic.Int32
 }
 
 // generation is the tenants of one reading of the configs.
@@ -52,7 +61,7 @@ type generation struct {
 func Start(ctx context.Context, configs []*config.Config, options Options) (*Server, error) {
 	s := &Server{
 		options: options, log: options.Tenant.Log, admission: newAdmission(),
-		listeners: map[string]*listener{}, failed: make(chan error, len(configs)),
+		listeners: map[string]*listener{}, monitors: map[string]*monitor{}, failed: make(chan error, 2*len(configs)),
 	}
 	if err := s.start(ctx, configs); err != nil {
 		return nil, errors.Join(err, s.Stop())
@@ -70,6 +79,11 @@ func (s *Server) start(ctx context.Context, configs []*config.Config) error {
 			return fmt.Errorf("%s: %w", cfg.Pos.File(), err)
 		}
 		s.stores = append(s.stores, st)
+		meter, err := s.meter(ctx, cfg, st)
+		if err != nil {
+			return err
+		}
+		s.meters = append(s.meters, meter)
 	}
 	first, err := s.build(ctx, configs)
 	if err != nil {
@@ -83,7 +97,7 @@ func (s *Server) start(ctx context.Context, configs []*config.Config) error {
 		s.listeners[address] = l
 	}
 	s.activate(first)
-	for _, l := range s.listeners {
+	for _, l := range s.sockets() {
 		go func() { s.failed <- l.serve() }()
 	}
 	for _, t := range first.tenants {
@@ -92,11 +106,19 @@ func (s *Server) start(ctx context.Context, configs []*config.Config) error {
 	return nil
 }
 
+func (s *Server) sockets() []*listener {
+	all := slices.Collect(maps.Values(s.listeners))
+	for _, m := range s.monitors {
+		all = append(all, m.listener)
+	}
+	return all
+}
+
 func (s *Server) build(ctx context.Context, configs []*config.Config) (*generation, error) {
 	g := &generation{sites: map[string]*site{}}
 	for i, cfg := range configs {
 		options := s.options.Tenant
-		options.Store = s.stores[i]
+		options.Store, options.Meter = s.stores[i], s.meters[i]
 		t, err := tenant.Open(ctx, cfg, options)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", cfg.Pos.File(), err)
@@ -159,6 +181,21 @@ func (s *Server) Reload(ctx context.Context, configs []*config.Config) error {
 	return err
 }
 
+// ReloadFiles reads the files again and reloads. It logs and counts the result.
+func (s *Server) ReloadFiles(ctx context.Context, files []string) {
+	configs, err := Load(files)
+	if err == nil {
+		err = s.Reload(ctx, configs)
+	}
+	if err != nil {
+		s.reloadRefused.Store(1)
+		s.log.Error("reload refused; the old config goes on", "error", err.Error())
+		return
+	}
+	s.reloadRefused.Store(0)
+	s.log.Info("reloaded")
+}
+
 // Tenants returns the tenants that are being served.
 func (s *Server) Tenants() []*tenant.Tenant { return slices.Clone(s.current.tenants) }
 
@@ -171,7 +208,7 @@ func (s *Server) Stop() error {
 	defer cancel()
 	s.current.releaseWaiters()
 	var stopping sync.WaitGroup
-	for _, l := range s.listeners {
+	for _, l := range s.sockets() {
 		stopping.Go(func() { l.stop(ctx) })
 	}
 	stopping.Wait()

@@ -33,7 +33,7 @@ func (t *Tenant) openOperations() {
 }
 
 func (t *Tenant) observe(kind event.Type, body *event.Body) {
-	t.Log.Debug("event", "type", kind, "client", body.Client)
+	t.Log.Debug("event", "type", kind, "approval_id", body.Approval, "client", body.Client)
 	if t.options.Meter == nil {
 		return
 	}

@@ -2,6 +2,7 @@ package redis
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -25,7 +26,9 @@ func (d directory) keys() []string {
 
 // putScript takes (id, entry) pairs, where an empty entry deletes. An entry is
 // its keys and then its value, each after its length, as backend.Pack writes them.
+// KEYS[4] names this one call, so that a resent copy cannot undo a later write.
 var putScript = goredis.NewScript(`
+if not redis.call('SET', KEYS[4], '', 'NX', 'PX', '60000') then return 1 end
 local function eachKey(entry, visit)
   local at = 1
   while true do
@@ -62,7 +65,7 @@ func (d directory) Put(ctx context.Context, entries ...store.Entry) error {
 		for _, e := range part {
 			args = append(args, e.ID, backend.Pack(backend.Pack(nil, e.Keys...), e.Value))
 		}
-		if _, err := d.script(ctx, tenantShard, putScript, d.keys(), args...); err != nil {
+		if err := d.put(ctx, args...); err != nil {
 			return err
 		}
 	}
@@ -70,7 +73,11 @@ func (d directory) Put(ctx context.Context, entries ...store.Entry) error {
 }
 
 func (d directory) Delete(ctx context.Context, id string) error {
-	_, err := d.script(ctx, tenantShard, putScript, d.keys(), id, "")
+	return d.put(ctx, id, "")
+}
+
+func (d directory) put(ctx context.Context, pairs ...any) error {
+	_, err := d.script(ctx, tenantShard, putScript, append(d.keys(), d.key(tenantShard, "put:"+rand.Text())), pairs...)
 	return err
 }
 

@@ -33,22 +33,24 @@ type replicas struct {
 
 // observe keeps the most replicas that were ever online: one that has dropped
 // out can come back stale and be promoted. A failover uses one up, but the last
-// must be replaced before anything is acknowledged again.
+// must be replaced before anything is acknowledged again. A primary that merely
+// restarted also has a new history, but does not name the old one as its source.
 func (r *replicas) observe(about info, options Options) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	history := about.get("master_replid")
-	if history != r.history && r.need > 1 {
+	if about.get("master_replid2") == r.history && history != r.history && r.need > 1 {
 		r.need--
 	}
 	r.history, r.need = history, max(r.need, about.onlineReplicas())
+	if options.SentinelMaster != "" {
+		r.need = max(r.need, 1)
+	}
 	switch {
 	case options.Replicas != nil && options.AllowLoss:
 		r.need = *options.Replicas
 	case options.Replicas != nil:
 		r.need = max(r.need, *options.Replicas)
-	case options.SentinelMaster != "":
-		r.need = max(r.need, 1)
 	}
 }
 
@@ -125,16 +127,22 @@ func (l *lane) countReplicas(ctx context.Context, primary goredis.UniversalClien
 	return nil
 }
 
-// confirm returns once the replicas have all that the primary has now.
-func (l *lane) confirm(ctx context.Context) error {
-	if need, _ := l.replicas.state(); need == 0 {
-		return nil
-	}
-	return l.write(ctx, func(pipe goredis.Pipeliner) { l.probe(ctx, pipe) })
+func (l *lane) hasReplicas() bool {
+	need, _ := l.replicas.state()
+	return need > 0
+}
+
+// confirm returns once the replicas have all that the commands of read saw. They
+// share a connection with the WAIT, so a failover cannot come between the two.
+func (l *lane) confirm(ctx context.Context, read func(goredis.Pipeliner)) error {
+	return l.write(ctx, func(pipe goredis.Pipeliner) {
+		read(pipe)
+		l.probe(ctx, pipe)
+	})
 }
 
 func (l *lane) confirmOn(ctx context.Context, primary goredis.UniversalClient) error {
-	if need, _ := l.replicas.state(); need == 0 {
+	if !l.hasReplicas() {
 		return nil
 	}
 	return l.replicated(ctx, primary, func(pipe goredis.Pipeliner) { l.probe(ctx, pipe) })

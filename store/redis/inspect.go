@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,6 +34,9 @@ func (d *db) inspect(ctx context.Context) error {
 	}
 	if hidden {
 		d.log.Warn("this Redis hides CONFIG, so its durability cannot be checked; a token works only once only if it loses no acknowledged write and evicts nothing")
+	}
+	if d.options.Replicas == nil && slices.ContainsFunc(d.distinctLanes(), (*lane).hasReplicas) {
+		d.log.Warn("redis.replicas is not set, so a node that starts while a replica is away will not wait for it; set it to the number of replicas of each primary")
 	}
 	// A script that fails half way is not undone, so each command in one is tried here first.
 	if err := permissionsScript.Run(ctx, d.client, []string{d.key(tenantShard, "try"), formatKey}, format).Err(); err != nil {

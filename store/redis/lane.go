@@ -3,6 +3,7 @@ package redis
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -108,9 +109,13 @@ func (l *lane) sendAll(batch []*command) {
 	for _, c := range batch {
 		c.sent = c.add(ctx, pipe)
 	}
-	// Each command carries its own error.
-	_, _ = pipe.Exec(ctx)
+	// A command that was never sent may carry no error, and must not read as a missing key.
+	_, err := pipe.Exec(ctx)
+	unsent := err != nil && !slices.ContainsFunc(batch, func(c *command) bool { return c.sent.Err() != nil })
 	for _, c := range batch {
+		if unsent {
+			c.sent.SetErr(err)
+		}
 		close(c.done)
 	}
 }

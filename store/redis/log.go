@@ -46,17 +46,17 @@ func (l log) Head(ctx context.Context) (head store.Head, err error) {
 	if err != nil {
 		return head, err
 	}
+	if size, _ := strconv.ParseInt(fields.Val()["size"], 10, 64); l.confirmedSize.Load() != size && l.lanes[tenantShard].hasReplicas() {
+		if err := l.lanes[tenantShard].confirm(ctx, func(pipe goredis.Pipeliner) { fields = pipe.HGetAll(ctx, l.keys()[0]) }); err != nil {
+			return head, err
+		}
+	}
 	head.Base, _ = strconv.ParseInt(fields.Val()["base"], 10, 64)
 	head.Size, _ = strconv.ParseInt(fields.Val()["size"], 10, 64)
 	if value := fields.Val()["value"]; value != "" {
 		head.Value = []byte(value)
 	}
-	if l.confirmedSize.Load() != head.Size {
-		if err := l.lanes[tenantShard].confirm(ctx); err != nil {
-			return store.Head{}, err
-		}
-		l.confirmedSize.Store(head.Size)
-	}
+	l.confirmedSize.Store(head.Size)
 	return head, nil
 }
 

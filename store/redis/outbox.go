@@ -49,9 +49,28 @@ func unpackEvent(shard store.Shard, entry goredis.XMessage) (store.Queued, error
 	return store.Queued{Event: event, Shard: shard, Seq: millis<<counterBits | counter}, nil
 }
 
-// Read gives each shard an equal part of limit, and what is left to those that had more.
+// Read gives no event that a failover could still undo, since the log would keep it for good.
 func (o outbox) Read(ctx context.Context, after store.Cursor, limit int) ([]store.Queued, error) {
-	var pages [store.Shards][]store.Queued
+	for {
+		pages, err := o.readPages(ctx, after, limit)
+		if err != nil {
+			return nil, err
+		}
+		kept, err := o.confirm(ctx, pages)
+		if err != nil {
+			return nil, err
+		}
+		if kept {
+			events := slices.Concat(pages[:]...)
+			slices.SortStableFunc(events, func(a, b store.Queued) int { return cmp.Compare(a.Seq, b.Seq) })
+			return events, nil
+		}
+	}
+}
+
+// readPages gives each shard an equal part of limit, and what is left to those that had more.
+func (o outbox) readPages(ctx context.Context, after store.Cursor, limit int) (*[store.Shards][]store.Queued, error) {
+	pages := new([store.Shards][]store.Queued)
 	var drained [store.Shards]bool
 	for left, open := max(limit, 1), store.Shards; left > 0 && open > 0; {
 		count := (left + open - 1) / open
@@ -75,23 +94,32 @@ func (o outbox) Read(ctx context.Context, after store.Cursor, limit int) ([]stor
 			}
 		}
 	}
-	events := slices.Concat(pages[:]...)
-	slices.SortStableFunc(events, func(a, b store.Queued) int { return cmp.Compare(a.Seq, b.Seq) })
-	return events, o.confirm(ctx, events)
+	return pages, nil
 }
 
-// confirm keeps the log from recording a move that a failover could still undo.
-func (o outbox) confirm(ctx context.Context, events []store.Queued) error {
-	confirmed := map[*lane]bool{}
-	for _, e := range events {
-		if l := o.lanes[e.Shard]; !confirmed[l] {
-			if err := l.confirm(ctx); err != nil {
-				return err
+// confirm reports whether the replicas have the last event of each page, and so all before it.
+func (o outbox) confirm(ctx context.Context, pages *[store.Shards][]store.Queued) (kept bool, err error) {
+	for _, l := range o.distinctLanes() {
+		var lasts []store.Queued
+		for shard, page := range pages {
+			if o.lanes[shard] == l && len(page) > 0 {
+				lasts = append(lasts, page[len(page)-1])
 			}
-			confirmed[l] = true
+		}
+		if len(lasts) == 0 || !l.hasReplicas() {
+			continue
+		}
+		found := make([]*goredis.XMessageSliceCmd, len(lasts))
+		err := l.confirm(ctx, func(pipe goredis.Pipeliner) {
+			for i, e := range lasts {
+				found[i] = pipe.XRange(ctx, o.key(e.Shard, outboxKey), streamID(e.Seq), streamID(e.Seq))
+			}
+		})
+		if err != nil || slices.ContainsFunc(found, func(c *goredis.XMessageSliceCmd) bool { return len(c.Val()) == 0 }) {
+			return false, err
 		}
 	}
-	return nil
+	return true, nil
 }
 
 func (o outbox) read(ctx context.Context, shard store.Shard, after int64, count int) ([]store.Queued, error) {

@@ -13,21 +13,22 @@ import (
 // commitScript checks a plan's reads and its deadline, and then makes its writes.
 //
 //	KEYS: the node's mark, then every key that is read or written
-//	ARGV: clock, commit number, deadline, wake channel, wake message, count of reads,
+//	ARGV: clock, commit number, deadline, wake channel, wake message, the node's time, count of reads,
 //	      then (key index, version) for each read,
 //	      then (argument count, command, key index, arguments...) for each write
 //
 // It answers {1, time} or {0, time, key, record, ...}. The mark holds the number
-// of the node's last commit, by which a resent one is known. It is written in
-// both cases, so that the WAIT which follows covers what was read or written.
+// of the node's last commit, negated if it was turned down, so that every copy
+// of a commit ends as the first did. It is always written, so that the WAIT
+// which follows covers what was read or written.
 var commitScript = goredis.NewScript(luaClock + `
-local last = redis.call('GET', KEYS[1])
-if last and tonumber(last) >= tonumber(ARGV[2]) then
-  redis.call('SET', KEYS[1], last, 'PX', 600000)
-  return {1, micros}
+local last = redis.call('GET', KEYS[1]) or '0'
+if math.abs(tonumber(last)) >= tonumber(ARGV[2]) then
+  redis.call('SET', KEYS[1], last, 'PX', '600000')
+  return {last == ARGV[2] and 1 or 0, micros}
 end
-local at, wrong = 7, {0, micros}
-for _ = 1, tonumber(ARGV[6]) do
+local at, wrong = 8, {0, micros}
+for _ = 1, tonumber(ARGV[7]) do
   local key = KEYS[tonumber(ARGV[at])]
   if redis.call('GETRANGE', key, '0', '7') ~= ARGV[at + 1] then
     wrong[#wrong + 1] = key
@@ -35,7 +36,8 @@ for _ = 1, tonumber(ARGV[6]) do
   end
   at = at + 2
 end
-if #wrong > 2 or now >= tonumber(ARGV[3]) then
+if #wrong > 2 or now >= tonumber(ARGV[3]) or now < tonumber(ARGV[6]) then
+  redis.call('SET', KEYS[1], '-' .. ARGV[2], 'PX', '600000')
   return wrong
 end
 while at <= #ARGV do
@@ -53,10 +55,15 @@ return {1, micros}`)
 // command that was held up on the network from landing long after its 503.
 const planLife = tripLimit + time.Second
 
+// clockSlack is how far a node may run ahead of Redis's clock, as it does after
+// a failover to a server whose clock is behind. More would stretch lifetimes.
+const clockSlack = 100 * time.Millisecond
+
 // plan is the commit script's input for one run of a group.
 type plan struct {
 	db       *db
 	shard    store.Shard
+	made     time.Time
 	deadline time.Time
 
 	keys    []string
@@ -69,7 +76,7 @@ type plan struct {
 
 func newPlan(d *db, shard store.Shard, now time.Time) *plan {
 	return &plan{
-		db: d, shard: shard, deadline: now.Add(planLife), keys: []string{d.key(shard, "mark:"+d.node)},
+		db: d, shard: shard, made: now, deadline: now.Add(planLife), keys: []string{d.key(shard, "mark:"+d.node)},
 		indexes: map[string]int{}, seen: map[string]stored{}, written: map[string]stored{},
 	}
 }
@@ -148,7 +155,7 @@ func (p *plan) send(pipe goredis.Pipeliner, number int64) *goredis.Cmd {
 	if len(p.wakes) > 0 {
 		wake = backend.Pack(backend.Pack(nil, p.db.node), p.wakes...)
 	}
-	args := make([]any, 0, 6+len(p.reads)+len(p.writes))
-	args = append(args, p.db.clockArg(), number, p.deadline.UnixMilli(), p.db.channel, wake, len(p.reads)/2)
+	args := make([]any, 0, 7+len(p.reads)+len(p.writes))
+	args = append(args, p.db.clockArg(), number, p.deadline.UnixMilli(), p.db.channel, wake, p.made.Add(-clockSlack).UnixMilli(), len(p.reads)/2)
 	return commitScript.EvalSha(context.Background(), pipe, p.keys, append(append(args, p.reads...), p.writes...)...)
 }

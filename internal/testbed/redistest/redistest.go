@@ -125,4 +125,4 @@ func (s *Server) await(what string, holds func() bool) {
 	}
 }
 
-func (s *Server) hostAndPort() string { return strings.Replace(s.Address, ":", " ", 1) }
+func hostAndPort(address string) string { return strings.Replace(address, ":", " ", 1) }

@@ -16,7 +16,7 @@ import (
 func (s *Server) AddReplica() *Server {
 	s.tb.Helper()
 	before := strings.Count(s.Info(), "state=online")
-	replica := Start(s.tb, "replicaof "+s.hostAndPort())
+	replica := Start(s.tb, "replicaof "+hostAndPort(s.Address))
 	s.AwaitReplicas(before + 1)
 	return replica
 }
@@ -42,27 +42,47 @@ const SentinelMaster = "argseal"
 type Watched struct {
 	Sentinel *Server
 	Servers  []*Server
+	// Proxies are where the Sentinel says that each server is.
+	Proxies []*Proxy
 }
 
 // StartWatched returns once the Sentinel could fail over to any of the replicas.
 func StartWatched(tb testing.TB, replicas int) *Watched {
 	tb.Helper()
-	w := &Watched{Servers: []*Server{Start(tb)}}
-	for range replicas {
-		w.Servers = append(w.Servers, w.Servers[0].AddReplica())
+	w := &Watched{}
+	for i := range 1 + replicas {
+		s := Start(tb)
+		w.Servers, w.Proxies = append(w.Servers, s), append(w.Proxies, s.Proxy())
+		_, number, _ := strings.Cut(w.Proxies[i].Address, ":")
+		s.Do("CONFIG SET replica-announce-port " + number)
+		if i > 0 {
+			s.Do("REPLICAOF " + hostAndPort(w.Proxies[0].Address))
+		}
+		s.Do("CONFIG REWRITE")
 	}
+	w.Servers[0].AwaitReplicas(replicas)
 	w.Sentinel = start(tb, []string{
-		fmt.Sprintf("sentinel monitor %s %s 1", SentinelMaster, w.Servers[0].hostAndPort()),
-		"sentinel down-after-milliseconds " + SentinelMaster + " 2000",
+		fmt.Sprintf("sentinel monitor %s %s 1", SentinelMaster, hostAndPort(w.Proxies[0].Address)),
+		"sentinel down-after-milliseconds " + SentinelMaster + " 60000",
 		"sentinel failover-timeout " + SentinelMaster + " 5000",
 	}, "--sentinel")
-	sentinel := w.client()
+	w.Sentinel.Do("SENTINEL DEBUG info-period 500 publish-period 250 tilt-period 1000")
+	w.Settle()
+	return w
+}
+
+// Settle waits until every other server follows the primary, and the Sentinel knows it.
+func (w *Watched) Settle() {
+	w.Sentinel.tb.Helper()
+	sentinel, replicas := w.client(), len(w.Servers)-1
 	defer sentinel.Close()
 	w.Sentinel.await("know its replicas", func() bool {
 		known := sentinel.Replicas(context.Background(), SentinelMaster).Val()
-		return len(known) == replicas && !slices.ContainsFunc(known, func(r map[string]string) bool { return r["master-link-status"] != "ok" })
+		return len(known) == replicas && sentinel.Master(context.Background(), SentinelMaster).Val()["flags"] == "master" &&
+			!slices.ContainsFunc(known, func(r map[string]string) bool { return r["master-link-status"] != "ok" || r["flags"] != "slave" }) &&
+			strings.Count(w.Primary().Info(), "state=online") == replicas
 	})
-	return w
+	w.Primary().AwaitReplicas(replicas)
 }
 
 func (w *Watched) client() *redis.SentinelClient {
@@ -74,17 +94,38 @@ func (w *Watched) Primary() *Server {
 	sentinel := w.client()
 	defer sentinel.Close()
 	address := strings.Join(sentinel.GetMasterAddrByName(context.Background(), SentinelMaster).Val(), ":")
-	i := slices.IndexFunc(w.Servers, func(s *Server) bool { return s.Address == address })
+	i := slices.IndexFunc(w.Proxies, func(p *Proxy) bool { return p.Address == address })
 	if i < 0 {
 		w.Sentinel.tb.Fatalf("the Sentinel names %q as its primary", address)
 	}
 	return w.Servers[i]
 }
 
-// AwaitFailover waits until the Sentinel names another primary than old.
-func (w *Watched) AwaitFailover(old *Server) {
+// ForceFailover promotes a replica while the primary lives and takes writes.
+func (w *Watched) ForceFailover() {
 	w.Sentinel.tb.Helper()
+	old, sentinel := w.Primary(), w.client()
+	defer sentinel.Close()
+	w.Sentinel.await("fail over", func() bool {
+		if w.Primary() != old {
+			return true
+		}
+		// The Sentinel declines while one is under way, or no replica is fit.
+		_ = sentinel.Failover(context.Background(), SentinelMaster).Err()
+		return false
+	})
+}
+
+// CrashPrimary kills the primary, and returns it once the Sentinel has promoted
+// a replica. At other times the Sentinel is patient, so that load is no crash.
+func (w *Watched) CrashPrimary() *Server {
+	w.Sentinel.tb.Helper()
+	old := w.Primary()
+	old.Kill()
+	w.Sentinel.Do("SENTINEL SET " + SentinelMaster + " down-after-milliseconds 2000")
 	w.Sentinel.await("fail over", func() bool { return w.Primary() != old })
+	w.Sentinel.Do("SENTINEL SET " + SentinelMaster + " down-after-milliseconds 60000")
+	return old
 }
 
 // StartCluster returns the three primaries of a Cluster that is ready.
@@ -98,7 +139,7 @@ func StartCluster(tb testing.TB) []*Server {
 		s.Do(fmt.Sprint("CLUSTER ADDSLOTSRANGE ", i*slots/size, (i+1)*slots/size-1))
 		s.Do(fmt.Sprint("CLUSTER SET-CONFIG-EPOCH ", i+1))
 		for _, earlier := range servers {
-			earlier.Do(fmt.Sprint("CLUSTER MEET ", s.hostAndPort(), " ", bus))
+			earlier.Do(fmt.Sprint("CLUSTER MEET ", hostAndPort(s.Address), " ", bus))
 		}
 		servers = append(servers, s)
 	}

@@ -69,9 +69,13 @@ func TestASessionEndsWithItsKeyItsUserOrItsSignOut(t *testing.T) {
 		if lost.isSignedIn() || leaving.isSignedIn() || !kept.isSignedIn() {
 			t.Errorf("signed in: removed key %t, signed out %t, kept %t", lost.isSignedIn(), leaving.isSignedIn(), kept.isSignedIn())
 		}
-		bed.MustRun("users", "disable", "u1")
-		if kept.isSignedIn() {
-			t.Error("a disabled user is still signed in")
+		unused := invite(bed, "u1")
+		for _, command := range []string{"disable", "enable"} {
+			bed.MustRun("users", command, "u1")
+			bed.Anyone().Get(unused).Want(http.StatusNotFound, "")
+			if kept.isSignedIn() {
+				t.Errorf("the session holds after users %s", command)
+			}
 		}
 	})
 }
@@ -79,10 +83,10 @@ func TestASessionEndsWithItsKeyItsUserOrItsSignOut(t *testing.T) {
 func TestTheInboxHasNothingWithoutACard(t *testing.T) {
 	t.Parallel()
 	bed := start(t, testbed.SQLite, "clients: [{id: agent, conceal_users: true}]")
-	owner := enrol(bed, "u1")
 	bed.MustRun("users", "disable", "u1")
 	decoy := bed.Ask(nil)
 	bed.MustRun("users", "enable", "u1")
+	owner := enrol(bed, "u1")
 	unseen, spoken := bed.Agent.Gate("get_balance", "{}"), bed.Agent.Gate("add_calendar_hold", "{}")
 
 	inbox := owner.signedIn.Get("/inbox").Body

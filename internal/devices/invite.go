@@ -24,6 +24,7 @@ type Invitation struct {
 // invitation is what is stored. A user has one at most, so a new one revokes the last.
 type invitation struct {
 	Hash    []byte    `json:"hash"`
+	Made    time.Time `json:"made"`
 	Expires time.Time `json:"expires"`
 	// Actor is who invited, as in an event.
 	Actor string `json:"actor"`
@@ -65,7 +66,7 @@ func (r *Registry) invite(ctx context.Context, id string, ttl time.Duration, sto
 	hash := sha256.Sum256([]byte(secret))
 	stored.Hash = hash[:]
 	err = r.parts.Service.Change(ctx, account.User.ID, func(c *service.Change) error {
-		stored.Expires = c.Now().Add(ttl)
+		stored.Made, stored.Expires = c.Now(), c.Now().Add(ttl)
 		r.invitations.Put(c, &stored, stored.Expires)
 		r.record(c, Invited, event.Body{Actor: stored.Actor})
 		if stored.Device == "" && !stored.First {
@@ -110,6 +111,7 @@ func (r *Registry) Invitee(ctx context.Context, secret string) (Account, error) 
 func (i *invitation) admits(secret string, account Account, now time.Time) bool {
 	hash := sha256.Sum256([]byte(secret))
 	profile := account.Profile
-	return subtle.ConstantTimeCompare(hash[:], i.Hash) == 1 && now.Before(i.Expires) && !profile.Disabled &&
+	return subtle.ConstantTimeCompare(hash[:], i.Hash) == 1 && now.Before(i.Expires) &&
+		!profile.Disabled && i.Made.After(profile.LastDisabled) &&
 		(!i.First || len(profile.Devices) == 0) && (i.Device == "" || profile.Device(i.Device) != nil)
 }

@@ -67,7 +67,7 @@ func noSession() error {
 }
 
 // Resume returns the session in a cookie. It is refused once its time is up, its
-// key is removed, its user is disabled, or it has signed out.
+// key is removed, its user has been disabled since, or it has signed out.
 func (r *Registry) Resume(ctx context.Context, sealed string) (*Session, error) {
 	c, ok := unseal[cookie](r, "session", sealed)
 	if !ok {
@@ -88,7 +88,7 @@ func (r *Registry) Resume(ctx context.Context, sealed string) (*Session, error) 
 	// Shards on different hosts may differ a little on the time.
 	const skew = 5 * time.Second
 	device, age := account.Profile.Device(c.Device), now.Sub(c.Checked)
-	if device == nil || *ended || age < -skew || age >= r.parts.Config.Site.SessionTTL {
+	if device == nil || *ended || !c.Checked.After(account.Profile.LastDisabled) || age < -skew || age >= r.parts.Config.Site.SessionTTL {
 		return nil, noSession()
 	}
 	return &Session{account, device, c.ID, c.Checked, age}, nil

@@ -49,8 +49,12 @@ func TestForgedCallsCannotFloodThePerson(t *testing.T) {
 	for range 6 {
 		l.dial("json", knownNumber).want("sign_in", "refund", refund(1))
 	}
-	if asked := strings.Count(strings.Join(l.Events(""), ""), `"type":"approval.pending"`); asked != 2 {
-		t.Fatalf("the person was asked %d times", asked)
+	events := strings.Join(l.Events(""), "")
+	if asked := strings.Count(events, `"type":"approval.pending"`); asked != 2 {
+		t.Errorf("the person was asked %d times", asked)
+	}
+	if strings.Contains(events, knownNumber) {
+		t.Error("the audit log holds the caller's number")
 	}
 }
 
@@ -147,4 +151,11 @@ func TestVapiGetsAnAnswerForEachCallOfABatch(t *testing.T) {
 			t.Errorf("got %s, want %s", result, want)
 		}
 	}
+}
+
+func TestAPlatformHoldsOnlyItsOwnScopes(t *testing.T) {
+	t.Parallel()
+	l := open(t, testbed.Options{Config: "tools: {refund: {scopes: [pay]}}\nplatforms: [{id: json, scopes: [pay]}]"})
+	l.dial("json", knownNumber).signIn().want("pending", "refund", refund(1))
+	l.dial("retell", knownNumber).signIn().want("refused", "refund", refund(1))
 }

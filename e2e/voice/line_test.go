@@ -174,13 +174,13 @@ func (h heard) id() string { return h.get("approval_id") }
 // use makes a tool call. As the model is told to, it tries again after an
 // outage, which a slow machine can cause.
 func (c *call) use(tool, args string) heard {
-	for {
+	for tries := 1; ; tries++ {
 		reply := c.post(c.body(tool, args))
 		h := heard(reply.Body)
 		if c.kind == "vapi" {
 			h = heard(reply.Field("results.0.result") + reply.Field("results.0.error"))
 		}
-		if h.get("status") != "unavailable" || c.t.Context().Err() != nil {
+		if h.get("status") != "unavailable" || tries == 10 {
 			return h
 		}
 	}

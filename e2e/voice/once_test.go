@@ -1,6 +1,7 @@
 package voice_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -115,4 +116,28 @@ func TestAReloadLetsAForwardFinish(t *testing.T) {
 	c.node.Reload()
 	c.until("succeeded", "opening_hours", "{}")
 	c.wantRuns("opening_hours", "{}")
+}
+
+func TestABackEndThatIsDownIsAFailureNotAnUnknown(t *testing.T) {
+	t.Parallel()
+	config := fmt.Sprintf(`tools: {opening_hours: {forward: {url: "http://127.0.0.1:%d", secret: %q}}}`, testbed.FreePort(t), testbed.HookSecret)
+	open(t, testbed.Options{Config: config}).dial("json", strangeNumber).until("failed", "opening_hours", "{}")
+}
+
+func TestAnOutageIsNoDenialAndHidesNoStoredResult(t *testing.T) {
+	t.Parallel()
+	l := open(t, testbed.Options{Config: `tools: {refund: {describe: {url: "${BACK_END}", secret: "` + testbed.HookSecret + `", timeout: 10s}}}`})
+	plain, vapi := l.dial("json", knownNumber).signIn(), l.dial("vapi", knownNumber).signIn()
+	l.backEndDoes(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"facts":[]}`) })
+	l.decide(plain.want("pending", "refund", refund(1)).id(), "approve")
+	plain.until("succeeded", "refund", refund(1))
+
+	l.backEndDoes(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
+	plain.want("succeeded", "refund", refund(1))
+	if reply := plain.post(plain.body("refund", refund(2))).Want(http.StatusServiceUnavailable, ""); reply.Field("say") != say.Unchecked {
+		t.Errorf("got %s", reply.Body)
+	}
+	if reply := vapi.post(vapi.body("refund", refund(2))).Want(http.StatusOK, ""); heard(reply.Field("results.0.error")).get("say") != say.Unchecked {
+		t.Errorf("got %s", reply.Body)
+	}
 }

@@ -33,10 +33,9 @@ func (c *Config) addSignInTool(f *Faults) {
 		}
 	}
 	if tool.Fields == nil {
-		tool.FieldOrder = []string{"caller_id", "call_id"}
+		tool.FieldOrder = []string{"call_id"}
 		tool.Fields = map[string]*Field{
-			"caller_id": {Label: "Number shown for the call", Labels: map[string]string{"es": "Número mostrado en la llamada", "ar": "الرقم الظاهر للمكالمة"}},
-			"call_id":   {Label: "Call reference", Labels: map[string]string{"es": "Referencia de la llamada", "ar": "مرجع المكالمة"}},
+			"call_id": {Label: "Call reference", Labels: map[string]string{"es": "Referencia de la llamada", "ar": "مرجع المكالمة"}},
 		}
 	}
 }

@@ -125,7 +125,8 @@ func (t *turn) ring(ctx context.Context, round int) (current *attempt, err error
 }
 
 func (t *turn) signInQuestion(round int) (*service.Ask, error) {
-	args, err := json.Marshal(map[string]string{"call_id": t.callID, "caller_id": t.caller})
+	// The number stays out: a receipt holds no contact address, and a forged one would only reassure.
+	args, err := json.Marshal(map[string]string{"call_id": t.callID})
 	if err != nil {
 		return nil, err
 	}

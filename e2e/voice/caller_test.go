@@ -77,7 +77,8 @@ func TestASignInIsBoundToItsPlatformCallAndUser(t *testing.T) {
 		c.until("succeeded", "get_balance", "{}")
 
 		// The same person, signed in to another phone call, has not heard the narration.
-		l.dial("json", knownNumber).signIn().want("refused", "argseal_confirm", spoken("yes", narrated.id()))
+		second := l.dial("json", knownNumber).signIn()
+		second.want("refused", "argseal_confirm", spoken("yes", narrated.id()))
 		otherPlatform, otherNumber := *c, *c
 		otherPlatform.kind, otherNumber.from = "retell", "+12025550124"
 		for _, other := range []call{otherPlatform, otherNumber} {
@@ -89,7 +90,8 @@ func TestASignInIsBoundToItsPlatformCallAndUser(t *testing.T) {
 		l.MustRun("users", "disable", "u1")
 		c.want("sign_in", "get_balance", "{}")
 		l.MustRun("users", "enable", "u1")
-		c.want("sign_in", "get_balance", "{}")
+		// This call made no request while the user was disabled.
+		second.want("sign_in", "get_balance", "{}")
 	})
 }
 

@@ -66,7 +66,7 @@ func (s *Service) RedeemPublic(ctx context.Context, id string) (*approval.Approv
 }
 
 // Vouches reports whether an approval that was given still speaks for its user:
-// they exist and are enabled, and the key that they used, if any, is still theirs.
+// they exist, have not been disabled since, and still have the key that they used.
 func (s *Service) Vouches(ctx context.Context, a *approval.Approval) (bool, error) {
 	user, err := s.parts.Users.ByID(ctx, a.Request.User)
 	if refusal.From(err) != nil || err == nil && user.Disabled {
@@ -79,7 +79,8 @@ func (s *Service) Vouches(ctx context.Context, a *approval.Approval) (bool, erro
 	if err != nil {
 		return false, err
 	}
-	return !profile.Disabled && (a.Grant.Device == "" || profile.Device(a.Grant.Device) != nil), nil
+	keyKept := a.Grant.Device == "" || profile.Device(a.Grant.Device) != nil
+	return keyKept && !profile.Disabled && a.Request.Created.After(profile.LastDisabled), nil
 }
 
 const (

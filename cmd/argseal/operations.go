@@ -1,5 +1,58 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"time"
 
-func operationsCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/argseal/argseal/internal/card"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/doctor"
+	"github.com/argseal/argseal/internal/tenant"
+)
+
+func operationsCommands() []*cobra.Command {
+	return []*cobra.Command{doctorCommand(), schemaCommand()}
+}
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "doctor",
+		Short:   "Check the store, master key, clock, issuer URL, certificates and channels",
+		Long:    "Check the store, master key, clock, issuer URL, certificates and channels of a running tenant.\n\nIt sends no message. The exit status is 1 if there is a fault.",
+		Example: "  argseal doctor --config argseal.yaml",
+		Args:    cobra.NoArgs,
+	}
+	file := configFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		cfg, err := tenant.Check(*file)
+		if err != nil {
+			return err
+		}
+		doctor.Examine(cmd.Context(), cfg, time.Now, func(f doctor.Finding) {
+			fmt.Fprintf(cmd.OutOrStdout(), "%-9s  %s: %s\n", f.Level, f.Check, card.Visible(f.Text))
+			if f.Level == doctor.Fault {
+				err = exitCode(1)
+			}
+		})
+		return err
+	}
+	return cmd
+}
+
+func schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "schema",
+		Short:   "Print the config's JSON Schema, for editors",
+		Example: "  argseal schema > argseal.schema.json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			text, err := config.Schema()
+			if err == nil {
+				_, err = cmd.OutOrStdout().Write(text)
+			}
+			return err
+		},
+	}
+}

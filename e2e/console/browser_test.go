@@ -92,6 +92,7 @@ func TestAnAdminWorksThroughEveryPage(t *testing.T) {
 	wantIn(t, page.Text("#reports"), "u2 reported agent for refund")
 	wantIn(t, page.Text("#mismatches"), "1")
 	wantIn(t, page.Text("#health"), "1 failed")
+	wantIn(t, page.Text(".trouble"), "webhook failed in the last hour", "401")
 	page.Click("#outcomes summary")
 	inspect(page, "overview")
 

@@ -39,18 +39,24 @@ type past struct {
 	ended map[approval.State]int
 }
 
-// startWithPast starts a server whose log already covers the last day.
-func startWithPast(t *testing.T) (*testbed.Bed, map[approval.State]int) {
+// openPast opens the store of a server that has not started, with the clock at begin.
+func openPast(t *testing.T, begin time.Time) (*testbed.Bed, *past) {
 	bed := testbed.Start(t, testbed.Options{Stopped: true})
 	// This process does not have the bed's environment.
 	bed.Configure(testbed.Overlay(t, staff+office, fmt.Sprintf("channels: {webhook: {url: %q}}", bed.Hook.URL)))
 	p := &past{t: t, ended: map[approval.State]int{}}
-	begin := time.Now().Add(-22 * time.Hour)
 	p.now.Store(begin.UnixMilli())
 	cfg, err := tenant.Check(bed.ConfigFile)
 	p.must(err)
 	p.Tenant, err = tenant.Open(t.Context(), cfg, tenant.Options{Clock: func() time.Time { return time.UnixMilli(p.now.Load()) }})
 	p.must(err)
+	return bed, p
+}
+
+// startWithPast starts a server whose log already covers the last day.
+func startWithPast(t *testing.T) (*testbed.Bed, map[approval.State]int) {
+	begin := time.Now().Add(-22 * time.Hour)
+	bed, p := openPast(t, begin)
 	n := 0
 	for hour, count := range []int{3, 2, 1, 0, 0, 1, 2, 4, 7, 9, 8, 6, 5, 8, 9, 7, 6, 4, 3, 4, 5} {
 		for i := range count {
@@ -123,4 +129,24 @@ func TestTheOverviewCountsWhatHappened(t *testing.T) {
 	same(t, "the report", watcher.Get("/admin/overview").Field("reports.0.approval_id"), flow.ID)
 	wantIn(t, reader.Get("/console").Body, `id="reports"`, "/console/approvals/"+flow.ID)
 	wantIn(t, reader.Get("/console/approvals/"+flow.ID).Body, `id="reported"`)
+}
+
+func TestInvitingAUserNeedsARecentSignIn(t *testing.T) {
+	t.Parallel()
+	bed, p := openPast(t, time.Now().Add(-11*time.Minute))
+	if _, err := p.Devices.Vouch(t.Context(), "u1", "Example SSO"); err == nil {
+		t.Error("a provider's word opens a user's inbox")
+	}
+	earlier, err := p.Admin.Passkeys.Vouch(t.Context(), "admin:first", "Example SSO")
+	p.must(err)
+	sealed, err := p.Admin.Passkeys.Seal(earlier)
+	p.must(err)
+	p.must(p.Close())
+	bed.Nodes[0].Start()
+
+	first := &session{Client: bed.Anyone().With("Cookie", "argseal-console="+sealed), csrf: earlier.ID}
+	page := first.post("/console/users/one/invite?id=u1", nil).Want(http.StatusForbidden, "")
+	wantIn(t, page.Body, `name="next" value="/console/users/one?id=u1"`)
+	first.post("/console/users/one/disable?id=u1", nil).Want(http.StatusSeeOther, "")
+	same(t, "the admin's events", doneBy(bed, "admin:first"), "user.disabled")
 }

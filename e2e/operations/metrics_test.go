@@ -141,3 +141,17 @@ func TestProfilesAreServedOnlyWhereAskedFor(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDebugLogNamesEventsAndNoPerson(t *testing.T) {
+	t.Parallel()
+	bed := testbed.Start(t, testbed.Options{})
+	flow := bed.Ask(nil).Approve()
+	testbed.Eventually(t, "the event's line", func() bool {
+		return strings.Contains(bed.Nodes[0].Log(), `"type":"approval.approved","approval_id":"`+flow.ID)
+	})
+	for _, personal := range []string{`"u1"`, "user@example.com", "Sample User", "#8821"} {
+		if strings.Contains(bed.Nodes[0].Log(), personal) {
+			t.Errorf("the log holds %s", personal)
+		}
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/argseal/argseal/internal/dispatch"
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/receipt"
+	"github.com/argseal/argseal/internal/service"
 )
 
 // Event is an entry of the audit log in words. It is never the entry itself,
@@ -62,28 +63,35 @@ func told(sealed []audit.Event) ([]Event, error) {
 
 // wording covers the events that a receipt does not hold, or says less of.
 var wording = map[event.Type]string{
-	event.RequestRefused:    "{client} was refused a request",
-	event.DecisionRefused:   "An answer was not accepted",
-	event.CheckFailed:       "A passkey check failed",
-	event.ClientReported:    "{user} reported {client}",
-	event.DeliveryFailed:    "A prompt by {channel} failed",
-	event.UserDisabled:      "{user} was disabled",
-	event.UserEnabled:       "{user} was enabled",
-	directory.UserAdded:     "{user} was added",
-	directory.UserUpdated:   "{user} was changed",
-	directory.UserRemoved:   "{user} was removed",
-	directory.UsersImported: "Users were imported",
-	devices.Invited:         "{user} was invited to enrol a device",
-	devices.Enrolled:        "{user} enrolled “{device}”",
-	devices.Removed:         "“{device}” was removed from {user}",
-	devices.SessionStarted:  "{user} signed in with “{device}”",
-	devices.SessionRefused:  "{user} could not sign in with “{device}”",
-	devices.SessionEnded:    "{user} signed out",
-	devices.ProfileChanged:  "{user} changed their settings",
-	dispatch.ChannelPaused:  "{channel} was paused",
-	dispatch.ChannelResumed: "{channel} was resumed",
-	dispatch.ChannelTested:  "{channel} was tested on {user}",
-	Refused:                 "{user} was refused a change",
+	event.RequestRefused:      "{client} was refused a request",
+	event.DecisionRefused:     "An answer was not accepted",
+	event.CheckFailed:         "A passkey check failed",
+	event.ClientReported:      "{user} reported {client}",
+	event.DeliveryFailed:      "A prompt by {channel} failed",
+	event.UserDisabled:        "{user} was disabled",
+	event.UserEnabled:         "{user} was enabled",
+	directory.UserAdded:       "{user} was added",
+	directory.UserUpdated:     "{user} was changed",
+	directory.UserRemoved:     "{user} was removed",
+	directory.UsersImported:   "Users were imported",
+	devices.Invited:           "{user} was invited to enrol a device",
+	devices.Enrolled:          "{user} enrolled “{device}”",
+	devices.Removed:           "“{device}” was removed from {user}",
+	devices.SessionStarted:    "{user} signed in with “{device}”",
+	devices.SessionRefused:    "{user} could not sign in with “{device}”",
+	devices.SessionEnded:      "{user} signed out",
+	devices.ProfileChanged:    "{user} changed their settings",
+	dispatch.ChannelPaused:    "{channel} was paused",
+	dispatch.ChannelResumed:   "{channel} was resumed",
+	dispatch.ChannelTested:    "{channel} was tested on {user}",
+	dispatch.NoticeSent:       "{user} was sent a notice by {channel}",
+	dispatch.NoticeFailed:     "A notice to {user} by {channel} failed",
+	service.DeliveryConfirmed: "A prompt by {channel} was reported delivered",
+	dispatch.AddressDropped:   "An address of {user} was given up",
+	dispatch.AddressRestored:  "An address of {user} works again",
+	dispatch.Subscribed:       "{user} turned on notifications in a browser",
+	dispatch.Unsubscribed:     "Notifications to a browser of {user} were turned off",
+	Refused:                   "{user} was refused a change",
 }
 
 func sentence(kind event.Type, b *event.Body) string {

@@ -1,0 +1,101 @@
+package store_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/anishathalye/porcupine"
+)
+
+// request is one operation on an approval: approve, deny, poll, redeem, cancel or status.
+type request struct{ kind, execution string }
+
+// An answer is "ok", "replayed", a state, an error's code, or unknown.
+const unknown = "unknown"
+
+type state struct{ name, execution string }
+
+// apply is the whole specification: what one approval does and answers, if its
+// operations come one at a time. It shares no code with the server.
+func apply(s state, r request) (next state, answer string) {
+	switch r.kind + " " + s.name {
+	case "approve pending":
+		return state{name: "approved"}, "ok"
+	case "deny pending":
+		return state{name: "denied"}, "ok"
+	case "poll pending":
+		return s, "authorization_pending"
+	case "poll approved":
+		return state{name: "issued"}, "ok"
+	case "poll denied":
+		return s, "access_denied"
+	case "redeem issued":
+		return state{"redeemed", r.execution}, "ok"
+	case "redeem cancelled":
+		return s, "cancelled"
+	case "cancel pending", "cancel approved", "cancel issued", "cancel cancelled":
+		return state{name: "cancelled"}, "ok"
+	case "redeem redeemed", "cancel redeemed":
+		if r.execution == s.execution {
+			return s, "replayed"
+		}
+		return s, "already_redeemed"
+	}
+	return s, map[string]string{"approve": "not_pending", "deny": "not_pending", "poll": "invalid_grant", "status": s.name}[r.kind]
+}
+
+// operation lets one with an unknown outcome take effect at any later time. If
+// that is after all the others, it never did.
+func operation(r request, answer string, sent, answered int64) porcupine.Operation {
+	if answer == unknown {
+		answered = math.MaxInt64
+	}
+	return porcupine.Operation{Input: r, Output: answer, Call: sent, Return: answered}
+}
+
+func linearizable(history []porcupine.Operation) bool {
+	return porcupine.CheckOperations(porcupine.Model{
+		Init: func() any { return state{name: "pending"} },
+		Step: func(s, input, output any) (bool, any) {
+			next, answer := apply(s.(state), input.(request))
+			return output == unknown || output == answer, next
+		},
+	}, history)
+}
+
+func describe(history []porcupine.Operation) string {
+	var lines []string
+	for _, op := range history {
+		lines = append(lines, fmt.Sprintf("%9d to %9d µs  %v: %v", op.Call, min(op.Return, 999_999_999), op.Input, op.Output))
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
+
+func TestTheModelTellsGoodHistoriesFromBad(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]bool{
+		"approve:ok poll:ok redeem:ok:a redeem:replayed:a redeem:already_redeemed:b": true,
+		"approve:unknown poll:unknown poll:invalid_grant status:issued":              true,
+		"approve:unknown status:pending":                                             true,
+
+		"approve:ok poll:ok poll:ok":                 false,
+		"approve:ok poll:ok redeem:ok:a redeem:ok:b": false,
+		"approve:ok poll:ok cancel:ok redeem:ok:a":   false,
+		"approve:ok status:pending":                  false,
+		"deny:ok approve:unknown poll:ok":            false,
+		"approve:ok poll:invalid_grant":              false,
+	} {
+		var history []porcupine.Operation
+		for i, step := range strings.Fields(text) {
+			parts := strings.Split(step+":", ":")
+			history = append(history, operation(request{parts[0], parts[2]}, parts[1], int64(2*i), int64(2*i+1)))
+		}
+		if linearizable(history) != want {
+			t.Errorf("%s: linearizable is not %v", text, want)
+		}
+	}
+}

@@ -1,0 +1,189 @@
+package store_test
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"github.com/argseal/argseal/internal/testbed"
+)
+
+const (
+	workers = 32
+	users   = 128
+	// pause keeps a worker from piling up failures in an outage, and bounds the flows of a fast machine.
+	pause = 30 * time.Millisecond
+)
+
+// flow is one approval's way, with all that was said about it.
+type flow struct {
+	order         int
+	id, authReqID string
+	// steps are still to come. The requests of one step race each other.
+	steps [][]request
+
+	mu      sync.Mutex
+	token   string
+	history []porcupine.Operation
+}
+
+// traffic keeps many flows open, and sends each request to a node picked at random.
+type traffic struct {
+	bed   *testbed.Bed
+	began time.Time
+	// answered counts requests with a known outcome, and unanswered the others.
+	orders, answered, unanswered atomic.Int64
+
+	mu      sync.Mutex
+	flows   []*flow
+	prompts map[string]testbed.Message
+	indexed int
+}
+
+func (tr *traffic) now() int64 { return time.Since(tr.began).Microseconds() }
+
+func (tr *traffic) newFlow(random *rand.Rand) *flow {
+	rarely := func(usual, rare request) request {
+		if random.IntN(5) == 0 {
+			return rare
+		}
+		return usual
+	}
+	approve, poll := request{kind: "approve"}, request{kind: "poll"}
+	return &flow{order: int(tr.orders.Add(1)), steps: [][]request{
+		{approve, rarely(approve, request{kind: "deny"})},
+		{poll, poll},
+		{{"redeem", "first"}, rarely(request{"redeem", "second"}, request{kind: "cancel"})},
+	}}
+}
+
+func (f *flow) user() string { return fmt.Sprint("user", f.order%users) }
+
+func (tr *traffic) node(random *rand.Rand) *testbed.Node {
+	return tr.bed.Nodes[random.IntN(len(tr.bed.Nodes))]
+}
+
+// work moves its share of the flows on, a step at a time. It replaces those that
+// end for as long as more says so, and returns when all have ended or stop says so.
+func (tr *traffic) work(random *rand.Rand, open []*flow, more, stop func() bool) {
+	for len(open) > 0 && !stop() {
+		i := random.IntN(len(open))
+		moved := tr.advance(random, open[i])
+		if !moved || more() {
+			time.Sleep(pause)
+		}
+		switch {
+		case len(open[i].steps) > 0:
+		case more():
+			open[i] = tr.newFlow(random)
+		default:
+			open = slices.Delete(open, i, i+1)
+		}
+	}
+}
+
+// advance tries the flow's next step. One that leaves any outcome unknown is tried again later.
+func (tr *traffic) advance(random *rand.Rand, f *flow) (moved bool) {
+	if f.id == "" {
+		return tr.ask(tr.node(random), f)
+	}
+	step := f.steps[0]
+	prompt, prompted := tr.prompt(f.id)
+	switch {
+	case step[0].kind == "approve" && !prompted:
+		// Either the prompt is still to come, or the approval is lost.
+		if tr.send(tr.node(random), f, request{kind: "status"}, prompt) != "not_found" {
+			return false
+		}
+	case step[0].kind != "redeem" || f.token != "":
+		answers := make([]string, len(step))
+		var racing sync.WaitGroup
+		for i, r := range step {
+			node := tr.node(random)
+			racing.Go(func() { answers[i] = tr.send(node, f, r, prompt) })
+		}
+		if racing.Wait(); slices.Contains(answers, unknown) {
+			return false
+		}
+	}
+	f.steps = f.steps[1:]
+	return true
+}
+
+func (tr *traffic) ask(node *testbed.Node, f *flow) (acknowledged bool) {
+	params := askFor(f.order)
+	params["login_hint"], params["idempotency_key"] = f.user(), fmt.Sprint("order-", f.order)
+	reply := tr.bed.Agent.On(node).Form("/bc-authorize", testbed.Request(params))
+	if reply.Status != 200 {
+		return false
+	}
+	f.id, f.authReqID = reply.Field("approval_id"), reply.Field("auth_req_id")
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	tr.flows = append(tr.flows, f)
+	return true
+}
+
+func (tr *traffic) prompt(id string) (prompt testbed.Message, come bool) {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	for _, m := range tr.bed.Hook.Messages("approval.requested")[tr.indexed:] {
+		tr.prompts[m.Approval] = m
+		tr.indexed++
+	}
+	prompt, come = tr.prompts[id]
+	return prompt, come
+}
+
+// send makes one request, and adds it to the flow's history.
+func (tr *traffic) send(node *testbed.Node, f *flow, r request, prompt testbed.Message) string {
+	agent, sent := tr.bed.Agent.On(node), tr.now()
+	var reply *testbed.Reply
+	switch r.kind {
+	case "poll":
+		reply = agent.Poll(f.authReqID)
+	case "redeem":
+		reply = tr.bed.Executor.On(node).JSON("/redeem", `{"token":%q,"sub":%q,"tool":"refund","args":%s,"execution_id":%q}`, f.token, f.user(), refund(f.order), r.execution)
+	case "cancel":
+		reply = agent.Send("DELETE", "/approvals/"+f.id, "", "")
+	case "status":
+		reply = agent.Get("/approvals/" + f.id)
+	default:
+		reply = tr.bed.Anyone().On(node).Decide(prompt, r.kind)
+	}
+	answered, answer := tr.now(), answerOf(r, reply)
+	if answer == unknown {
+		tr.unanswered.Add(1)
+	} else {
+		tr.answered.Add(1)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if r.kind == "poll" && answer == "ok" {
+		f.token = reply.Field("access_token")
+	}
+	f.history = append(f.history, operation(r, answer, sent, answered))
+	return answer
+}
+
+func answerOf(r request, reply *testbed.Reply) string {
+	switch code := reply.Field("error"); {
+	case reply.Status == 0 || reply.Status == 503:
+		return unknown
+	case code == "slow_down":
+		return "authorization_pending"
+	case reply.Status != 200:
+		return cmp.Or(code, fmt.Sprint("status ", reply.Status))
+	case r.kind == "status":
+		return reply.Field("status")
+	case reply.Field("replayed") == "true":
+		return "replayed"
+	}
+	return "ok"
+}

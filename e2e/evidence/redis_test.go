@@ -36,6 +36,14 @@ func TestAnEditInRedisIsNamedAndTheArchiveEmptiesIt(t *testing.T) {
 	receiptOf(bed.Agent, flow.ID).Want(503, "temporarily_unavailable")
 	replace(`"amount":999`, `"amount":240`)
 
+	// With the head gone, the next events must not be sealed over the first ones.
+	head := redis.Keys(ctx, "argseal:*:log").Val()[0]
+	saved := redis.HGetAll(ctx, head).Val()
+	redis.Del(ctx, head)
+	bed.Ask(nil).Prompt()
+	fails(t, bed.Run("audit", "verify"), "event 0 is stored beyond the recorded end")
+	redis.HSet(ctx, head, saved)
+
 	bed.Configure("audit: {archive_dir: archive, archive_after: 1s}")
 	bed.Nodes[0].Restart()
 	testbed.Eventually(t, "nothing of the log but its head to be in Redis", func() bool {

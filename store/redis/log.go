@@ -61,9 +61,10 @@ func (l log) Head(ctx context.Context) (head store.Head, err error) {
 }
 
 // A span is "first token". The token tells a resent append that it was the one.
+// Segments beyond the head mean that the head was edited, and are never overwritten.
 var appendScript = goredis.NewScript(`
 local first, finish, span = ARGV[1], ARGV[2], ARGV[3]
-if (redis.call('HGET', KEYS[1], 'size') or '0') ~= first then
+if (redis.call('HGET', KEYS[1], 'size') or '0') ~= first or redis.call('ZCOUNT', KEYS[2], '(' .. first, '+inf') > 0 then
   return redis.call('ZSCORE', KEYS[2], span) and 1 or 0
 end
 redis.call('HSET', KEYS[1], 'size', finish, 'value', ARGV[4])

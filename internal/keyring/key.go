@@ -36,7 +36,7 @@ type Key struct {
 }
 
 type key struct {
-	Key `json:",inline"`
+	Key
 	// Public is PKIX. It is sealed too, or whoever can write to the store could plant a key.
 	Public []byte `json:"public"`
 	// Private is sealed PKCS #8. It is erased once the key has retired.

@@ -142,7 +142,7 @@ func (r *Ring) Run(ctx context.Context, every time.Duration, log *slog.Logger) {
 
 // Listed is a key with its state: coming, signing or retired.
 type Listed struct {
-	Key   `json:",inline"`
+	Key
 	State string `json:"state"`
 }
 

@@ -16,10 +16,10 @@ import (
 )
 
 type introspection struct {
-	Active         bool `json:"active"`
-	*tokens.Claims `json:",inline"`
-	TokenType      string         `json:"token_type,omitzero"`
-	Details        jsontext.Value `json:"authorization_details,omitzero"`
+	Active bool `json:"active"`
+	*tokens.Claims
+	TokenType string         `json:"token_type,omitzero"`
+	Details   jsontext.Value `json:"authorization_details,omitzero"`
 }
 
 // live returns the approval of a token that is good now, and otherwise a refusal.

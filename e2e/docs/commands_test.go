@@ -142,5 +142,5 @@ func (r *reader) asAdmin() {
 	r.wantFile("argseal.backup.gz", "\x1f\x8b")
 	r.run(`curl -H "Authorization: Bearer $TOKEN"`, `"approvals"`)
 	r.Agent.Form("/bc-authorize", testbed.Request(nil)).Want(400, "unknown_user_id")
-	r.run("argseal audit erase", "Erased")
+	r.run("argseal audit erase", "Events erased: ")
 }

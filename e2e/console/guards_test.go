@@ -146,7 +146,10 @@ func TestEveryRouteNeedsItsCredentialAndIsClosedUnlessConfigured(t *testing.T) {
 	admin, console := routes(t, flow.ID, "none")
 	for _, r := range admin {
 		for _, stranger := range []testbed.Client{bed.Anyone(), bed.Agent, api(bed, testbed.AgentSecret), first.Client} {
-			r.call(stranger).Want(http.StatusUnauthorized, "unauthorized")
+			// After twenty of these, the throttle gives the answer.
+			if reply := r.call(stranger); reply.Status != http.StatusTooManyRequests {
+				reply.Want(http.StatusUnauthorized, "unauthorized")
+			}
 		}
 	}
 	for _, r := range console {

@@ -128,7 +128,10 @@ func TestSCIMReachesOnlyItsOwnUsersAndNeedsItsToken(t *testing.T) {
 	} {
 		wantIn(t, idp.send(200, "GET", route, "").Body, want)
 		for _, stranger := range []testbed.Client{bed.Anyone(), bed.Agent, bed.Anyone().With("Authorization", "Bearer "+scimToken+"x")} {
-			provider{t, stranger}.send(401, "GET", route, "")
+			// After twenty of these, the throttle gives the answer.
+			if reply := stranger.Get("/scim/v2" + route); reply.Status != 429 {
+				reply.Want(401, "")
+			}
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/throttle"
 	"github.com/argseal/argseal/internal/wire"
 )
 
@@ -24,13 +25,13 @@ type Authenticator struct {
 	clients  *Clients
 	service  *service.Service
 	master   *masterkey.Key
-	throttle *throttle
+	throttle *throttle.Throttle
 	now      func() time.Time
 }
 
 // New returns an authenticator that judges others' times by clock.
 func New(cfg *config.Config, clients *Clients, s *service.Service, master *masterkey.Key, clock func() time.Time, log *slog.Logger) *Authenticator {
-	return &Authenticator{config: cfg, clients: clients, service: s, master: master, throttle: newThrottle(log), now: clock}
+	return &Authenticator{config: cfg, clients: clients, service: s, master: master, throttle: throttle.New(log), now: clock}
 }
 
 // notAccepted is one answer for every cause, so that it tells nobody which clients exist.
@@ -100,8 +101,8 @@ func unescaped(text string) string {
 
 func (a *Authenticator) bySecret(r *http.Request, method config.AuthMethod, id string, spellings ...string) (*config.Client, error) {
 	ctx := r.Context()
-	from := sourceOf(wire.RemoteHost(r), id)
-	if err := a.throttle.admit(ctx, from); err != nil {
+	from := throttle.SourceOf(wire.RemoteHost(r), id)
+	if err := a.throttle.Admit(ctx, from); err != nil {
 		return nil, err
 	}
 	client, err := a.clients.find(ctx, id)
@@ -114,11 +115,11 @@ func (a *Authenticator) bySecret(r *http.Request, method config.AuthMethod, id s
 			return nil, err
 		}
 		if right {
-			a.throttle.succeeded(from)
+			a.throttle.Succeeded(from)
 			return client.Client, nil
 		}
 	}
-	return nil, cmp.Or(a.throttle.failed(from, client != nil), notAccepted())
+	return nil, cmp.Or(a.throttle.Failed(from, client != nil), notAccepted())
 }
 
 // hasSecret is false for a nil client.

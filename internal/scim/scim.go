@@ -19,6 +19,7 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/directory"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/throttle"
 	"github.com/argseal/argseal/internal/wire"
 )
 
@@ -33,15 +34,16 @@ const (
 
 // Server is the SCIM routes of one tenant.
 type Server struct {
-	config *config.Config
-	people *directory.Editor
-	log    *slog.Logger
-	token  [sha256.Size]byte
+	config  *config.Config
+	people  *directory.Editor
+	log     *slog.Logger
+	token   [sha256.Size]byte
+	guesses *throttle.Throttle
 }
 
 // New returns the server of a config that has a scim section.
 func New(cfg *config.Config, people *directory.Editor, log *slog.Logger) *Server {
-	return &Server{cfg, people, log, sha256.Sum256([]byte(cfg.SCIM.Token))}
+	return &Server{cfg, people, log, sha256.Sum256([]byte(cfg.SCIM.Token)), throttle.New(log)}
 }
 
 // Mount adds the routes.
@@ -67,15 +69,24 @@ func (s *Server) Mount(mux *http.ServeMux) {
 
 func (s *Server) guard(handle wire.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		sent := sha256.Sum256([]byte(strings.TrimSpace(token)))
-		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(sent[:], s.token[:]) != 1 {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			s.fail(w, r, refusal.New(refusal.Unauthorized, "send the config's scim.token as Authorization: Bearer"))
-		} else if err := handle(w, r); err != nil {
+		err := s.guesses.Check(r.Context(), throttle.SourceOf(wire.RemoteHost(r), "scim.token"), func() error { return s.authenticate(w, r) })
+		if err == nil {
+			err = handle(w, r)
+		}
+		if err != nil {
 			s.fail(w, r, err)
 		}
 	})
+}
+
+func (s *Server) authenticate(w http.ResponseWriter, r *http.Request) error {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	sent := sha256.Sum256([]byte(strings.TrimSpace(token)))
+	if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(sent[:], s.token[:]) != 1 {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		return refusal.New(refusal.Unauthorized, "send the config's scim.token as Authorization: Bearer")
+	}
+	return nil
 }
 
 // invalid is a bad request with its scimType (RFC 7644, section 3.12).
@@ -94,6 +105,9 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	} else if refused := refusal.From(err); refused != nil {
 		status = wire.Status(refused.Code)
 		kind = map[refusal.Code]string{refusal.Conflict: "uniqueness", refusal.InvalidRequest: "invalidSyntax"}[refused.Code]
+		if refused.RetryAfter > 0 {
+			w.Header().Set("Retry-After", strconv.Itoa(wire.Seconds(refused.RetryAfter)))
+		}
 	} else {
 		wire.LogOutage(r, s.log, err)
 		w.Header().Set("Retry-After", "1")

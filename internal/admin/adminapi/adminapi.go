@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/argseal/argseal/internal/admin"
+	"github.com/argseal/argseal/internal/throttle"
 	"github.com/argseal/argseal/internal/wire"
 )
 
@@ -22,6 +23,7 @@ type handler func(http.ResponseWriter, call) error
 
 // Mount adds the routes to mux.
 func Mount(mux *http.ServeMux, ops *admin.Operations, log *slog.Logger) {
+	guesses := throttle.New(log)
 	for pattern, h := range map[string]handler{
 		"GET /admin/overview":                       answer(overview),
 		"GET /admin/events":                         answer(events),
@@ -43,7 +45,11 @@ func Mount(mux *http.ServeMux, ops *admin.Operations, log *slog.Logger) {
 		"POST /admin/policy/try":                    answer(try),
 	} {
 		mux.Handle(pattern, wire.Handler(func(w http.ResponseWriter, r *http.Request) error {
-			by, err := ops.ByToken(bearer(r))
+			var by admin.Actor
+			err := guesses.Check(r.Context(), throttle.SourceOf(wire.RemoteHost(r), "admin_tokens"), func() (err error) {
+				by, err = ops.ByToken(bearer(r))
+				return err
+			})
 			if err != nil {
 				w.Header().Set("WWW-Authenticate", "Bearer")
 				return err

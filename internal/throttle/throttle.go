@@ -1,6 +1,9 @@
-package clientauth
+// Package throttle slows the guessing of secrets, for every edge that takes one.
+// It never sees a secret, and never refuses the right one.
+package throttle
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/netip"
@@ -26,10 +29,11 @@ const (
 	sourcesKept = 4096
 )
 
-// source is one address trying one client id.
-type source struct{ address, client string }
+// Source is one address trying the secret of one name, such as a client's id.
+type Source struct{ address, name string }
 
-func sourceOf(host, client string) source {
+// SourceOf returns the source that a sender's host and a name belong to.
+func SourceOf(host, name string) Source {
 	const longestID = 256
 	// One machine usually has a whole /64.
 	if strings.Contains(host, ":") {
@@ -37,20 +41,20 @@ func sourceOf(host, client string) source {
 			host = netip.PrefixFrom(address.WithZone(""), 64).Masked().String()
 		}
 	}
-	return source{host, client[:min(len(client), longestID)]}
+	return Source{host, name[:min(len(name), longestID)]}
 }
 
 // kept returns a copy that does not hold on to the request's body.
-func (s source) kept() source { return source{s.address, strings.Clone(s.client)} }
+func (s Source) kept() Source { return Source{s.address, strings.Clone(s.name)} }
 
-// throttle slows the guessing of secrets on this node. It never refuses the
+// Throttle slows the guessing of secrets on this node. It never refuses the
 // right secret, so nobody can lock a client out, even from the client's own
 // address. An attempt waits before it is checked, right or wrong, so a guesser
 // gains nothing by hanging up; a source that has authenticated never waits.
-type throttle struct {
+type Throttle struct {
 	log     *slog.Logger
-	failing *lru.Cache[source, *failures]
-	proven  *lru.Cache[source, struct{}]
+	failing *lru.Cache[Source, *failures]
+	proven  *lru.Cache[Source, struct{}]
 }
 
 type failures struct {
@@ -58,15 +62,17 @@ type failures struct {
 	logged           atomic.Bool
 }
 
-func newThrottle(log *slog.Logger) *throttle {
-	t := &throttle{log: log}
-	// New fails only for a size below one.
-	t.failing, _ = lru.New[source, *failures](sourcesKept)
-	t.proven, _ = lru.New[source, struct{}](sourcesKept)
+// New returns a throttle that has seen nobody.
+func New(log *slog.Logger) *Throttle {
+	t := &Throttle{log: log}
+	// lru.New fails only for a size below one.
+	t.failing, _ = lru.New[Source, *failures](sourcesKept)
+	t.proven, _ = lru.New[Source, struct{}](sourcesKept)
 	return t
 }
 
-func (t *throttle) admit(ctx context.Context, from source) error {
+// Admit comes before a secret is checked, and makes a guesser wait.
+func (t *Throttle) Admit(ctx context.Context, from Source) error {
 	f, failing := t.failing.Peek(from)
 	if !failing || f.allowance.Tokens() >= 1 || t.proven.Contains(from) {
 		return nil
@@ -89,14 +95,15 @@ func (t *throttle) admit(ctx context.Context, from source) error {
 	}
 }
 
-func (t *throttle) succeeded(from source) {
+// Succeeded notes that a source sent the right secret.
+func (t *Throttle) Succeeded(from Source) {
 	if !t.proven.Contains(from) {
 		t.proven.Add(from.kept(), struct{}{})
 	}
 }
 
-// failed counts a wrong secret, and returns a refusal if there have been too many.
-func (t *throttle) failed(from source, clientExists bool) error {
+// Failed counts a wrong secret, and returns a refusal if there have been too many.
+func (t *Throttle) Failed(from Source, nameExists bool) error {
 	f, failing := t.failing.Get(from)
 	if !failing {
 		f = &failures{allowance: rate.NewLimiter(rate.Every(forgiveEvery), freeGuesses), turns: rate.NewLimiter(rate.Every(turnEvery), 1)}
@@ -110,12 +117,25 @@ func (t *throttle) failed(from source, clientExists bool) error {
 	if !f.logged.Swap(true) {
 		// An unknown id may be a secret in the wrong field.
 		name := "(unknown)"
-		if clientExists {
-			name = from.client
+		if nameExists {
+			name = from.name
 		}
-		t.log.Warn("many wrong client secrets from one address; slowing it down", "address", from.address, "client", name)
+		t.log.Warn("many wrong secrets from one address; slowing it down", "address", from.address, "for", name)
 	}
-	refused := refusal.New(refusal.TooManyRequests, "too many wrong secrets for this client id from this address; fix the secret, since the right one is still accepted")
+	refused := refusal.New(refusal.TooManyRequests, "too many wrong secrets from this address; fix the secret, since the right one is still accepted")
 	refused.RetryAfter = forgiveEvery
 	return refused
+}
+
+// Check runs the check of a secret for a name that exists, under the throttle.
+// Any error of check counts as a wrong secret.
+func (t *Throttle) Check(ctx context.Context, from Source, check func() error) error {
+	if err := t.Admit(ctx, from); err != nil {
+		return err
+	}
+	if err := check(); err != nil {
+		return cmp.Or(t.Failed(from, true), err)
+	}
+	t.Succeeded(from)
+	return nil
 }

@@ -1,4 +1,4 @@
-package clientauth
+package throttle
 
 import (
 	"bytes"
@@ -15,34 +15,34 @@ import (
 func TestAGuesserWaitsAndNobodyElseDoes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var log bytes.Buffer
-		throttle := newThrottle(slog.New(slog.NewTextHandler(&log, nil)))
-		waited := func(from source, attempts int) time.Duration {
+		throttle := New(slog.New(slog.NewTextHandler(&log, nil)))
+		waited := func(from Source, attempts int) time.Duration {
 			began := time.Now()
 			for range attempts {
-				if err := throttle.admit(t.Context(), from); err != nil {
+				if err := throttle.Admit(t.Context(), from); err != nil {
 					t.Fatal(err)
 				}
 			}
 			return time.Since(began)
 		}
-		guesser := sourceOf("2001:db8::1", "a-secret-in-the-wrong-field")
+		guesser := SourceOf("2001:db8::1", "a-secret-in-the-wrong-field")
 		for i := range freeGuesses + 5 {
-			if refused := refusal.Is(throttle.failed(guesser, false), refusal.TooManyRequests); refused != (i >= freeGuesses) {
+			if refused := refusal.Is(throttle.Failed(guesser, false), refusal.TooManyRequests); refused != (i >= freeGuesses) {
 				t.Fatalf("guess %d: refused is %v", i+1, refused)
 			}
 		}
-		if strings.Count(log.String(), "\n") != 1 || strings.Contains(log.String(), guesser.client) {
+		if strings.Count(log.String(), "\n") != 1 || strings.Contains(log.String(), guesser.name) {
 			t.Errorf("want one warning with no unknown id in it, got %s", &log)
 		}
-		if got := waited(sourceOf("2001:db8::2", guesser.client), 11); got != 10*turnEvery {
+		if got := waited(SourceOf("2001:db8::2", guesser.name), 11); got != 10*turnEvery {
 			t.Errorf("11 attempts from the guesser's network waited %v", got)
 		}
-		for _, other := range []source{sourceOf("192.0.2.1", guesser.client), sourceOf("2001:db8::1", "agent")} {
+		for _, other := range []Source{SourceOf("192.0.2.1", guesser.name), SourceOf("2001:db8::1", "agent")} {
 			if got := waited(other, 100); got != 0 {
 				t.Errorf("%v waited %v", other, got)
 			}
 		}
-		throttle.succeeded(guesser)
+		throttle.Succeeded(guesser)
 		if got := waited(guesser, 100); got != 0 {
 			t.Errorf("a source that has authenticated waited %v", got)
 		}

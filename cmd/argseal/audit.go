@@ -44,6 +44,7 @@ func auditVerifyCommand() *cobra.Command {
 		Use: "verify", Short: "Check the whole log, and name the first event that was tampered with", Args: cobra.NoArgs,
 		Long: "Check the whole log, and name the first event that was changed, removed or reordered.\n" +
 			"Only a checkpoint that was kept elsewhere can show that the log was cut short or rebuilt.",
+		Example: "  argseal audit verify\n  argseal audit verify --checkpoint checkpoint.json --keys jwks.json",
 	}
 	files := cmd.Flags().StringArray("checkpoint", nil, "also check against the checkpoint or receipt in this `file`; may be repeated")
 	keyFile := cmd.Flags().String("keys", "", "check those with the JWKS in this `file`, instead of the store's own keys")
@@ -95,7 +96,10 @@ func readCheckpoints(cmd *cobra.Command, t *tenant.Tenant, files []string, keyFi
 }
 
 func auditCheckpointCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "checkpoint", Short: "Print a signed checkpoint of the log, to keep elsewhere", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "checkpoint", Short: "Print a signed checkpoint of the log, to keep elsewhere", Args: cobra.NoArgs,
+		Example: "  argseal audit checkpoint > checkpoint.json",
+	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
 		checkpoint, err := t.Audit.Checkpoint(cmd.Context())
 		if err != nil {
@@ -106,7 +110,10 @@ func auditCheckpointCommand() *cobra.Command {
 }
 
 func auditReceiptCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "receipt APPROVAL_ID", Short: "Print the receipt of an approval", Args: oneArgument("APPROVAL_ID")}
+	cmd := &cobra.Command{
+		Use: "receipt APPROVAL_ID", Short: "Print the receipt of an approval", Args: oneArgument("APPROVAL_ID"),
+		Example: "  argseal audit receipt 06has7sprr1gkcpve8mbxe08 > receipt.json",
+	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
 		proof, err := t.Audit.Receipt(cmd.Context(), strings.ToLower(strings.TrimSpace(args[0])), nil)
 		if err != nil {
@@ -137,7 +144,7 @@ func auditEraseCommand() *cobra.Command {
 			"This cannot be undone, and their receipts can no longer be made. Without --yes, it only counts.",
 		Example: "  argseal audit erase --user u1 --yes\n  argseal audit erase --before 400d --yes",
 	}
-	erasure := audit.Erasure{Actor: "command"}
+	erasure := audit.Erasure{Actor: byCommand}
 	cmd.Flags().StringVar(&erasure.User, "user", "", "erase the events, approvals and devices of this `user`")
 	cmd.Flags().Var(moment{&erasure.Before}, "before", "erase the events from before this "+timeHelp)
 	yes := cmd.Flags().Bool("yes", false, "erase, instead of counting")
@@ -146,6 +153,9 @@ func auditEraseCommand() *cobra.Command {
 			return errors.New("give either --user or --before")
 		}
 		erasure.User, erasure.DryRun = loggedUser(cmd, t, erasure.User), !*yes
+		if t.Admin.IsAdmin(erasure.User) {
+			return fmt.Errorf("%q is an admin, not a user, and erasing would remove their passkeys; take them out of admins in the config first", erasure.User)
+		}
 		count, err := t.Audit.Erase(cmd.Context(), erasure, cmd.ErrOrStderr())
 		switch {
 		case err != nil:
@@ -162,7 +172,10 @@ func auditEraseCommand() *cobra.Command {
 }
 
 func auditFeedCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "feed", Short: "Show how far audit.feed has come, or make it go on from another event", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "feed", Short: "Show how far audit.feed has come, or make it go on from another event", Args: cobra.NoArgs,
+		Example: "  argseal audit feed\n  argseal audit feed --from 0",
+	}
 	from := cmd.Flags().Int64("from", 0, "the `index` of the next event to post")
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
 		if cmd.Flags().Changed("from") {

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"github.com/argseal/argseal/internal/admin"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/dispatch"
 	"github.com/argseal/argseal/internal/tenant"
@@ -29,17 +30,14 @@ func channelsTestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "test --user ID [CHANNEL...]", Short: "Send a user a real test message on each channel, and print the vendor's answer",
 		Long:      "Send a user a real test message on each channel, or on those named, and print the vendor's answer\nwith the likely fix. Exits 1 if a message fails, or if none could be sent.",
+		Example:   "  argseal channels test --user u1\n  argseal channels test --user user@example.com sms slack",
 		ValidArgs: config.ChannelNames(),
 	}
 	hint := cmd.Flags().String("user", "", "the user's `id`, e-mail address or phone number")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	_ = cmd.MarkFlagRequired("user")
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, names []string) error {
-		user, err := t.Users.ByHint(cmd.Context(), *hint)
-		if err != nil {
-			return fmt.Errorf("--user %q: %w", *hint, err)
-		}
-		trials, err := t.Dispatcher.Test(cmd.Context(), user, "command", names...)
+		trials, err := t.Admin.TestChannels(cmd.Context(), admin.Command(), *hint, names...)
 		if *asJSON && trials != nil {
 			err = errors.Join(err, printChannelJSON(cmd.OutOrStdout(), trials))
 		} else {
@@ -72,21 +70,21 @@ func printChannelJSON[T any](out io.Writer, value T) error {
 }
 
 func channelsListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "Show each channel's settings and recent failures, and the routing", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "list", Short: "Show each channel's settings and recent failures, and the routing", Args: cobra.NoArgs,
+		Example: "  argseal channels list\n  argseal channels list --json",
+	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
-		statuses, err := t.Dispatcher.Statuses(cmd.Context())
+		delivery, err := t.Admin.Channels(cmd.Context())
 		if err != nil {
 			return err
 		}
-		out, routes := cmd.OutOrStdout(), t.Dispatcher.Routes()
+		out, routes := cmd.OutOrStdout(), delivery.Routing
 		if *asJSON {
-			return printChannelJSON(out, struct {
-				Channels []dispatch.Status `json:"channels"`
-				Routing  []dispatch.Route  `json:"routing"`
-			}{statuses, routes})
+			return printChannelJSON(out, delivery)
 		}
-		for _, status := range statuses {
+		for _, status := range delivery.Channels {
 			printChannel(out, status)
 		}
 		fmt.Fprintf(out, "\nRouting: %s.\n", routes[0].Words)
@@ -114,9 +112,12 @@ func printChannel(out io.Writer, status dispatch.Status) {
 }
 
 func channelsPauseCommand(verb, short string, paused bool) *cobra.Command {
-	cmd := &cobra.Command{Use: verb + " CHANNEL", Short: short, Args: cobra.ExactArgs(1), ValidArgs: config.ChannelNames()}
+	cmd := &cobra.Command{
+		Use: verb + " CHANNEL", Short: short, Args: cobra.ExactArgs(1), ValidArgs: config.ChannelNames(),
+		Example: "  argseal channels " + verb + " sms",
+	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
-		err := t.Dispatcher.SetPaused(cmd.Context(), args[0], paused, "command")
+		err := t.Admin.SetPaused(cmd.Context(), admin.Command(), args[0], paused)
 		if err == nil {
 			fmt.Fprintf(cmd.OutOrStdout(), "%s is %sd.\n", args[0], verb)
 		}
@@ -139,7 +140,10 @@ func withGuides(cmd *cobra.Command, run func(out io.Writer, guides map[string]di
 }
 
 func channelsManifestCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "manifest", Short: "Print the manifest from which Slack creates the app", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "manifest", Short: "Print the manifest from which Slack creates the app", Args: cobra.NoArgs,
+		Example: "  argseal channels manifest > slack-app.json",
+	}
 	return withGuides(cmd, func(out io.Writer, guides map[string]dispatch.Guide, _ []string) error {
 		_, err := io.WriteString(out, guides[config.ChannelSlack].Manifest)
 		return err
@@ -147,7 +151,10 @@ func channelsManifestCommand() *cobra.Command {
 }
 
 func channelsSetupCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "setup [CHANNEL...]", Short: "Print the steps and config lines that set a channel up", ValidArgs: config.ChannelNames()}
+	cmd := &cobra.Command{
+		Use: "setup [CHANNEL...]", Short: "Print the steps and config lines that set a channel up", ValidArgs: config.ChannelNames(),
+		Example: "  argseal channels setup slack",
+	}
 	return withGuides(cmd, func(out io.Writer, guides map[string]dispatch.Guide, names []string) error {
 		if len(names) == 0 {
 			names = config.ChannelNames()

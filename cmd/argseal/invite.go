@@ -8,6 +8,7 @@ import (
 	"github.com/skip2/go-qrcode"
 	"github.com/spf13/cobra"
 
+	"github.com/argseal/argseal/internal/admin"
 	"github.com/argseal/argseal/internal/devices"
 	"github.com/argseal/argseal/internal/tenant"
 )
@@ -29,13 +30,9 @@ invitation replaces the user's last one.`,
 			return nil
 		},
 	}, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
-		user, err := t.Users.ByID(cmd.Context(), args[0])
+		invitation, err := t.Admin.Invite(cmd.Context(), admin.Command(), args[0])
 		if err != nil {
 			return fmt.Errorf("cannot invite %q: %w", args[0], err)
-		}
-		invitation, err := t.Devices.Invite(cmd.Context(), user.ID, "command")
-		if err != nil {
-			return err
 		}
 		return printInvitation(cmd, t.Devices, invitation)
 	})

@@ -24,7 +24,10 @@ func peopleCommands() []*cobra.Command {
 }
 
 func listUsersCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the users of the file, of imports and of SCIM", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the users of the file, of imports and of SCIM", Args: cobra.NoArgs,
+		Example: "  argseal users list\n  argseal users list --json > users.json",
+	}
 	asJSON := cmd.Flags().Bool("json", false, "print an array of users, shaped as in the config")
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
 		out := bufio.NewWriter(cmd.OutOrStdout())
@@ -109,7 +112,10 @@ func (t *userTable) end() error {
 }
 
 func disableCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "disable ID", Short: "Disable a user, whatever their source, and cancel what they have open", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use: "disable ID", Short: "Disable a user, whatever their source, and cancel what they have open", Args: cobra.ExactArgs(1),
+		Example: "  argseal users disable u1",
+	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
 		id := args[0]
 		known, err := t.Admin.Disable(cmd.Context(), admin.Command(), id)
@@ -125,7 +131,10 @@ func disableCommand() *cobra.Command {
 }
 
 func enableCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "enable ID", Short: "Undo `users disable`", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use: "enable ID", Short: "Undo `users disable`", Args: cobra.ExactArgs(1),
+		Example: "  argseal users enable u1",
+	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
 		id := args[0]
 		if err := t.Admin.Enable(cmd.Context(), admin.Command(), id); err != nil {
@@ -137,7 +146,10 @@ func enableCommand() *cobra.Command {
 }
 
 func removeUserCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "remove ID", Short: "Remove a user with their devices, and cancel what they have open", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use: "remove ID", Short: "Remove a user with their devices, and cancel what they have open", Args: cobra.ExactArgs(1),
+		Example: "  argseal users remove u1",
+	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
 		if err := t.People.Remove(cmd.Context(), args[0], "", byCommand); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argseal/argseal/internal/standin"
 	"github.com/argseal/argseal/internal/testbed"
 )
 
@@ -82,6 +83,26 @@ func TestImportWhileTheServerRuns(t *testing.T) {
 		wantFailure(t, bed.Run("users", "enable", "u3"), "still disabled by an import")
 		wantEvents(t, bed, "users.imported", "user.updated", "approval.cancelled")
 	})
+}
+
+func TestAnImportChecksTheNamesOfChannels(t *testing.T) {
+	t.Parallel()
+	bed := testbed.Start(t, testbed.Options{Stopped: true})
+	wantFailure(t, bed.Run("users", "import", bed.Write("bad.csv", "id,channels\nu3,sms\nu4,sms;pigeon\n")), "line 3", `"pigeon" is not a channel`, "web_push")
+	bed.MustRun("users", "import", bed.Write("good.csv", "id,channels\nu3,SMS; E-mail; Web Push\n"))
+	wantIn(t, bed.MustRun("users", "list", "--json"), `"channels":["sms","email","web_push"]`)
+}
+
+func TestAChangedAddressIsAnnouncedAtTheOldOne(t *testing.T) {
+	t.Parallel()
+	vendors := standin.NewAll(t)
+	bed := testbed.Start(t, testbed.Options{Config: vendors.Channels("sms")})
+	bed.MustRun("users", "import", bed.Write("first.csv", "id,phone\nu3,+12025550150\n"))
+	bed.MustRun("users", "import", bed.Write("next.csv", "id,phone\nu3,+12025550151\n"))
+	testbed.Eventually(t, "the notice", func() bool { return len(vendors.Twilio.Messages()) > 0 })
+	if to := vendors.Twilio.Messages()[0].To; to != "+12025550150" {
+		t.Errorf("the notice went to %s", to)
+	}
 }
 
 func TestDisablingOverridesTheSourceAndCancelsAtOnce(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 
 // prefix makes an id an actor's name. An admin's keys and events are kept under
 // that name too, apart from those of a user with the same id.
-const prefix = "admin:"
+const prefix = person.AdminPrefix
 
 func (o *Operations) listed(name string) (*config.Admin, error) {
 	for i := range o.parts.Config.Admins {
@@ -24,6 +24,12 @@ func (o *Operations) listed(name string) (*config.Admin, error) {
 	}
 	id := strings.TrimPrefix(name, prefix)
 	return nil, refusal.New(refusal.NotFound, "no admin has the id %q; add {id: %[1]q, role: admin} under admins in the config", id)
+}
+
+// IsAdmin reports whether a name in the log is that of an admin or auditor of the config.
+func (o *Operations) IsAdmin(name string) bool {
+	_, err := o.listed(name)
+	return err == nil
 }
 
 // holder is an admin as the registry of their keys knows them. The console is in English.

@@ -7,35 +7,25 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/push"
 )
 
-// The names of the channels, in config, events and pages.
+// The names of the channels.
 const (
-	ChannelFCM     = "fcm"
-	ChannelWebPush = "web_push"
-	ChannelSlack   = "slack"
-	ChannelSMS     = "sms"
-	ChannelEmail   = "email"
-	ChannelWebhook = "webhook"
+	ChannelFCM     = person.ChannelFCM
+	ChannelWebPush = person.ChannelWebPush
+	ChannelSlack   = person.ChannelSlack
+	ChannelSMS     = person.ChannelSMS
+	ChannelEmail   = person.ChannelEmail
+	ChannelWebhook = person.ChannelWebhook
 )
 
 // ChannelNames lists every channel, set up or not.
-func ChannelNames() []string {
-	return []string{ChannelFCM, ChannelWebPush, ChannelSlack, ChannelSMS, ChannelEmail, ChannelWebhook}
-}
+func ChannelNames() []string { return person.ChannelNames() }
 
-// ChannelName reads a channel's name as people type it, such as "Web Push" or "E-mail".
-func ChannelName(typed string) string {
-	name := strings.ReplaceAll(foldKey(strings.TrimSpace(typed)), " ", "_")
-	switch name {
-	case "e_mail":
-		return ChannelEmail
-	case "webpush":
-		return ChannelWebPush
-	}
-	return name
-}
+// ChannelName reads a channel's name as people type it.
+func ChannelName(typed string) string { return person.ChannelName(typed) }
 
 // Channels holds each channel that is set up.
 type Channels struct {

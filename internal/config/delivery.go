@@ -56,13 +56,6 @@ func (d *Destination) UnmarshalText(text []byte) error {
 func (c *Config) checkDelivery(f *Faults) {
 	c.Channels.check(f, c.Pos.At("channels"))
 	c.checkRouting(f, c.Pos.At("routing"), c.Routing)
-	for i, user := range c.Users {
-		for j, name := range user.Channels {
-			if !slices.Contains(ChannelNames(), ChannelName(name)) {
-				OneOf(f, c.Pos.At("users").Index(i).At("channels").Index(j), name, ChannelNames()...)
-			}
-		}
-	}
 	for name, tool := range c.Tools {
 		if tool != nil && tool.Routing != nil {
 			c.checkRouting(f, c.Pos.At("tools", name, "routing"), tool.Routing)

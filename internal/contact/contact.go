@@ -82,22 +82,25 @@ func (c *Cleaner) Clean(u *person.User) (problems []Problem) {
 	check("time_zone", &u.TimeZone, c.zone)
 	check("subject", &u.Subject, nil)
 	return slices.Concat(problems,
-		list("fcm_tokens", u.FCMTokens, maxToken), list("channels", u.Channels, MaxText), list("groups", u.Groups, MaxText))
+		list("fcm_tokens", u.FCMTokens, maxToken), channels(u.Channels), list("groups", u.Groups, MaxText))
 }
 
 // Salvage is Clean for a source with nobody at hand to mend a detail: it drops
 // an unusable one and returns its name. Policy and sign-in rest on the id, the
-// subject and the lists, so a problem there is an error.
+// subject, the groups and the tokens, so a problem there is an error.
 func (c *Cleaner) Salvage(u *person.User) (dropped []string, err error) {
 	optional := map[string]*string{
 		"name": &u.Name, "email": &u.Email, "phone": &u.Phone, "slack": &u.Slack, "locale": &u.Locale, "time_zone": &u.TimeZone,
 	}
 	for _, problem := range c.Clean(u) {
-		field := optional[problem.Field]
-		if field == nil {
+		switch field := optional[problem.Field]; {
+		case field != nil:
+			*field = ""
+		case problem.Field == "channels":
+			u.Channels = nil
+		default:
 			return nil, problem
 		}
-		*field = ""
 		dropped = append(dropped, problem.Field)
 	}
 	return dropped, nil
@@ -132,9 +135,28 @@ func list(field string, items []string, limit int) []Problem {
 	return nil
 }
 
+// channels respells the names in place. One that is misspelt would be ignored
+// when prompts are routed, and nobody would learn why.
+func channels(names []string) []Problem {
+	if problems := list("channels", names, MaxText); problems != nil {
+		return problems
+	}
+	for i, typed := range names {
+		name := person.ChannelName(typed)
+		if !slices.Contains(person.ChannelNames(), name) {
+			return []Problem{{"channels", typed, fmt.Errorf("is not a channel; write one of %s", strings.Join(person.ChannelNames(), ", "))}}
+		}
+		names[i] = name
+	}
+	return nil
+}
+
 func id(text string) (string, error) {
 	if text[0] == '{' {
 		return "", errors.New("starts with {, so a login hint would be read as JSON; choose another id")
+	}
+	if strings.HasPrefix(text, person.AdminPrefix) {
+		return "", fmt.Errorf("starts with %s, which is kept for the console's admins; choose another id", person.AdminPrefix)
 	}
 	return text, nil
 }

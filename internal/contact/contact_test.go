@@ -55,6 +55,13 @@ func TestCleanNamesEachBadDetail(t *testing.T) {
 	}
 }
 
+func TestSalvageDropsAPreferenceForAnUnknownChannel(t *testing.T) {
+	user := person.User{ID: "u1", Channels: []string{"sms", "pigeon"}}
+	if dropped, err := new(Cleaner).Salvage(&user); err != nil || strings.Join(dropped, " ") != "channels" || user.Channels != nil {
+		t.Errorf("dropped %v and kept %v: %v", dropped, user.Channels, err)
+	}
+}
+
 func FuzzPhone(f *testing.F) {
 	f.Add("+44 (0)20 7946 0958")
 	f.Add("(202) 555-0123")

@@ -74,7 +74,7 @@ func TestFaultsNameTheKeyAndTheFix(t *testing.T) {
 		{"channels: {email: {host: smtp.example.com, security: none}}", "channels.email.security: would send links in the clear"},
 		{"channels: {email: {host: 'smtp.example.com:587'}}", "channels.email.host: must be a host name alone"},
 		{"channels: {web_push: {contact: nobody, hosts: ['https://push.example.com']}}", "channels.web_push.hosts[0]: is not a host name"},
-		{"users: [{id: u1, channels: [pigeon]}]", `users[0].channels[0]: "pigeon" is not known`},
+		{"users: [{id: u1, channels: [pigeon]}]", `users[0].channels: "pigeon" is not a channel`},
 		{"outbound: {allow: ['https://rp.example.com']}", "outbound.allow[0]: is not an address"},
 	} {
 		_, err := tenant.Check(r.write(c[0]))

@@ -7,6 +7,10 @@ import (
 	"time"
 )
 
+// AdminPrefix begins the name under which an admin's keys and events are kept.
+// No user's id begins with it, so nothing done to a user can reach an admin.
+const AdminPrefix = "admin:"
+
 // User is a person as their directory knows them.
 type User struct {
 	ID        string   `json:"id" yaml:"id" doc:"The user's id: the sub of their tokens."`

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -88,11 +89,17 @@ func parseYAML(text []byte) (*yaml.Node, *Fault) {
 func syntaxFix(text []byte, line int) string {
 	lines := strings.Split(string(text), "\n")
 	near := strings.Join(lines[min(line-1, len(lines)):min(line+1, len(lines))], "\n")
+	// A key with a no-break space after it reads as text, so the parser fails only at the next key.
+	glued := slices.IndexFunc(lines[:min(line, len(lines))], func(l string) bool { return strings.Contains(l, ":\u00a0") })
 	switch {
+	case strings.Contains(near, "```"):
+		return "remove the ``` lines, which came with text copied from Markdown"
 	case strings.Contains(near, "\t"):
 		return "indent with spaces, not tabs"
 	case strings.Contains(near, "\u00a0"):
 		return "replace the no-break spaces with plain ones"
+	case glued >= 0:
+		return fmt.Sprintf("replace the no-break space after the colon on line %d with a plain one", glued+1)
 	}
 	return "check the indentation and brackets, and put quotes around a value that holds { } [ ] * # or a colon"
 }

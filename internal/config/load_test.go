@@ -122,6 +122,8 @@ func TestEachFaultNamesItsLineAndFix(t *testing.T) {
 		issuer + "trusted_proxies: [proxy]":       `a.yaml:2: trusted_proxies[0]: "proxy" is not an address`,
 		issuer + "tools:\n  refund:\n    tier: x": `a.yaml:4: tools.refund.tier: "x" is not a tier; write none, voice, tap or verify`,
 		issuer + "limits:\n\tpending: 1":          "indent with spaces, not tabs",
+		"```yaml\n" + issuer + "```":              "remove the ``` lines",
+		"interval:\u00a01s\n\n" + issuer:          "no-break space after the colon on line 1",
 		issuer + "# caf\xe9":                      "a.yaml:2: this line is not UTF-8",
 		issuer + "---\n" + issuer:                 "a.yaml:2: a second document starts here",
 	} {

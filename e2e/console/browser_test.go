@@ -30,7 +30,10 @@ func TestANewAdminGoesFromFirstSignInToADeliveredTestPrompt(t *testing.T) {
 	page.WaitText("argseal admin invite")
 	inspect(page, "sign-in")
 
-	page.Enrol(inviteAdmin(bed, "first"))
+	invitation := inviteAdmin(bed, "first")
+	page.Go(invitation)
+	inspect(page, "enrol")
+	page.Enrol(invitation)
 	stepsDone := func() string {
 		return fmt.Sprint(browser.Eval[int](page, `document.querySelectorAll("#progress .good").length`))
 	}

@@ -84,7 +84,11 @@ func inviteAdmin(bed *testbed.Bed, id string) string {
 
 // useKey takes a software passkey through the ceremony of a route.
 func useKey(bed *testbed.Bed, key *softkey.Key, route string) *testbed.Reply {
-	script := bed.Anyone().With("Accept", "application/json")
+	return useKeyAt(bed.Anyone(), key, route)
+}
+
+func useKeyAt(browser testbed.Client, key *softkey.Key, route string) *testbed.Reply {
+	script := browser.With("Accept", "application/json")
 	return script.Form(route, key.Answer(script.Form(route, url.Values{"step": {"begin"}}).Want(http.StatusOK, "").Body))
 }
 

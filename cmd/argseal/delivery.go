@@ -142,7 +142,7 @@ func withGuides(cmd *cobra.Command, run func(out io.Writer, guides map[string]di
 func channelsManifestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "manifest", Short: "Print the manifest from which Slack creates the app", Args: cobra.NoArgs,
-		Example: "  argseal channels manifest > slack-app.json",
+		Example: "  argseal channels manifest > slack-app.yaml",
 	}
 	return withGuides(cmd, func(out io.Writer, guides map[string]dispatch.Guide, _ []string) error {
 		_, err := io.WriteString(out, guides[config.ChannelSlack].Manifest)

@@ -82,7 +82,7 @@ func TestRacingMovesLeaveOneOutcome(t *testing.T) {
 // Each approval is sent at its own moment around the deadline. Whichever side
 // it falls on, the answer and the record must agree.
 func TestApprovalRacingExpiryLeavesOneOutcome(t *testing.T) {
-	each(t, "", func(t *testing.T, bed *testbed.Bed) {
+	each(t, "", func(_ *testing.T, bed *testbed.Bed) {
 		const n = 30
 		flows, prompts, asked := make([]*testbed.Flow, n), make([]testbed.Message, n), make([]time.Time, n)
 		for i := range n {

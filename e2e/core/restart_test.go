@@ -58,7 +58,7 @@ func hold(ctx context.Context, t *testing.T, bed *testbed.Bed, flow *testbed.Flo
 	form := "grant_type=urn:openid:params:grant-type:ciba&auth_req_id=" + flow.AuthReqID
 	reading, status := make(chan struct{}), make(chan int, 1)
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got100Continue: func() { close(reading) }})
-	request, err := http.NewRequestWithContext(ctx, "POST", bed.Issuer+"/oauth/token", strings.NewReader(form))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, bed.Issuer+"/oauth/token", strings.NewReader(form))
 	if err != nil {
 		t.Fatal(err)
 	}

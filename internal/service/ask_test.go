@@ -140,7 +140,9 @@ func TestLimitsCountPromptsAndSayWhenToComeBack(t *testing.T) {
 	r.ask("3", tool("add_calendar_hold"), gate)
 	r.ask("3", correcting(first.ID))
 
-	if wait := r.refuses(refusal.TooManyRequests, "4", correcting(second.ID)).RetryAfter; wait != 50*time.Second {
+	_, err := r.try("4", correcting(second.ID))
+	r.refused(err, refusal.TooManyRequests)
+	if wait := refusal.From(err).RetryAfter; wait != 50*time.Second {
 		t.Errorf("Retry-After is %v", wait)
 	}
 	r.is(second, approval.Pending)

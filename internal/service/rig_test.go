@@ -59,12 +59,11 @@ func (r *rig) ok(err error) {
 	}
 }
 
-func (r *rig) refused(err error, code refusal.Code) *refusal.Error {
+func (r *rig) refused(err error, code refusal.Code) {
 	r.t.Helper()
 	if !refusal.Is(err, code) {
 		r.t.Fatalf("got %#v, want %s", err, code)
 	}
-	return refusal.From(err)
 }
 
 func (r *rig) client(id string) *config.Client {
@@ -104,10 +103,10 @@ func (r *rig) ask(amount string, options ...option) *approval.Approval {
 	return a
 }
 
-func (r *rig) refuses(code refusal.Code, amount string, options ...option) *refusal.Error {
+func (r *rig) refuses(code refusal.Code, amount string, options ...option) {
 	r.t.Helper()
 	_, err := r.try(amount, options...)
-	return r.refused(err, code)
+	r.refused(err, code)
 }
 
 func answer(a *approval.Approval, decision approval.Decision) *approval.Answer {

@@ -3,6 +3,7 @@ package wire
 import (
 	"errors"
 	"log/slog"
+	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"regexp"
@@ -16,7 +17,7 @@ import (
 func TestAnErrorThatIsNoRefusalIsAnOutage(t *testing.T) {
 	var log strings.Builder
 	w := httptest.NewRecorder()
-	Fail(w, httptest.NewRequest("GET", "/a/sample-link", nil), slog.New(slog.NewTextHandler(&log, nil)), errors.New("disk on fire"))
+	Fail(w, httptest.NewRequest(http.MethodGet, "/a/sample-link", nil), slog.New(slog.NewTextHandler(&log, nil)), errors.New("disk on fire"))
 	if w.Code != 503 || w.Header().Get("Retry-After") == "" || strings.Contains(w.Body.String(), "fire") {
 		t.Errorf("answered %d %v %s", w.Code, w.Header(), w.Body)
 	}
@@ -33,7 +34,7 @@ func TestForwardedAddressesCountOnlyFromATrustedProxy(t *testing.T) {
 		{"192.0.2.1:1", "198.51.100.66, 198.51.100.1:443, 192.0.2.2", "198.51.100.1"},
 		{"192.0.2.1:1", "unknown", "192.0.2.1"},
 	} {
-		r := httptest.NewRequest("GET", "/", nil)
+		r := httptest.NewRequest(http.MethodGet, "/", nil)
 		r.RemoteAddr = tc.peer
 		r.Header.Set("X-Forwarded-For", tc.header)
 		r = BehindProxies(r, proxies)
@@ -45,7 +46,7 @@ func TestForwardedAddressesCountOnlyFromATrustedProxy(t *testing.T) {
 
 func TestPreferredWait(t *testing.T) {
 	for header, seconds := range map[string]time.Duration{"wait=5": 5, `respond-async, Wait = "7"; x`: 7, "wait=99999999999": 25, "wait=-1": 0, "other": 0} {
-		r := httptest.NewRequest("GET", "/", nil)
+		r := httptest.NewRequest(http.MethodGet, "/", nil)
 		r.Header.Set("Prefer", header)
 		if got, _ := PreferredWait(r); got != seconds*time.Second {
 			t.Errorf("%s: got %v", header, got)
@@ -59,7 +60,7 @@ func FuzzForm(f *testing.F) {
 	}
 	allowed := regexp.MustCompile(`^[ !#-\[\]-~]+$`)
 	f.Fuzz(func(t *testing.T, body string) {
-		r := httptest.NewRequest("POST", "/?query=1", strings.NewReader(body))
+		r := httptest.NewRequest(http.MethodPost, "/?query=1", strings.NewReader(body))
 		r.Header.Set("Content-Type", "application/x-www-form-urlencoded; charset=UTF-8")
 		form, err := Form(r)
 		if err != nil && (refusal.From(err) == nil || !allowed.MatchString(ASCII(err.Error()))) {

@@ -41,7 +41,7 @@ func compose(m *push.Message) *messaging.Message {
 		aps.Alert, aps.Sound = &messaging.ApsAlert{Title: data["title"], Body: data["body"]}, "default"
 	}
 	return &messaging.Message{
-		Token: m.To, //nolint:staticcheck // This field takes registration tokens and installation ids; Fid takes only the latter.
+		Token: m.To, // This field takes registration tokens and installation ids; Fid takes only the latter.
 		Data:  data, Android: android, APNS: &messaging.APNSConfig{Headers: headers, Payload: &messaging.APNSPayload{Aps: aps}},
 	}
 }

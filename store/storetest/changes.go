@@ -198,14 +198,14 @@ func clock(f *fixture) {
 
 func staysInShard(f *fixture) {
 	elsewhere := (f.shard + 1) % store.Shards
-	for name, stray := range map[string]func(store.Tx) error{
-		"approval": func(tx store.Tx) error { tx.PutApproval(user, "a", nil, time.Time{}); return nil },
-		"note":     func(tx store.Tx) error { tx.PutNote(user, "n", nil, time.Time{}); return nil },
-		"job":      func(tx store.Tx) error { tx.Schedule(store.Job{Shard: f.shard}, 0); return nil },
-		"read":     func(tx store.Tx) error { _, err := tx.Note(user, "n"); return err },
+	for name, stray := range map[string]func(store.Tx){
+		"approval": func(tx store.Tx) { tx.PutApproval(user, "a", nil, time.Time{}) },
+		"note":     func(tx store.Tx) { tx.PutNote(user, "n", nil, time.Time{}) },
+		"job":      func(tx store.Tx) { tx.Schedule(store.Job{Shard: f.shard}, 0) },
 	} {
-		equal(f, name+" is refused", f.Update(f.Context(), elsewhere, stray) != nil, true)
+		equal(f, name+" is refused", f.Update(f.Context(), elsewhere, func(tx store.Tx) error { stray(tx); return nil }) != nil, true)
 	}
+	equal(f, "read is refused", f.Update(f.Context(), elsewhere, func(tx store.Tx) error { _, err := tx.Note(user, "n"); return err }) != nil, true)
 	equal(f, "no such shard", f.Update(f.Context(), store.Shards, func(store.Tx) error { return nil }) != nil, true)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/argseal/argseal/internal/load"
 	"github.com/argseal/argseal/internal/server"
 	"github.com/argseal/argseal/internal/tenant"
 )
@@ -100,6 +101,7 @@ func serve(cmd *cobra.Command, files []string, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	load.PaceCollector()
 	for {
 		select {
 		case <-hangup:

@@ -1,12 +1,14 @@
 package keyring
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/sha256"
+	"encoding/asn1"
 	"encoding/base64"
 	"fmt"
+	"math/big"
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-json-experiment/json"
@@ -49,8 +51,8 @@ func (s *Signer) signAny(typ string, payload []byte) (string, error) {
 	return signed.CompactSerialize()
 }
 
-// signES256 frames the standard library's signature as RFC 7518 §3.4 says.
-// go-jose's general framing adds a third to the cost of every token.
+// signES256 frames the standard library's deterministic signature (RFC 6979) as
+// RFC 7518 §3.4 says. go-jose's general framing adds a third to the cost of every token.
 func (s *Signer) signES256(key *ecdsa.PrivateKey, typ string, payload []byte) (string, error) {
 	header, err := json.Marshal(struct {
 		Algorithm string `json:"alg"`
@@ -65,11 +67,15 @@ func (s *Signer) signES256(key *ecdsa.PrivateKey, typ string, payload []byte) (s
 	jws := make([]byte, 0, encoding.EncodedLen(len(header)+len(payload)+len(signature))+4)
 	jws = encoding.AppendEncode(append(encoding.AppendEncode(jws, header), '.'), payload)
 	digest := sha256.Sum256(jws)
-	first, second, err := ecdsa.Sign(rand.Reader, key, digest[:])
+	der, err := key.Sign(nil, digest[:], crypto.SHA256)
 	if err != nil {
 		return "", err
 	}
-	first.FillBytes(signature[:32])
-	second.FillBytes(signature[32:])
+	var halves struct{ R, S *big.Int }
+	if _, err := asn1.Unmarshal(der, &halves); err != nil {
+		return "", err
+	}
+	halves.R.FillBytes(signature[:32])
+	halves.S.FillBytes(signature[32:])
 	return string(encoding.AppendEncode(append(jws, '.'), signature[:])), nil
 }

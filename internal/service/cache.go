@@ -50,10 +50,11 @@ func (d *decodeCache) remember(a *approval.Approval, data []byte) {
 	}
 }
 
-// request returns the part of an approval that never changes, if it is at hand.
-func (d *decodeCache) request(id string) *approval.Request {
+// last returns the approval as this node last read or tried to write it, or nil.
+// Its Request never changes; the rest is only a guess.
+func (d *decodeCache) last(id string) *approval.Approval {
 	if known := d.slot(id).Load(); known != nil && known.approval.ID == id {
-		return known.approval.Request
+		return known.approval
 	}
 	return nil
 }

@@ -28,6 +28,12 @@ func (s *Service) Poll(ctx context.Context, poll Poll) (*approval.Approval, erro
 	if !ok {
 		return nil, invalidGrant()
 	}
+	// Issue judges by the store alone, so a guess can spare it the read before.
+	if last := s.decoded.last(id); last != nil && last.State == approval.Approved && last.Request.Client == poll.Client.ID {
+		if a, err := s.Issue(ctx, id, poll.Holder); refusal.From(err) == nil {
+			return a, err
+		}
+	}
 	started := time.Now()
 	a, err := s.Await(ctx, id, poll.Wait, func(a *approval.Approval) bool {
 		return a.State == approval.Pending && a.Request.Client == poll.Client.ID

@@ -45,8 +45,8 @@ func (s *Service) read(r store.Reader, id string) (*approval.Approval, error) {
 
 // Request returns the part of an approval that never changes.
 func (s *Service) Request(ctx context.Context, id string) (*approval.Request, error) {
-	if request := s.decoded.request(id); request != nil {
-		return request, nil
+	if last := s.decoded.last(id); last != nil {
+		return last.Request, nil
 	}
 	a, _, err := s.Get(ctx, id)
 	if err != nil {

@@ -46,11 +46,11 @@ func (d *db) startLane(shard store.Shard) *lane {
 // serveBatches takes all who are waiting at once. The queue has no buffer, so
 // whatever it has taken is always answered.
 func serveBatches[T any](life context.Context, queue <-chan T, serve func([]T)) {
-	for {
-		var batch []T
+	for batch := []T(nil); ; {
 		select {
 		case first := <-queue:
-			batch = append(batch, first)
+			backend.Gather(len(batch))
+			batch = []T{first}
 		case <-life.Done():
 			return
 		}

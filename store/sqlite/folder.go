@@ -45,7 +45,7 @@ INSERT INTO probe VALUES (0, NULL);
 const writerSettings = `
 PRAGMA synchronous = FULL;
 PRAGMA fullfsync = ON;
-PRAGMA cache_size = -32768;
+PRAGMA cache_size = -8192;
 PRAGMA temp_store = MEMORY;
 PRAGMA wal_autocheckpoint = 4000;
 PRAGMA journal_size_limit = 67108864;

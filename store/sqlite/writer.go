@@ -114,6 +114,7 @@ func (w *writer) work() {
 	defer close(w.stopped)
 	var tasks []*task
 	for first := range w.queue {
+		backend.Gather(len(tasks))
 		tasks = append(tasks[:0], first)
 		for range min(len(w.queue), maxBatch-1) {
 			tasks = append(tasks, <-w.queue)

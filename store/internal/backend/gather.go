@@ -1,0 +1,19 @@
+package backend
+
+import "time"
+
+const (
+	// crowd is the size of a batch that shows the store to be busy.
+	crowd = 4
+	// linger is how long a busy store waits for more to join a batch.
+	linger = time.Millisecond
+)
+
+// Gather is called before a batch is taken from its queue, with the size of the
+// last one. A flush to disk costs about the same however much it carries, so a
+// busy store waits a moment for more. A quiet one does not wait.
+func Gather(last int) {
+	if last >= crowd {
+		time.Sleep(linger)
+	}
+}

@@ -28,6 +28,7 @@ func oneAdmin(_ *cobra.Command, args []string) error {
 func inviteAdminCommand() *cobra.Command {
 	return withTenant(&cobra.Command{
 		Use: "invite ID", Short: "Print a one-time URL with which an admin or auditor enrols a passkey", Args: oneAdmin,
+		Example: "  argseal admin invite first",
 		Long: `Print a one-time URL with which an admin or auditor enrols a passkey for the console.
 
 ID is listed under admins in the config, which the server must have loaded.
@@ -42,7 +43,10 @@ Whoever holds the URL gets that role, so hand it over by a way that no agent can
 }
 
 func listAdminsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the admins and auditors, and what each signs in with", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the admins and auditors, and what each signs in with", Args: cobra.NoArgs,
+		Example: "  argseal admin list",
+	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
 		if len(t.Config.Admins) == 0 {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), "The console is closed. To open it, add to the config:\n\nadmins:\n  - {id: first, role: admin}")
@@ -71,6 +75,7 @@ func listAdminsCommand() *cobra.Command {
 func resetAdminCommand() *cobra.Command {
 	return withTenant(&cobra.Command{
 		Use: "reset ID", Short: "Remove an admin's passkeys and invitation, and sign them out everywhere", Args: oneAdmin,
+		Example: "  argseal admin reset first",
 		Long: `Remove an admin's passkeys and invitation, and sign them out everywhere.
 
 Use it when a passkey is lost, and before giving a former admin's id to someone else.`,

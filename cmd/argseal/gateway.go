@@ -134,8 +134,9 @@ func (f *gatewayFlags) serveHTTP(ctx context.Context, g *gateway.Gateway) error 
 func draftCommand() *cobra.Command {
 	var upstream upstreamFlag
 	cmd := &cobra.Command{
-		Use:   "draft -- COMMAND...",
-		Short: "Print a tools: block for an MCP server's tools, to review",
+		Use:     "draft -- COMMAND...",
+		Short:   "Print a tools: block for an MCP server's tools, to review",
+		Example: "  argseal gateway draft -- mcp-server-filesystem ./notes\n  argseal gateway draft --upstream https://mcp.example.com/mcp",
 		RunE: func(cmd *cobra.Command, argv []string) error {
 			transport, err := upstream.transport(cmd, argv)
 			if err != nil {

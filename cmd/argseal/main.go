@@ -57,5 +57,7 @@ func rootCommand() *cobra.Command {
 		serverCommands(), rulesCommands(), peopleCommands(), deliveryCommands(), openIDCommands(),
 		evidenceCommands(), agentsCommands(), administrationCommands(), operationsCommands(),
 	)...)
+	root.AddCommand(versionCommand())
+	addBuiltIns(root)
 	return root
 }

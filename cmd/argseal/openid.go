@@ -27,7 +27,10 @@ func openIDCommands() []*cobra.Command {
 }
 
 func keysListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the signing keys, oldest first", Args: cobra.NoArgs}
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the signing keys, oldest first", Args: cobra.NoArgs,
+		Example: "  argseal keys list",
+	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
 		keys, err := t.Keys.List(cmd.Context())
 		if err != nil {
@@ -45,7 +48,8 @@ func keysListCommand() *cobra.Command {
 func keysRotateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "rotate", Short: "Publish new signing keys, which take over in 10 minutes", Args: cobra.NoArgs,
-		Long: "Publish new signing keys. They take over in 10 minutes, once every cached key set has them.\nThe old public keys stay published, so old receipts still verify.",
+		Example: "  argseal keys rotate\n  argseal keys rotate --now",
+		Long:    "Publish new signing keys. They take over in 10 minutes, once every cached key set has them.\nThe old public keys stay published, so old receipts still verify.",
 	}
 	now := cmd.Flags().Bool("now", false, "sign with them at once; a party that caches the key set may refuse tokens until it fetches it again")
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
@@ -67,7 +71,8 @@ func keysRotateCommand() *cobra.Command {
 func keysRemoveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "remove KID", Short: "Stop publishing a key that has leaked", Args: cobra.ExactArgs(1),
-		Long: "Stop publishing a key that has leaked. This cannot be undone: the receipts and audit\ncheckpoints that it signed no longer verify against the published keys.",
+		Example: "  argseal keys remove KID --yes",
+		Long:    "Stop publishing a key that has leaked. This cannot be undone: the receipts and audit\ncheckpoints that it signed no longer verify against the published keys.",
 	}
 	yes := cmd.Flags().Bool("yes", false, "confirm that what the key signed is to stop verifying")
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
@@ -85,6 +90,7 @@ func keysRemoveCommand() *cobra.Command {
 func clientSecretCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "secret", Short: "Print a new client secret, and its hash for the config", Args: cobra.NoArgs,
+		Example: "  argseal clients secret",
 		Run: func(cmd *cobra.Command, _ []string) {
 			secret := rand.Text() + rand.Text()
 			fmt.Fprintf(cmd.OutOrStdout(), "For the client:  %s\nFor the config:  secret: %s%x\n", secret, config.HashPrefix, sha256.Sum256([]byte(secret)))
@@ -93,7 +99,10 @@ func clientSecretCommand() *cobra.Command {
 }
 
 func userCodeSetCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "set ID", Short: "Set a user's code, read from standard input", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use: "set ID", Short: "Set a user's code, read from standard input", Args: cobra.ExactArgs(1),
+		Example: "  argseal user-code set u1\n  argseal user-code set u1 < code.txt",
+	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
 		user, err := t.Users.ByHint(cmd.Context(), args[0])
 		if err != nil {
@@ -124,7 +133,10 @@ func readUserCode(cmd *cobra.Command) (string, error) {
 }
 
 func userCodeClearCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "clear ID", Short: "Remove a user's code", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{
+		Use: "clear ID", Short: "Remove a user's code", Args: cobra.ExactArgs(1),
+		Example: "  argseal user-code clear u1",
+	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
 		user, err := t.Users.ByHint(cmd.Context(), args[0])
 		if err != nil {

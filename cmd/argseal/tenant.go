@@ -40,7 +40,7 @@ func configFlag(cmd *cobra.Command) *string {
 // group returns a command that only holds others, and refuses an unknown one.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: name, Short: short, Args: cobra.NoArgs,
+		Use: name, Short: short, Example: firstExamples(commands), Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(commands...)

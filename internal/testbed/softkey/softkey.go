@@ -54,6 +54,14 @@ func New(issuer string) *Key {
 	}
 }
 
+// Private returns the private key, for a test that keeps it for another run.
+func (k *Key) Private() []byte { return must(k.private.Bytes()) }
+
+// SetPrivate takes what [Key.Private] returned.
+func (k *Key) SetPrivate(raw []byte) {
+	k.private = must(ecdsa.ParseRawPrivateKey(elliptic.P256(), raw))
+}
+
 // Point returns the public key as iOS exports it.
 func (k *Key) Point() []byte { return must(k.private.PublicKey.Bytes()) }
 

@@ -1,0 +1,130 @@
+package release
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/argseal/argseal/internal/testbed"
+	"github.com/argseal/argseal/internal/testbed/redistest"
+	"github.com/argseal/argseal/internal/testbed/softkey"
+)
+
+var writeTo = flag.String("write", "", "write the samples into this `folder` of testdata, which has an argseal.yaml")
+
+const execution = `"execution_id":"sample-execution-0123456789"`
+
+func TestWriteSamples(t *testing.T) {
+	if *writeTo == "" {
+		t.Skip("a generator; testdata/README.md says when to run it")
+	}
+	format := testdata(t, *writeTo)
+
+	s := newStage(t, format, nil)
+	f := s.fill()
+	var backup strings.Builder
+	_, err := s.tenant.Backup(t.Context(), &backup, nil)
+	must(t, err)
+	write(t, backup.String(), format, "argseal.backup")
+	write(t, s.get(s.Agent, "/approvals/"+f.Approvals["redeemed"].ID+"/receipt").Body, format, "receipt.json")
+	write(t, s.get(s.Anyone(), "/.well-known/jwks.json").Body, format, "jwks.json")
+	s.stop()
+	must(t, os.RemoveAll(filepath.Join(format, "sqlite")))
+	must(t, os.CopyFS(filepath.Join(format, "sqlite", "data"), os.DirFS(filepath.Join(s.Dir, "data"))))
+	writeFacts(t, f, format, "sqlite")
+
+	dir := t.TempDir()
+	redis := redistest.Start(t, fmt.Sprintf("dir %q", dir))
+	s = newStage(t, format, redis)
+	f = s.fill()
+	s.stop()
+	// Redis would drop these keys by its own clock. Readers go by the time inside each.
+	for _, key := range redis.Client.Keys(t.Context(), "*").Val() {
+		must(t, redis.Client.Persist(t.Context(), key).Err())
+	}
+	redis.Do("SAVE")
+	dump := read(t, dir, "dump.rdb")
+	if !strings.HasPrefix(dump, "REDIS0010") {
+		t.Fatalf("the dump begins %q, which Redis 7.0 may not load; put that version first on PATH", dump[:9])
+	}
+	write(t, dump, format, "redis", "dump.rdb")
+	writeFacts(t, f, format, "redis")
+}
+
+func writeFacts(t *testing.T, f *facts, format, store string) {
+	text, err := json.MarshalIndent(f, "", "  ")
+	must(t, err)
+	write(t, string(text)+"\n", format, store, "facts.json")
+}
+
+// fill starts the tenant, and leaves some of everything in its store.
+func (s *stage) fill() *facts {
+	s.start(clockFrom(writtenAt))
+	f := &facts{Approvals: map[string]*held{}, Passkey: softkey.New(s.Issuer)}
+	f.PasskeyPrivate = f.Passkey.Private()
+	s.fillPeople(f)
+	s.fillApprovals(f)
+	checkpoint, err := s.tenant.Audit.Checkpoint(s.t.Context())
+	must(s.t, err)
+	f.Checkpoint, err = json.Marshal(checkpoint)
+	must(s.t, err)
+	return f
+}
+
+func (s *stage) fillPeople(f *facts) {
+	invite := func(user string) string {
+		return s.admin.JSON("/admin/users/"+user+"/invite", "{}").Want(http.StatusOK, "").Field("url")
+	}
+	s.sign(f.Passkey, invite("u1"), nil).Want(http.StatusSeeOther, "")
+
+	app, invitation := softkey.New(s.Issuer), invite("u1")
+	f.AppToken = s.Anyone().JSON("/app/enrol", `{"invitation":%q,"name":"Sample phone","public_key":%q,"user_verification":true,"signature":%q}`,
+		invitation, base64.StdEncoding.EncodeToString(app.PKIX()), app.Sign("argseal-enrol-v1\n"+s.Issuer+"\n"+path.Base(invitation)),
+	).Want(http.StatusCreated, "").Field("device_token")
+
+	f.SCIMUser = s.scim.JSON("/scim/v2/Users", `{"schemas":["urn:ietf:params:scim:schemas:core:2.0:User"],"userName":"third",
+		"displayName":"Third Sample User","emails":[{"value":"third@example.com","primary":true}]}`).Want(http.StatusCreated, "").Field("id")
+	f.Invitation = invite(f.SCIMUser)
+	s.admin.JSON("/admin/users/u2/disable", "{}").Want(http.StatusNoContent, "")
+}
+
+func (s *stage) fillApprovals(f *facts) {
+	ask := func(name, tool, expiry string) (*held, *testbed.Flow) {
+		args := fmt.Sprintf(`{"amount":240,"currency":"USD","order":"%d"}`, 8821+len(f.Approvals))
+		flow := s.Ask(testbed.Params{
+			"authorization_details": testbed.Details(tool, args), "binding_message": "", "idempotency_key": "sample-" + name, "requested_expiry": expiry,
+		})
+		f.Approvals[name] = &held{ID: flow.ID, AuthReqID: flow.AuthReqID, Tool: tool, Args: args}
+		return f.Approvals[name], flow
+	}
+
+	a, flow := ask("redeemed", "delete_environment", "")
+	s.approveWith(f.Passkey, flow.Prompt())
+	a.Token = flow.Token()
+	s.redeem(a, execution).Want(http.StatusOK, "")
+	s.Executor.JSON("/outcome", `{"approval_id":%q,"status":"succeeded"}`, a.ID).Want(http.StatusOK, "")
+
+	a, flow = ask("issued", "refund", "")
+	a.Token = flow.Approve().Token()
+	_, flow = ask("approved", "refund", "")
+	flow.Approve()
+	_, flow = ask("denied", "refund", "")
+	flow.Decide("deny").Want(http.StatusOK, "")
+	_, flow = ask("cancelled", "refund", "")
+	s.Agent.Send(http.MethodDelete, "/approvals/"+flow.ID, "", "").Want(http.StatusOK, "")
+
+	a, flow = ask("pending", "delete_environment", "")
+	a.Link, a.Card = flow.Prompt().URL, flow.Prompt().Card
+	// Its deadline falls between writtenAt and openedAt.
+	_, flow = ask("overdue", "refund", "120")
+	flow.Prompt()
+	s.Hook.Status.Store(http.StatusServiceUnavailable)
+	ask("unsent", "refund", "")
+}

@@ -95,6 +95,7 @@ func (s *stage) wantStatus(a *held, status string) {
 func (s *stage) wantPeople(f *facts) {
 	holds(s.t, s.get(s.scim, "/scim/v2/Users/"+f.SCIMUser).Body, "Third Sample User")
 	s.Ask(testbed.Params{"login_hint": "third@example.com"})
+	s.Ask(testbed.Params{"login_hint": "+12025550144"})
 	s.Agent.Form("/bc-authorize", testbed.Request(testbed.Params{"login_hint": "u2"})).Want(http.StatusBadRequest, "unknown_user_id")
 
 	flow := s.Ask(testbed.Params{"authorization_details": testbed.Details("delete_environment", `{"name":"staging"}`)})
@@ -144,5 +145,5 @@ func (s *stage) wantEvidence(f *facts) {
 	holds(s.t, s.MustRun("audit", "verify", "--checkpoint", s.Write("checkpoint.json", string(f.Checkpoint))), "The log is intact", "continues the checkpoint")
 	receipt := s.Write("receipt.json", s.MustRun("audit", "receipt", f.Approvals["redeemed"].ID))
 	holds(s.t, s.MustRun("verify", receipt, "--keys", keys), "own signature matches", "payments redeemed it")
-	holds(s.t, s.MustRun("users", "list", "--json"), "third@example.com")
+	holds(s.t, s.MustRun("users", "list", "--json"), "third@example.com", "Fourth Sample User")
 }

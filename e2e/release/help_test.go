@@ -44,7 +44,7 @@ func (h help) flags() (flags []string) {
 		if parts[2] != "" {
 			flag += " VALUE"
 		}
-		if preset := flagDefault.FindStringSubmatch(line); preset != nil {
+		if preset := flagDefault.FindStringSubmatch(line); preset != nil && preset[1] != "[]" {
 			flag += " = " + preset[1]
 		}
 		flags = append(flags, flag)

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -139,6 +140,7 @@ func stageOf(t *testing.T, format string, store testbed.Store) *stage {
 	// Redis reads a dump only if it starts with no append-only file.
 	redis := redistest.Start(t, "appendonly no", fmt.Sprintf("dir %q", dir))
 	redis.Do("CONFIG SET appendonly yes")
+	testbed.Eventually(t, "Redis to write that file", func() bool { return strings.Contains(redis.Info(), "aof_rewrite_in_progress:0") })
 	return newStage(t, format, redis)
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/argseal/argseal/internal/testbed"
 	"github.com/argseal/argseal/internal/testbed/redistest"
 	"github.com/argseal/argseal/internal/testbed/softkey"
+	"github.com/argseal/argseal/internal/usercsv"
 )
 
 var writeTo = flag.String("write", "", "write the samples into this `folder` of testdata, which has an argseal.yaml")
@@ -93,6 +94,12 @@ func (s *stage) fillPeople(f *facts) {
 		"displayName":"Third Sample User","emails":[{"value":"third@example.com","primary":true}]}`).Want(http.StatusCreated, "").Field("id")
 	f.Invitation = invite(f.SCIMUser)
 	s.admin.JSON("/admin/users/u2/disable", "{}").Want(http.StatusNoContent, "")
+
+	rows, err := usercsv.NewReader(strings.NewReader("id,name,phone\nu4,Fourth Sample User,+12025550144\n"), usercsv.Options{})
+	must(s.t, err)
+	plan, err := s.tenant.Users.Plan(s.t.Context(), rows.Rows())
+	must(s.t, err)
+	must(s.t, s.tenant.People.Import(s.t.Context(), plan, "command", "users.csv", func(int64) {}))
 }
 
 func (s *stage) fillApprovals(f *facts) {

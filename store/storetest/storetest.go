@@ -1,5 +1,6 @@
 // Package storetest is the conformance suite that every back end of the store
-// passes, with no exemption.
+// passes, with no exemption. It is for the back ends here, and may change in
+// any release.
 package storetest
 
 import (

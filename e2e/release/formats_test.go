@@ -98,6 +98,7 @@ func (s *stage) wantPeople(f *facts) {
 	s.Ask(testbed.Params{"login_hint": "+12025550144"})
 	s.Agent.Form("/bc-authorize", testbed.Request(testbed.Params{"login_hint": "u2"})).Want(http.StatusBadRequest, "unknown_user_id")
 
+	s.sign(f.Passkey, "/inbox/sign-in", nil).Want(http.StatusSeeOther, "")
 	flow := s.Ask(testbed.Params{"authorization_details": testbed.Details("delete_environment", `{"name":"staging"}`)})
 	holds(s.t, s.get(s.Anyone().With("Authorization", "Bearer "+f.AppToken), "/app/approvals").Body, flow.ID)
 	s.approveWith(f.Passkey, flow.Prompt())

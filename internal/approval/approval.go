@@ -17,7 +17,7 @@ type Approval struct {
 	ID    string `json:"id"`
 	State State  `json:"state"`
 	// Request never changes after the first commit.
-	Request *Request `json:"request"`
+	Request *Request `json:"request,omitzero"`
 
 	// Changed is when the approval entered its state.
 	Changed time.Time `json:"changed"`

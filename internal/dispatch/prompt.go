@@ -24,7 +24,7 @@ func (p *prompting) delivery() *approval.Delivery { return &p.Deliveries[p.index
 
 // load returns nil if the approval has passed its retention.
 func (d *Dispatcher) load(ctx context.Context, id, delivery string) (*prompting, error) {
-	a, now, err := d.Service.Get(ctx, id)
+	a, now, err := d.Service.GetForJob(ctx, id)
 	if err != nil && !refusal.Is(err, refusal.NotFound) {
 		return nil, err
 	}

@@ -29,6 +29,9 @@ const (
 // A job that is not finished runs again once its lease has run out, on any node.
 type Handler func(context.Context, store.Job) error
 
+// Handover adds to a job's context what its starter already knows. It may be nil.
+type Handover func(context.Context) context.Context
+
 type queue struct {
 	handle         Handler
 	limit, running int
@@ -47,7 +50,7 @@ type Runner struct {
 	queues  map[string]*queue
 	running map[store.Job]struct{}
 	// launch starts a job's goroutine. It is nil while the runner is not running.
-	launch func(*queue, store.Job)
+	launch func(*queue, store.Job, Handover)
 }
 
 // NewRunner returns a runner with no queues.
@@ -102,7 +105,7 @@ func (r *Runner) release(q *queue, places int) {
 }
 
 // Start runs a leased job in the place that was reserved for it.
-func (r *Runner) Start(job store.Job) {
+func (r *Runner) Start(job store.Job, handover Handover) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	q := r.queues[job.Queue]
@@ -111,14 +114,20 @@ func (r *Runner) Start(job store.Job) {
 		return
 	}
 	r.running[job] = struct{}{}
-	r.launch(q, job)
+	r.launch(q, job, handover)
 }
 
 // Run works until ctx ends, and then lets running jobs end.
 func (r *Runner) Run(ctx context.Context) {
 	work, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
-	r.setLaunch(func(q *queue, job store.Job) { r.done.Go(func() { r.run(work, q, job) }) })
+	r.setLaunch(func(q *queue, job store.Job, handover Handover) {
+		ctx := work
+		if handover != nil {
+			ctx = handover(ctx)
+		}
+		r.done.Go(func() { r.run(ctx, q, job) })
+	})
 	defer func() {
 		r.setLaunch(nil)
 		defer time.AfterFunc(drainFor, abort).Stop()
@@ -145,7 +154,7 @@ func (r *Runner) Run(ctx context.Context) {
 	}
 }
 
-func (r *Runner) setLaunch(launch func(*queue, store.Job)) {
+func (r *Runner) setLaunch(launch func(*queue, store.Job, Handover)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.launch = launch
@@ -159,7 +168,7 @@ func (r *Runner) claim(ctx context.Context) error {
 	claimed, err := r.jobs.Claim(ctx, want, Lease)
 	for _, job := range claimed {
 		want[job.Queue]--
-		r.Start(job)
+		r.Start(job, nil)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/codec"
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/jobs"
@@ -18,6 +19,7 @@ type Change struct {
 	tx      store.Tx
 	shard   store.Shard
 	user    string
+	now     time.Time
 
 	// broken is the first write that could not be encoded. It fails the change.
 	broken error
@@ -25,6 +27,8 @@ type Change struct {
 	refused  error
 	reserved []store.Job
 	recorded []recorded
+	// saved is the approval that was written last, if any was.
+	saved *approval.Approval
 }
 
 type recorded struct {
@@ -39,7 +43,7 @@ func (s *Service) Change(ctx context.Context, user string, fill func(*Change) er
 	shard := store.ShardOf(user)
 	err := s.parts.Store.Update(ctx, shard, func(tx store.Tx) error {
 		c.release()
-		*c = Change{service: s, tx: tx, shard: shard, user: user}
+		*c = Change{service: s, tx: tx, shard: shard, user: user, now: now(tx)}
 		if err := fill(c); err != nil {
 			return err
 		}
@@ -50,7 +54,7 @@ func (s *Service) Change(ctx context.Context, user string, fill func(*Change) er
 		return err
 	}
 	for _, job := range c.reserved {
-		s.parts.Jobs.Start(job)
+		s.parts.Jobs.Start(job, c.handOver)
 	}
 	if s.parts.Observe != nil {
 		for _, e := range c.recorded {
@@ -60,6 +64,27 @@ func (s *Service) Change(ctx context.Context, user string, fill func(*Change) er
 	return c.refused
 }
 
+type committedKey struct{}
+
+// committed is an approval as a change has just left it.
+type committed struct {
+	approval *approval.Approval
+	at       time.Time
+}
+
+func (c *Change) handOver(ctx context.Context) context.Context {
+	return context.WithValue(ctx, committedKey{}, committed{c.saved, c.now})
+}
+
+// GetForJob is [Service.Get] for a job's first look. One that starts straight
+// after its commit is spared the read.
+func (s *Service) GetForJob(ctx context.Context, id string) (*approval.Approval, time.Time, error) {
+	if c, _ := ctx.Value(committedKey{}).(committed); c.approval != nil && c.approval.ID == id {
+		return c.approval, c.at, nil
+	}
+	return s.Get(ctx, id)
+}
+
 func (c *Change) release() {
 	for _, job := range c.reserved {
 		c.service.parts.Jobs.Release(job.Queue)
@@ -67,7 +92,7 @@ func (c *Change) release() {
 }
 
 // Now is the store's clock, to the millisecond.
-func (c *Change) Now() time.Time { return now(c.tx) }
+func (c *Change) Now() time.Time { return c.now }
 
 func now(r store.Reader) time.Time { return r.Now().Truncate(time.Millisecond).UTC() }
 

@@ -29,7 +29,7 @@ func (s *Service) Poll(ctx context.Context, poll Poll) (*approval.Approval, erro
 		return nil, invalidGrant()
 	}
 	// Issue judges by the store alone, so a guess can spare it the read before.
-	if last := s.decoded.last(id); last != nil && last.State == approval.Approved && last.Request.Client == poll.Client.ID {
+	if last := s.cache.last(id); last != nil && last.State == approval.Approved && last.Request.Client == poll.Client.ID {
 		if a, err := s.Issue(ctx, id, poll.Holder); refusal.From(err) == nil {
 			return a, err
 		}

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -98,9 +99,10 @@ func (c *Change) save(a *approval.Approval) {
 		}
 		keep = slices.MaxFunc(bounds, time.Time.Compare)
 	}
-	data := encode(c, a)
+	c.saved = a.Clone()
+	data, err := c.service.cache.encode(c.saved)
+	c.broken = errors.Join(c.broken, err)
 	c.tx.PutApproval(a.Request.User, a.ID, data, keep)
-	c.service.decoded.remember(a.Clone(), data)
 }
 
 func (c *Change) recordFor(a *approval.Approval, kind event.Type, body event.Body) {

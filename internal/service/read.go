@@ -40,12 +40,12 @@ func (s *Service) read(r store.Reader, id string) (*approval.Approval, error) {
 	case data == nil:
 		return nil, notFound()
 	}
-	return s.decoded.decode(id, data)
+	return s.cache.decode(id, data)
 }
 
 // Request returns the part of an approval that never changes.
 func (s *Service) Request(ctx context.Context, id string) (*approval.Request, error) {
-	if last := s.decoded.last(id); last != nil {
+	if last := s.cache.last(id); last != nil {
 		return last.Request, nil
 	}
 	a, _, err := s.Get(ctx, id)

@@ -76,8 +76,8 @@ type Parts struct {
 
 // Service runs the approvals of one tenant under one config.
 type Service struct {
-	parts   Parts
-	decoded *decodeCache
+	parts Parts
+	cache *codecCache
 
 	releasing   chan struct{}
 	releaseOnce sync.Once
@@ -86,7 +86,7 @@ type Service struct {
 // New returns a service, and gives the runner its timer.
 func New(parts Parts) *Service {
 	const timersAtOnce = 128
-	s := &Service{parts: parts, decoded: newDecodeCache(), releasing: make(chan struct{})}
+	s := &Service{parts: parts, cache: newCodecCache(), releasing: make(chan struct{})}
 	parts.Jobs.Handle(deadlineQueue, timersAtOnce, s.reap)
 	return s
 }

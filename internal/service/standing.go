@@ -143,7 +143,7 @@ func (s *Service) Review(ctx context.Context) error {
 		if record.Approval == "" {
 			return nil
 		}
-		a, err := s.decoded.decode(record.Approval, record.Value)
+		a, err := s.cache.decode(record.Approval, record.Value)
 		if err != nil || !a.Open() {
 			return err
 		}

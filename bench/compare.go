@@ -20,7 +20,8 @@ func (b *bench) start(ctx context.Context) error {
 			took.add(d)
 		}
 		time.Sleep(b.duration / 2)
-		fmt.Printf("  %-8s %v to the first answer (median of %d), %d MiB idle\n", t.name, took.percentile(50), starts, t.server.resident())
+		fmt.Printf("  %-8s %v to the first answer (median of %d), %d MiB idle, of which %d private\n",
+			t.name, took.percentile(50), starts, t.server.resident(), t.server.private())
 		return nil
 	}, peer, embedded, onRedis)
 }

@@ -60,8 +60,9 @@ func number(text, label string) int {
 	return n
 }
 
-// resident and peak are memory in MiB.
+// resident, private and peak are memory in MiB. private leaves out the pages of program files.
 func (p *process) resident() int { return number(p.proc("status"), "VmRSS:") >> 10 }
+func (p *process) private() int  { return number(p.proc("status"), "RssAnon:") >> 10 }
 func (p *process) peak() int     { return number(p.proc("status"), "VmHWM:") >> 10 }
 
 func (p *process) openFiles() int {

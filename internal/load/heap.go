@@ -10,13 +10,15 @@ import (
 const (
 	// headroom is the least that the heap may grow between two collections.
 	headroom = 64 << 20
+	// leastPercent is how far a large heap, as of many held polls, may grow.
+	leastPercent = 33
 	// smallestHeap is what the runtime takes any smaller heap for.
 	smallestHeap = 4 << 20
 )
 
 // PaceCollector spaces out the garbage collections of this process. A server's
 // live heap is small, so by default a busy one would collect many times a
-// second. A large heap still only doubles. GOGC, if set, is left in charge.
+// second, and a large one would double. GOGC, if set, is left in charge.
 func PaceCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
@@ -34,4 +36,4 @@ func repace(*[64]byte) {
 	runtime.SetFinalizer(new([64]byte), repace)
 }
 
-func percentFor(live uint64) int { return int(max(100, 100*headroom/max(live, smallestHeap))) }
+func percentFor(live uint64) int { return int(max(leastPercent, 100*headroom/max(live, smallestHeap))) }

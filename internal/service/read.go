@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
@@ -115,6 +116,15 @@ func (s *Service) Recent(ctx context.Context, client *config.Client, hint string
 	return found, err
 }
 
+// getAside is Get on another goroutine. The embedded store needs a deep stack,
+// which each of thousands of waiters would otherwise keep.
+func (s *Service) getAside(ctx context.Context, id string) (a *approval.Approval, at time.Time, err error) {
+	var reading sync.WaitGroup
+	reading.Go(func() { a, at, err = s.Get(ctx, id) })
+	reading.Wait()
+	return a, at, err
+}
+
 // Await holds for up to limit while waiting reports true of the approval, and
 // returns the approval as it then stands. It changes nothing.
 func (s *Service) Await(ctx context.Context, id string, limit time.Duration, waiting func(*approval.Approval) bool) (*approval.Approval, error) {
@@ -126,7 +136,7 @@ func (s *Service) Await(ctx context.Context, id string, limit time.Duration, wai
 	defer stop()
 	until := time.Now().Add(limit)
 	for {
-		a, at, err := s.Get(ctx, id)
+		a, at, err := s.getAside(ctx, id)
 		left := time.Until(until)
 		if err != nil || !waiting(a) || left <= 0 || !load.Park(ctx) {
 			return a, err

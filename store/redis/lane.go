@@ -38,18 +38,18 @@ const maxBatch = 256
 
 func (d *db) startLane(shard store.Shard) *lane {
 	l := &lane{db: d, shard: shard, born: time.Now(), updates: make(chan *update), commands: make(chan *command)}
-	d.background.Go(func() { serveBatches(d.life, l.updates, l.commitAll) })
-	d.background.Go(func() { serveBatches(d.life, l.commands, l.sendAll) })
+	d.background.Go(func() { serveBatches(d.life, l.updates, backend.Gather, l.commitAll) })
+	d.background.Go(func() { serveBatches(d.life, l.commands, func(int) {}, l.sendAll) })
 	return l
 }
 
 // serveBatches takes all who are waiting at once. The queue has no buffer, so
 // whatever it has taken is always answered.
-func serveBatches[T any](life context.Context, queue <-chan T, serve func([]T)) {
+func serveBatches[T any](life context.Context, queue <-chan T, gather func(last int), serve func([]T)) {
 	for batch := []T(nil); ; {
 		select {
 		case first := <-queue:
-			backend.Gather(len(batch))
+			gather(len(batch))
 			batch = []T{first}
 		case <-life.Done():
 			return

@@ -42,12 +42,14 @@ INSERT INTO probe VALUES (0, NULL);
 `
 
 // fullfsync matters on macOS alone, where a plain flush stops at the disk's cache.
+// A checkpoint holds up every change, so they are kept small. Each commit may walk
+// the whole cache, so that is small too.
 const writerSettings = `
 PRAGMA synchronous = FULL;
 PRAGMA fullfsync = ON;
 PRAGMA cache_size = -8192;
 PRAGMA temp_store = MEMORY;
-PRAGMA wal_autocheckpoint = 4000;
+PRAGMA wal_autocheckpoint = 500;
 PRAGMA journal_size_limit = 67108864;
 `
 

@@ -4,7 +4,7 @@ import "time"
 
 const (
 	// crowd is the size of a batch that shows the store to be busy.
-	crowd = 4
+	crowd = 8
 	// linger is how long a busy store waits for more to join a batch.
 	linger = time.Millisecond
 )

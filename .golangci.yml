@@ -18,7 +18,7 @@ linters:
           deny:
             - {pkg: net/http, desc: rules do no I/O}
             - {pkg: os, desc: rules do no I/O}
-            - {pkg: github.com/argseal/argseal/store, desc: rules do no I/O}
+            - {pkg: github.com/argseal/argseal/internal/store, desc: rules do no I/O}
             - {pkg: github.com/argseal/argseal/internal/service, desc: the service imports the rules}
         binding-stands-alone:
           files: ["**/binding/*.go", "!$test"]
@@ -32,9 +32,9 @@ linters:
         edges-never-touch-the-store:
           files: ["**/internal/{admin,api,console,openid,scim,web}/*.go", "!$test"]
           deny:
-            - {pkg: github.com/argseal/argseal/store, desc: edges go through the service}
+            - {pkg: github.com/argseal/argseal/internal/store, desc: edges go through the service}
         stores-know-no-rule:
-          files: ["**/store/**/*.go", "**/store/*.go", "!$test"]
+          files: ["**/internal/store/**/*.go", "**/internal/store/*.go", "!$test"]
           deny:
             - {pkg: github.com/argseal/argseal/internal/approval, desc: no back end knows what a state is}
             - {pkg: github.com/argseal/argseal/internal/service, desc: the service imports the store}

@@ -75,8 +75,8 @@ func Wrap(ctx context.Context, provider op.OpenIDProvider, options Options) (*Se
 	}
 	host := &host{storage: provider.Storage(), issuer: cfg.Issuer, findUser: options.User}
 	t, err := tenant.Open(ctx, cfg, tenant.Options{
-		Log:           cmp.Or(options.Log, slog.Default()),
-		OpenIDOptions: tenant.OpenIDOptions{Provider: &tenant.Provider{Clients: host.client, Users: host.user, Keys: host.keys}},
+		Log:      cmp.Or(options.Log, slog.Default()),
+		Provider: &tenant.Provider{Clients: host.client, Users: host.user, Keys: host.keys},
 	})
 	if err != nil {
 		return nil, err

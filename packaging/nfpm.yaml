@@ -3,7 +3,7 @@ name: argseal
 version: ${VERSION}
 arch: ${ARCH}
 section: net
-maintainer: Argseal maintainers <argseal@users.noreply.github.com>
+maintainer: Argseal maintainers <maintainers@users.noreply.argseal.example>
 homepage: https://github.com/argseal/argseal
 license: Apache-2.0
 description: |-

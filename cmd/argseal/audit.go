@@ -111,7 +111,7 @@ func auditCheckpointCommand() *cobra.Command {
 
 func auditReceiptCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "receipt APPROVAL_ID", Short: "Print the receipt of an approval", Args: oneArgument("APPROVAL_ID"),
+		Use: "receipt APPROVAL_ID", Short: "Print the receipt of an approval", Args: oneArgument,
 		Example: "  argseal audit receipt 06has7sprr1gkcpve8mbxe08 > receipt.json",
 	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {

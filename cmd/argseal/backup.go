@@ -17,7 +17,7 @@ import (
 
 func backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "backup FILE", Short: "Write the store and the audit log to one file, also while the server runs", Args: oneArgument("FILE"),
+		Use: "backup FILE", Short: "Write the store and the audit log to one file, also while the server runs", Args: oneArgument,
 		Example: "  argseal backup argseal.backup\n  argseal backup - | gzip > argseal.backup.gz",
 		Long: "Write the store and the audit log to one file, also while the server runs.\n" +
 			"FILE may be - for standard output. The master key is not in it, and a restore needs that key.",
@@ -64,7 +64,7 @@ func backupCounts(c *backup.Contents) string {
 
 func restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "restore FILE", Short: "Fill an empty store from a backup, and cancel whatever was open", Args: oneArgument("FILE"),
+		Use: "restore FILE", Short: "Fill an empty store from a backup, and cancel whatever was open", Args: oneArgument,
 		Example: "  argseal restore argseal.backup --config new.yaml",
 		Long: "Fill an empty store from a backup, and cancel whatever was open.\n" +
 			"The store may be of another kind than the one backed up. The config needs the original master key.",

@@ -22,7 +22,7 @@ import (
 // explanation is `argseal policy` for one request.
 type explanation struct {
 	config *config.Config
-	tenant.RulesParts
+	tenant.Rules
 
 	client, user   string
 	groups, scopes []string

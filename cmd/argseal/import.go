@@ -27,7 +27,7 @@ The file needs a header row with an id or an e-mail column. Nothing changes if
 any row is bad. Users and columns that the file lacks stay as they are.`,
 		Example: `  argseal users import users.csv --dry-run
   argseal users import export.csv --region GB --column "id=Staff number"`,
-		Args: cobra.ExactArgs(1),
+		Args: oneArgument,
 	}
 	var options usercsv.Options
 	cmd.Flags().StringVar(&options.Region, "region", "", "the `country`, such as US, of phone numbers with no country code (default: region in the config)")

@@ -1,7 +1,7 @@
 // Command argseal is a CIBA server that holds an agent's call until the person
 // approves its exact arguments, and the tools that go with it.
 //
-// This package holds flags and wiring, a file to each command.
+// This package holds flags and wiring, a file to each command or group.
 package main
 
 import (
@@ -10,10 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
-
-	"github.com/spf13/cobra"
 )
 
 func main() { os.Exit(run()) }
@@ -38,26 +35,4 @@ func run() int {
 		return 1
 	}
 	return 0
-}
-
-func rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "argseal",
-		Short: "Hold an agent's call until the person approves its exact arguments",
-		Example: `  argseal demo     see the whole flow, with no set-up
-  argseal init     write a config to start from
-  argseal serve    serve argseal.yaml`,
-		SilenceUsage:  true,
-		SilenceErrors: true,
-	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-	})
-	root.AddCommand(slices.Concat(
-		serverCommands(), rulesCommands(), peopleCommands(), deliveryCommands(), openIDCommands(),
-		evidenceCommands(), agentsCommands(), administrationCommands(), operationsCommands(),
-	)...)
-	root.AddCommand(versionCommand())
-	addBuiltIns(root)
-	return root
 }

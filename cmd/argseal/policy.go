@@ -38,7 +38,7 @@ request would be refused. Nobody is prompted, and no store is opened.`,
 	cmd.Flags().StringVar(&e.call.Resource, "resource", "", "the call's resource")
 	cmd.Flags().StringVar(&e.call.Version, "tool-version", "", "the call's tool `version`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if e.config, e.RulesParts, err = tenant.LoadRules(*file); err != nil {
+		if e.config, e.Rules, err = tenant.LoadRules(*file); err != nil {
 			return err
 		}
 		if len(args) == 0 && e.scopes == nil {

@@ -16,10 +16,6 @@ import (
 	"github.com/argseal/argseal/internal/tenant"
 )
 
-func serverCommands() []*cobra.Command {
-	return []*cobra.Command{demoCommand(), initCommand(), checkCommand(), serveCommand()}
-}
-
 func configsFlag(cmd *cobra.Command) *[]string {
 	files := cmd.Flags().StringArray("config", []string{defaultConfig}, "a tenant's config `file`; repeat it for several tenants")
 	_ = cmd.MarkFlagFilename("config", "yaml", "yml", "json")

@@ -36,13 +36,3 @@ func configFlag(cmd *cobra.Command) *string {
 	_ = cmd.MarkFlagFilename("config", "yaml", "yml", "json")
 	return file
 }
-
-// group returns a command that only holds others, and refuses an unknown one.
-func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: name, Short: short, Example: firstExamples(commands), Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(commands...)
-	return cmd
-}

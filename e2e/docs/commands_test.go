@@ -26,6 +26,9 @@ var notRun = map[string]string{
 	"go test ":                  "these are the tests",
 	"ARGSEAL_SCREENSHOTS=":      "these are the tests",
 	"go run ./bench":            "a benchmark is no test",
+	"go install ./cmd":          "it builds what the tests run",
+	"sha256sum --check":         "it needs root; e2e/release checks the sums and runs the archive's program",
+	"sudo ":                     "it needs root; e2e/release runs the package's program",
 	"pip install .":             "e2e/agents runs the example",
 	"npm install && npm run":    "e2e/agents builds and runs the example",
 	"(umask 077; cat > .env":    "it needs a Docker engine; e2e/store checks the files",
@@ -82,7 +85,8 @@ func TestTheManualsCommandsWork(t *testing.T) {
 		"AGENT_SECRET=" + testbed.AgentSecret, "PAYMENTS_SECRET=" + testbed.ExecutorSecret, "TOKEN=" + adminToken,
 	}, own: []string{
 		"http://localhost:8080", bed.Issuer, "https://auth.example.com", bed.Issuer, "SECRET=...", "SECRET=" + testbed.AgentSecret,
-		// This one would serve for good, between other people's hosts, so only its flags are tried.
+		// These would serve for good, so only their flags are tried.
+		"argseal serve --config", "argseal serve --help --config",
 		"argseal gateway --server https:", "argseal gateway --help --server https:",
 	}}
 	r.asDeveloper()
@@ -135,6 +139,7 @@ func (r *reader) asAuditor() {
 func (r *reader) asAdmin() {
 	r.run("argseal policy", "delete_environment", "args.amount > 500", "no call needs tap")
 	r.run("$ argseal users import", `phone from "Mobile phone"`, `Ignoring "Department"`, "Dry run: 1 to add")
+	r.run("argseal serve", "Usage:")
 	r.run("argseal users invite", r.Issuer)
 	r.run("argseal backup argseal.backup")
 	r.MustRun("audit", "verify", "--config", "new.yaml")

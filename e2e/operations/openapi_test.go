@@ -80,7 +80,7 @@ func TestTheOpenAPIDocumentHasEveryJSONRouteAndNoOther(t *testing.T) {
 	cfg, err := tenant.Check(bed.ConfigFile)
 	must(t, err)
 	served := mounted{}
-	opened, err := tenant.Open(t.Context(), cfg, tenant.Options{OperationsOptions: tenant.OperationsOptions{Meter: served}})
+	opened, err := tenant.Open(t.Context(), cfg, tenant.Options{Meter: served})
 	must(t, err)
 	must(t, opened.Close())
 

@@ -28,7 +28,8 @@ func (h help) section(heading string) (lines []string) {
 }
 
 var (
-	flagLine = regexp.MustCompile(`^((?:-\w, )?--[\w-]+)( \S+)?`)
+	commandHeading = regexp.MustCompile(`(?m)^(\w+ Commands|To run a server|For [a-z ]+):$`)
+	flagLine       = regexp.MustCompile(`^((?:-\w, )?--[\w-]+)( \S+)?`)
 	// A default that help gives in words has a colon, and is not this.
 	flagDefault = regexp.MustCompile(`\(default (.*)\)$`)
 )
@@ -59,8 +60,10 @@ func allHelp(t *testing.T) map[string]help {
 	visit = func(command string) {
 		args := append(strings.Fields(command)[1:], "--help")
 		all[command] = help(succeed(t, exec.CommandContext(t.Context(), testbed.Binary(t), args...)))
-		for _, line := range all[command].section("Available Commands") {
-			visit(command + " " + strings.Fields(line)[0])
+		for _, heading := range commandHeading.FindAllStringSubmatch(string(all[command]), -1) {
+			for _, line := range all[command].section(heading[1]) {
+				visit(command + " " + strings.Fields(line)[0])
+			}
 		}
 	}
 	visit("argseal")

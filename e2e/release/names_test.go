@@ -17,9 +17,6 @@ import (
 
 const module = "github.com/argseal/argseal/"
 
-// unpromised packages say in their own docs that they change with the server.
-var unpromised = []string{"store", "store/storetest"}
-
 func TestPromisedGoNamesAreKept(t *testing.T) {
 	t.Parallel()
 	var lines []string
@@ -43,7 +40,7 @@ func publicPackages(t *testing.T) (packages []*types.Package) {
 		return strings.FieldsFunc(succeed(t, cmd), func(r rune) bool { return r == '\n' })
 	}
 	paths := slices.DeleteFunc(list("-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`, "./..."), func(path string) bool {
-		return strings.Contains(path+"/", "/internal/") || slices.Contains(unpromised, strings.TrimPrefix(path, module))
+		return strings.Contains(path+"/", "/internal/")
 	})
 	files := list(append([]string{"-export", "-f", "{{.Export}}"}, paths...)...)
 	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {

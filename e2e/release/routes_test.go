@@ -39,7 +39,7 @@ func TestPromisedRoutesAreKept(t *testing.T) {
 	cfg, err := tenant.Check(dir + "/argseal.yaml")
 	must(t, err)
 	var mounted muxCatcher
-	opened, err := tenant.Open(t.Context(), cfg, tenant.Options{OperationsOptions: tenant.OperationsOptions{Meter: &mounted}})
+	opened, err := tenant.Open(t.Context(), cfg, tenant.Options{Meter: &mounted})
 	must(t, err)
 	must(t, opened.Close())
 

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/argseal/argseal/internal/progress"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Snapshot is the log as it stood at one moment.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/progress"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Erased is the event that accounts for an erasure. It lists positions, names

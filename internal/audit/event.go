@@ -12,7 +12,7 @@ import (
 	"github.com/argseal/argseal/internal/codec"
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Event is a sealed event.

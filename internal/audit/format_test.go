@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 func TestTheFrontierGrowsTheSameTreeAsTlog(t *testing.T) {

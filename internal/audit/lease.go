@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // lease is a note that names who may do a job that only one node should. It

@@ -9,7 +9,7 @@ import (
 
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // format begins every value that this package stores.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/argseal/argseal/internal/codec"
 	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // frontier is the right edge of the tree: all that it takes to grow it.

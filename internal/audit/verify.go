@@ -12,7 +12,7 @@ import (
 
 	"github.com/argseal/argseal/internal/progress"
 	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Report describes a log that is intact.

@@ -19,7 +19,7 @@ import (
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/audit/audittest"
 	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 var must = audittest.Must

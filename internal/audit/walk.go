@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/progress"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // readAhead is how many positions one read asks for.

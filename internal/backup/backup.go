@@ -13,7 +13,7 @@ import (
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/progress"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Parts are what is backed up or restored.

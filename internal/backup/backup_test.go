@@ -19,8 +19,8 @@ import (
 	"github.com/argseal/argseal/internal/receipt"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/store"
 	"github.com/argseal/argseal/internal/tenant"
-	"github.com/argseal/argseal/store"
 )
 
 var must = audittest.Must

@@ -14,7 +14,7 @@ import (
 	"github.com/argseal/argseal/internal/progress"
 	"github.com/argseal/argseal/internal/receipt"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Restored is the event that marks a restore in the log.

@@ -10,7 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/progress"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // batchSize is how many records or users go to the store together.

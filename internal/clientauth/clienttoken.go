@@ -16,7 +16,7 @@ import (
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // A client token is no JWT, so that no resource server can mistake it for an

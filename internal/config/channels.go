@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/person"
-	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/internal/push"
 )
 
 // The names of the channels.

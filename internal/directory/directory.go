@@ -15,7 +15,7 @@ import (
 	"github.com/argseal/argseal/internal/contact"
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Directory finds the users of one tenant. Where there is no one match, its

@@ -14,8 +14,8 @@ import (
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
-	"github.com/argseal/argseal/store/sqlite"
+	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/store/sqlite"
 )
 
 const sampleConfig = `

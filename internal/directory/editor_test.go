@@ -10,7 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 func (f *fixture) events() (all []string) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // editsOf lays each row over the user who has its id now.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // The lease lets one edit run at a time across all processes. Without it, a

@@ -8,7 +8,7 @@ import (
 
 	"github.com/argseal/argseal/internal/codec"
 	"github.com/argseal/argseal/internal/person"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Source is where a user comes from. Only that source may change them.

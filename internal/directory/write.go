@@ -11,7 +11,7 @@ import (
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // edit is a user before and after. old is nil for a new user.

@@ -10,11 +10,11 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/push/slack"
+	"github.com/argseal/argseal/internal/push/sms"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
 	"github.com/argseal/argseal/internal/wire"
-	"github.com/argseal/argseal/push/slack"
-	"github.com/argseal/argseal/push/sms"
 )
 
 // The routes that vendors post to.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/argseal/argseal/internal/push"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/push"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // textsSent counts the texts of one UTC day.

@@ -8,14 +8,14 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/outbound"
 	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/push"
+	"github.com/argseal/argseal/internal/push/email"
+	"github.com/argseal/argseal/internal/push/fcm"
+	"github.com/argseal/argseal/internal/push/slack"
+	"github.com/argseal/argseal/internal/push/sms"
+	"github.com/argseal/argseal/internal/push/webhook"
+	"github.com/argseal/argseal/internal/push/webpush"
 	"github.com/argseal/argseal/internal/textfile"
-	"github.com/argseal/argseal/push"
-	"github.com/argseal/argseal/push/email"
-	"github.com/argseal/argseal/push/fcm"
-	"github.com/argseal/argseal/push/slack"
-	"github.com/argseal/argseal/push/sms"
-	"github.com/argseal/argseal/push/webhook"
-	"github.com/argseal/argseal/push/webpush"
 )
 
 // channel is one that is set up.

@@ -12,10 +12,10 @@ import (
 	"github.com/argseal/argseal/internal/locale"
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/outbound"
+	"github.com/argseal/argseal/internal/push/slack"
+	"github.com/argseal/argseal/internal/push/sms"
+	"github.com/argseal/argseal/internal/push/webpush"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/push/slack"
-	"github.com/argseal/argseal/push/sms"
-	"github.com/argseal/argseal/push/webpush"
 )
 
 // Dispatcher serves one tenant under one config.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/argseal/argseal/internal/event"
+	"github.com/argseal/argseal/internal/push"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/push"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // The events of a notice on one channel.

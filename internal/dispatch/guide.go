@@ -2,7 +2,7 @@ package dispatch
 
 import (
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/push/slack"
+	"github.com/argseal/argseal/internal/push/slack"
 )
 
 // Guide is the way from an empty vendor account to a channel that works.

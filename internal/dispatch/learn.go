@@ -9,9 +9,9 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/push"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/push"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // The events of an address that is given up, and of one that works again.

@@ -12,9 +12,9 @@ import (
 	"github.com/argseal/argseal/internal/locale"
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/plain"
+	"github.com/argseal/argseal/internal/push"
 	"github.com/argseal/argseal/internal/service"
 	"github.com/argseal/argseal/internal/tier"
-	"github.com/argseal/argseal/push"
 )
 
 // How long the messages that are not prompts stay worth sending.

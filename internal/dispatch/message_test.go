@@ -10,11 +10,11 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/locale"
 	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/push/webpush"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
 	"github.com/argseal/argseal/internal/standin"
 	"github.com/argseal/argseal/internal/testbed"
-	"github.com/argseal/argseal/push/webpush"
 )
 
 func TestPromptsAreInTheCardsLanguage(t *testing.T) {

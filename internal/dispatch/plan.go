@@ -6,7 +6,7 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/person"
-	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/internal/push"
 )
 
 // Plan returns the prompts for a new request, in the order of their steps. A

@@ -7,10 +7,10 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/push"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/push"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // prompting is one of an approval's deliveries, as a job finds it.

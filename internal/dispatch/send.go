@@ -14,9 +14,9 @@ import (
 
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/push"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/push"
 )
 
 const (

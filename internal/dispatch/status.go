@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Status is what an operator may see of a channel. It holds no secret.

@@ -8,10 +8,10 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/push/webpush"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/push/webpush"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // The events of a browser's Web Push subscription.

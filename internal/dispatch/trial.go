@@ -11,8 +11,8 @@ import (
 
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/push"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/push"
 )
 
 // ChannelTested is the event of a test message.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/store"
 	"github.com/argseal/argseal/internal/tenant"
-	"github.com/argseal/argseal/store"
 )
 
 // Level says how much a finding matters.

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // freshFor is how long a node uses the ring without reading it again.

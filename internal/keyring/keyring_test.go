@@ -16,8 +16,8 @@ import (
 	"github.com/argseal/argseal/internal/jobs"
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
-	"github.com/argseal/argseal/store/sqlite"
+	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/store/sqlite"
 )
 
 type rig struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/metrics"
+	"github.com/argseal/argseal/internal/store"
 	"github.com/argseal/argseal/internal/tenant"
-	"github.com/argseal/argseal/store"
 )
 
 const maxMonitorConnections = 64

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/store"
 	"github.com/argseal/argseal/internal/tenant"
-	"github.com/argseal/argseal/store"
 )
 
 // stopWithin is how long requests in progress get when the server stops.
@@ -195,9 +195,6 @@ func (s *Server) ReloadFiles(ctx context.Context, files []string) {
 	s.reloadRefused.Store(0)
 	s.log.Info("reloaded")
 }
-
-// Tenants returns the tenants that are being served.
-func (s *Server) Tenants() []*tenant.Tenant { return slices.Clone(s.current.tenants) }
 
 // Failed reports a listener that has stopped by itself.
 func (s *Server) Failed() <-chan error { return s.failed }

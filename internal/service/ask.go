@@ -13,8 +13,8 @@ import (
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/policy"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/store"
 	"github.com/argseal/argseal/internal/tier"
-	"github.com/argseal/argseal/store"
 )
 
 // Ask is a request from a client that has been authenticated, with its

@@ -9,7 +9,7 @@ import (
 	"github.com/argseal/argseal/internal/codec"
 	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/jobs"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Change is one atomic change to one user's records, with its events and jobs.

@@ -10,7 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/codec"
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Forget cancels what a user has open, and removes their approvals and notes

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -12,8 +13,8 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/store"
 	"github.com/argseal/argseal/internal/testbed"
-	"github.com/argseal/argseal/store"
 )
 
 func TestPollsAreSlowedOnlyWhilePending(t *testing.T) {
@@ -151,9 +152,15 @@ func TestTooManyFailedTriesEndTheApproval(t *testing.T) {
 }
 
 // failing is a store whose commits fail after the change has run.
-type failing struct{ store.Store }
+type failing struct {
+	store.Store
+	mended atomic.Bool
+}
 
-func (f failing) Update(ctx context.Context, shard store.Shard, change func(store.Tx) error) error {
+func (f *failing) Update(ctx context.Context, shard store.Shard, change func(store.Tx) error) error {
+	if f.mended.Load() {
+		return f.Store.Update(ctx, shard, change)
+	}
 	return f.Store.Update(ctx, shard, func(tx store.Tx) error {
 		_ = change(tx)
 		return errors.New("disk full")
@@ -163,7 +170,7 @@ func (f failing) Update(ctx context.Context, shard store.Shard, change func(stor
 func TestAFailedCommitIsAnOutageAndMovesNothing(t *testing.T) {
 	r := newRig(t, "")
 	pending, issued := r.ask("1"), r.issued(r.ask("2"))
-	r.open("", failing{r.Store})
+	r.open("", &failing{Store: r.Store})
 	_, asking := r.try("3")
 	for _, err := range []error{asking, r.decide(pending, approval.Deny), r.redeem(issued, "")} {
 		if err == nil || refusal.From(err) != nil {
@@ -172,6 +179,19 @@ func TestAFailedCommitIsAnOutageAndMovesNothing(t *testing.T) {
 	}
 	r.is(pending, approval.Pending)
 	r.is(issued, approval.Issued)
+}
+
+// The node remembers what it tried to write, and must not take that for what was written.
+func TestAnApprovalThatWasNotCommittedGivesNoToken(t *testing.T) {
+	r := newRig(t, "")
+	a, flaky := r.ask("1"), &failing{Store: r.Store}
+	r.open("", flaky)
+	if r.decide(a, approval.Approve) == nil {
+		t.Fatal("the commit did not fail")
+	}
+	flaky.mended.Store(true)
+	r.polls(a, refusal.AuthorizationPending)
+	r.is(a, approval.Pending)
 }
 
 // Whatever is done in whatever order, an approval's events spell out a path

@@ -6,7 +6,7 @@ import (
 
 	"github.com/argseal/argseal/internal/codec"
 	"github.com/argseal/argseal/internal/person"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Note is the name of a small record of type T that each user may have. A note

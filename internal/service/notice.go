@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/person"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // NoticeQueue carries notices. A job's Subject is the user, and its Detail

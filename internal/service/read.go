@@ -9,7 +9,7 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/load"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 func notFound() error {

@@ -13,10 +13,10 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/store"
 	"github.com/argseal/argseal/internal/tenant"
 	"github.com/argseal/argseal/internal/testbed"
 	"github.com/argseal/argseal/internal/tier"
-	"github.com/argseal/argseal/store"
 )
 
 // rig is a real tenant on SQLite, with a clock that the test moves and no

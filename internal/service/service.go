@@ -17,7 +17,7 @@ import (
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/policy"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 // Users finds people. Where there is no one match, the error is an

@@ -9,8 +9,8 @@ import (
 	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/policy"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/store"
 	"github.com/argseal/argseal/internal/tier"
-	"github.com/argseal/argseal/store"
 )
 
 const userDisabled = "the user was disabled or removed"

@@ -8,11 +8,6 @@ import (
 	"github.com/argseal/argseal/internal/console"
 )
 
-// AdministrationParts are what other areas and commands use of this one.
-type AdministrationParts struct {
-	Admin *admin.Operations
-}
-
 func (t *Tenant) mountAdministration(context.Context) error {
 	t.Admin = admin.New(admin.Parts{
 		Config: t.Config, Service: t.Service, Master: t.Master, Audit: t.Audit, Dispatcher: t.Dispatcher,

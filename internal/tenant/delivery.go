@@ -8,13 +8,6 @@ import (
 	"github.com/argseal/argseal/internal/outbound"
 )
 
-// DeliveryParts are what other areas and commands use of this one.
-type DeliveryParts struct {
-	Dispatcher *dispatch.Dispatcher
-	// Outbound is the client for every URL that someone other than the operator supplies.
-	Outbound *outbound.Client
-}
-
 func (t *Tenant) prepareDelivery(faults *config.Faults) {
 	t.Outbound = outbound.New(outbound.Options{Allow: t.Config.Outbound.Allow, Loopback: t.Config.OnLoopback()})
 	t.Dispatcher = dispatch.New(t.Config, t.Catalogs, t.Outbound, faults)

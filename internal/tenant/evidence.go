@@ -12,11 +12,6 @@ import (
 	"github.com/argseal/argseal/internal/service"
 )
 
-// EvidenceParts are what other areas and commands use of this one.
-type EvidenceParts struct {
-	Audit *audit.Log
-}
-
 func (t *Tenant) mountEvidence(ctx context.Context) error {
 	if err := backup.CheckWhole(ctx, t.Service); err != nil {
 		return err

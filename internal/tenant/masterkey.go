@@ -12,8 +12,8 @@ import (
 
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/store"
 	"github.com/argseal/argseal/internal/textfile"
-	"github.com/argseal/argseal/store"
 )
 
 // keyCheck names a note sealed with the master key, by which a store knows its own.

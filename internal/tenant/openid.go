@@ -18,23 +18,6 @@ import (
 	"github.com/argseal/argseal/internal/upstream"
 )
 
-// OpenIDParts are what other areas and commands use of this one.
-type OpenIDParts struct {
-	Clients *clientauth.Clients
-	Auth    *clientauth.Authenticator
-	Keys    *keyring.Ring
-	Mint    *mint.Mint
-	OpenID  *openid.Server
-	// Upstream is nil if the config names no provider.
-	Upstream *upstream.Provider
-}
-
-// OpenIDOptions are this area's share of [Options].
-type OpenIDOptions struct {
-	// Provider is set if the tenant runs inside an OpenID provider.
-	Provider *Provider
-}
-
 // Provider is what an OpenID provider lends to a tenant that runs inside it.
 type Provider struct {
 	Clients clientauth.Provider

@@ -8,15 +8,6 @@ import (
 	"github.com/argseal/argseal/internal/event"
 )
 
-// OperationsParts are what other areas and commands use of this one.
-type OperationsParts struct{}
-
-// OperationsOptions are this area's share of [Options].
-type OperationsOptions struct {
-	// Meter, if set, counts what the tenant does.
-	Meter Meter
-}
-
 // Meter counts one tenant's work. It outlives a reload.
 type Meter interface {
 	// Event counts a committed event. entry is the key under tools that its

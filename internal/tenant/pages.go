@@ -9,12 +9,6 @@ import (
 	"github.com/argseal/argseal/internal/web/site"
 )
 
-// PagesParts are what other areas and commands use of this one.
-type PagesParts struct {
-	Site    *site.Site
-	Devices *devices.Registry
-}
-
 func (t *Tenant) preparePages(faults *config.Faults) {
 	t.Site = &site.Site{Config: t.Config, Catalogs: t.Catalogs, Log: t.Log}
 	if file := t.Config.Site.LogoFile; file != "" {

@@ -8,13 +8,6 @@ import (
 	"github.com/argseal/argseal/internal/service"
 )
 
-// PeopleParts are what other areas and commands use of this one.
-type PeopleParts struct {
-	// Users finds users, and People changes them.
-	Users  *directory.Directory
-	People *directory.Editor
-}
-
 func (t *Tenant) openPeople() {
 	t.Users = directory.New(t.Config, t.Store.Directory(), t.Log)
 	t.parts.Users = t.Users

@@ -10,8 +10,8 @@ import (
 	"github.com/argseal/argseal/internal/policy"
 )
 
-// RulesParts are what other areas and commands use of this one.
-type RulesParts struct {
+// Rules are the parts of a tenant that need its config alone.
+type Rules struct {
 	Catalogs *locale.Catalogs
 	Policy   *policy.Policy
 	Cards    *card.Renderer
@@ -39,13 +39,13 @@ func loadCatalogs(cfg *config.Config, faults *config.Faults) *locale.Catalogs {
 }
 
 // LoadRules reads a file for its policy and cards alone. It opens no store.
-func LoadRules(file string) (*config.Config, RulesParts, error) {
+func LoadRules(file string) (*config.Config, Rules, error) {
 	cfg, err := config.Load(file)
 	if cfg == nil {
-		return nil, RulesParts{}, err
+		return nil, Rules{}, err
 	}
 	faults := config.FaultsOf(err)
 	t := newTenant(cfg, Options{})
 	t.prepareRules(&faults)
-	return cfg, t.RulesParts, faults.Err()
+	return cfg, t.Rules, faults.Err()
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/store"
-	"github.com/argseal/argseal/store/redis"
-	"github.com/argseal/argseal/store/sqlite"
+	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/store/redis"
+	"github.com/argseal/argseal/internal/store/sqlite"
 )
 
 // silenceRedisClient stops lines that would break the structured log. Each

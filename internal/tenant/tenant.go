@@ -1,5 +1,5 @@
 // Package tenant puts the parts of one tenant together from its config. It is
-// wiring only, a file to each area, and holds no rule.
+// wiring only, a file to each subject, and holds no rule.
 //
 // A Tenant never changes. A reload builds another on the same store.
 package tenant
@@ -12,11 +12,23 @@ import (
 	"sync"
 	"time"
 
+	"github.com/argseal/argseal/internal/admin"
+	"github.com/argseal/argseal/internal/audit"
+	"github.com/argseal/argseal/internal/clientauth"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/devices"
+	"github.com/argseal/argseal/internal/directory"
+	"github.com/argseal/argseal/internal/dispatch"
 	"github.com/argseal/argseal/internal/jobs"
+	"github.com/argseal/argseal/internal/keyring"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/mint"
+	"github.com/argseal/argseal/internal/openid"
+	"github.com/argseal/argseal/internal/outbound"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/upstream"
+	"github.com/argseal/argseal/internal/web/site"
 )
 
 // Options are what a tenant takes from its process rather than its file.
@@ -28,8 +40,10 @@ type Options struct {
 	// Store is used instead of the one that the config names, and is left open.
 	Store store.Store
 
-	OpenIDOptions
-	OperationsOptions
+	// Provider is set if the tenant runs inside an OpenID provider.
+	Provider *Provider
+	// Meter, if set, counts what the tenant does.
+	Meter Meter
 }
 
 // Tenant is one issuer, ready to serve.
@@ -41,18 +55,30 @@ type Tenant struct {
 	Jobs    *jobs.Runner
 	Service *service.Service
 
-	RulesParts
-	PeopleParts
-	DeliveryParts
-	OpenIDParts
-	PagesParts
-	EvidenceParts
-	AgentsParts
-	AdministrationParts
-	OperationsParts
+	Rules
+	// Users finds users, and People changes them.
+	Users  *directory.Directory
+	People *directory.Editor
+
+	Dispatcher *dispatch.Dispatcher
+	// Outbound is the client for every URL that someone other than the operator supplies.
+	Outbound *outbound.Client
+
+	Clients *clientauth.Clients
+	Auth    *clientauth.Authenticator
+	Keys    *keyring.Ring
+	Mint    *mint.Mint
+	OpenID  *openid.Server
+	// Upstream is nil if the config names no provider.
+	Upstream *upstream.Provider
+
+	Site    *site.Site
+	Devices *devices.Registry
+	Audit   *audit.Log
+	Admin   *admin.Operations
 
 	options Options
-	// parts gathers the service's ports from the areas that provide them.
+	// parts gathers the service's ports as they are built.
 	parts service.Parts
 	// mux has every route, as a path from the issuer's own.
 	mux *http.ServeMux
@@ -118,10 +144,10 @@ func (t *Tenant) assemble(ctx context.Context) (err error) {
 	t.workers = append(t.workers, t.Jobs.Run, t.review)
 
 	t.mountHealth()
-	// Each area may use those before it.
+	// Each may use those before it.
 	for _, mount := range []func(context.Context) error{
 		t.mountPeople, t.mountDelivery, t.mountOpenID, t.mountPages, t.mountEvidence,
-		t.mountAPI, t.mountAgents, t.mountAdministration, t.mountOperations,
+		t.mountAPI, t.mountAdministration, t.mountOperations,
 	} {
 		if err := mount(ctx); err != nil {
 			return err

@@ -9,9 +9,9 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/store"
 	"github.com/argseal/argseal/internal/tier"
 	"github.com/argseal/argseal/internal/wire"
-	"github.com/argseal/argseal/store"
 )
 
 // remembered is how long a phone call's notes are kept, which is as long as the

@@ -8,7 +8,7 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/internal/store"
 )
 
 const (

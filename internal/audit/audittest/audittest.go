@@ -17,8 +17,8 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/receipt"
 	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/store"
 	"github.com/argseal/argseal/internal/tenant"
-	"github.com/argseal/argseal/store"
 )
 
 // Issuer is that of every fixture, and Address the sender of every answer.

@@ -38,14 +38,6 @@ func (a *Authenticator) Misbehave(faults Faults) {
 	})
 }
 
-// SetCounter sets the signature counter of every passkey.
-func (a *Authenticator) SetCounter(count float64) {
-	a.page.t.Helper()
-	for _, credential := range call(a.page, webauthn.GetCredentials, webauthn.GetCredentialsParams{AuthenticatorID: a.id}).Credentials {
-		call(a.page, webauthn.SetCredentialProperties, webauthn.SetCredentialPropertiesParams{AuthenticatorID: a.id, CredentialID: credential.CredentialID, SignCount: &count})
-	}
-}
-
 // Enrol makes a passkey with an invitation's URL, and waits until it is signed in.
 func (p *Page) Enrol(invitation string) {
 	p.t.Helper()

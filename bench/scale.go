@@ -33,8 +33,7 @@ func (b *bench) users(ctx context.Context) error {
 			if err := b.importUsers(ctx, t, size); err != nil {
 				return err
 			}
-			// A large prime spreads the requests over the whole directory.
-			t.hint = func(n int64) string { return fmt.Sprintf("imported%d@example.com", n*104_729%int64(size)) }
+			t.hint = func(n int64) string { return fmt.Sprintf("imported%d@example.com", scattered(int(n)%size)) }
 			c, err := b.timed(ctx, t, func(ctx context.Context, _ int) error {
 				r, err := t.ask(ctx, "300")
 				if err == nil {
@@ -54,17 +53,21 @@ func (b *bench) users(ctx context.Context) error {
 	return nil
 }
 
+// scattered spreads users over the indexes, as real ids and addresses are.
+func scattered(i int) int { return i * 7_368_787 % 8_000_000 }
+
 func (b *bench) importUsers(ctx context.Context, t *target, size int) error {
-	rows := []byte("id,name,email,phone\n")
+	rows := []byte("ID,Name,E-mail,Mobile phone\n")
 	for i := range size {
-		rows = fmt.Appendf(rows, "i%d,Sample User %[1]d,imported%[1]d@example.com,+1202%07d\n", i, 2_000_000+i)
+		n := scattered(i)
+		rows = fmt.Appendf(rows, "i%07d,Sample User %[1]d,imported%[1]d@example.com,(202) %d-%04d\n", n, 200+n/10_000, n%10_000)
 	}
 	file := filepath.Join(filepath.Dir(t.configFile), "users.csv")
 	if err := os.WriteFile(file, rows, 0o600); err != nil {
 		return err
 	}
 	began := time.Now()
-	importing, err := launch(exec.CommandContext(ctx, b.binary, "users", "import", file, "--config", t.configFile))
+	importing, err := launch(exec.CommandContext(ctx, b.binary, "users", "import", file, "--region", "US", "--config", t.configFile))
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 // that the driver can exceed tenfold: the arguments are large, and so costly.
 func (b *bench) overload(ctx context.Context) error {
 	return b.each(ctx, func(t *target) error {
-		t.padding = strings.Repeat(`0,`, 2000) + "0"
+		t.padding = strings.Repeat(`0,`, 8000) + "0"
 		ask := func(ctx context.Context, _ int) error {
 			_, err := t.ask(ctx, "300")
 			return err

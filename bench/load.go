@@ -95,10 +95,12 @@ func (c cost) String() string {
 	return text
 }
 
+// settle is long enough for the audit log to be sealed.
+const settle = 2 * time.Second
+
 // timed warms a server up, and then measures step. The CPU that is counted
-// includes the two seconds after the run, in which the audit log is sealed.
+// includes the time to settle.
 func (b *bench) timed(ctx context.Context, t *target, step func(context.Context, int) error) (cost, error) {
-	const settle = 2 * time.Second
 	if _, err := repeat(ctx, b.workers, lasting(b.duration/2), step); err != nil {
 		return cost{}, err
 	}

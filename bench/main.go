@@ -43,6 +43,7 @@ func measures() []measure {
 		{"polls", "polls of pending requests", false, (*bench).polls},
 		{"tap", "tap to token on a held poll, at 200 flows a second", false, (*bench).tap},
 		{"held", "10,000 held polls", false, (*bench).held},
+		{"space", "the memory that a flow leaves in Redis", true, (*bench).space},
 		{"pending", "flows beside -scale pending approvals, and beside a tenth of that", true, (*bench).pending},
 		{"users", "requests among -scale imported users, and among a thousand", true, (*bench).users},
 		{"overload", "ten times the load that can be served, and slow clients", true, (*bench).overload},

@@ -27,6 +27,24 @@ func (b *bench) pending(ctx context.Context) error {
 	}, embedded)
 }
 
+func (b *bench) space(ctx context.Context) error {
+	const flows = 20_000
+	return b.each(ctx, func(t *target) error {
+		used := func() int { return number(t.redisClient.Info(ctx, "memory").Val(), "used_memory:") }
+		before := used()
+		if _, err := repeat(ctx, b.workers, times(flows), func(ctx context.Context, _ int) error { return t.flow(ctx) }); err != nil {
+			return err
+		}
+		time.Sleep(settle)
+		var inLog int64
+		for _, key := range t.redisClient.Keys(ctx, "argseal:*:log*").Val() {
+			inLog += t.redisClient.MemoryUsage(ctx, key, 0).Val()
+		}
+		fmt.Printf("  %d bytes a flow, of which %d are the audit log's\n", (used()-before)/flows, inLog/flows)
+		return t.checkGrants(ctx)
+	}, onRedis)
+}
+
 func (b *bench) users(ctx context.Context) error {
 	for _, size := range []int{1000, b.scale} {
 		err := b.each(ctx, func(t *target) error {

@@ -29,9 +29,10 @@ func (b *bench) overload(ctx context.Context) error {
 		}
 		fmt.Printf("  capacity: %v\n", capacity)
 
-		var shed atomic.Int64
+		var shed, lastSent atomic.Int64
 		began := time.Now()
-		took, err := repeat(ctx, 8000, paced(10*int(capacity.perSecond), b.duration), func(ctx context.Context, i int) error {
+		took, err := repeat(ctx, 16_000, paced(10*int(capacity.perSecond), b.duration), func(ctx context.Context, i int) error {
+			lastSent.Store(int64(time.Since(began)))
 			err := ask(ctx, i)
 			if errors.Is(err, errShed) {
 				shed.Add(1)
@@ -42,7 +43,7 @@ func (b *bench) overload(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		offered := float64(len(took.all)) / time.Since(began).Seconds()
+		offered := float64(len(took.all)) / time.Duration(lastSent.Load()).Seconds()
 		fmt.Printf("  offered %.0f a second (%.1f times): %d%% shed with 503, the rest accepted; p99 %v; peak %d MiB\n",
 			offered, offered/capacity.perSecond, 100*int(shed.Load())/len(took.all), took.percentile(99), t.server.peak())
 		if err := t.awaitPrompts(ctx); err != nil {

@@ -7,14 +7,13 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/internal/store"
 )
 
 // The lease lets one edit run at a time across all processes. Without it, a
 // change of name could write back a user whom another node has just deactivated.
 const (
-	leaseNote service.Note[string] = "directory-lease"
-	leaseTime                      = 30 * time.Second
+	editing   service.Lease = "directory-lease"
+	leaseTime               = 30 * time.Second
 	// workTime ends the work well before its lease.
 	workTime = 25 * time.Second
 )
@@ -32,7 +31,7 @@ func (e *Editor) exclusively(ctx context.Context, work func(ctx context.Context,
 		return context.Cause(waiting)
 	}
 	// An acquisition that reports an error may still have been committed.
-	defer e.release(ctx, holder)
+	defer editing.Release(ctx, e.service, holder)
 	now, err := e.acquire(waiting, holder)
 	if err != nil {
 		return err
@@ -45,19 +44,7 @@ func (e *Editor) exclusively(ctx context.Context, work func(ctx context.Context,
 
 func (e *Editor) acquire(ctx context.Context, holder string) (now time.Time, err error) {
 	for {
-		err = e.service.Change(ctx, store.Tenant, func(c *service.Change) error {
-			held, err := leaseNote.Get(c)
-			if err != nil {
-				return err
-			}
-			if *held != "" && *held != holder {
-				return errBusy
-			}
-			now = c.Now()
-			leaseNote.Put(c, &holder, now.Add(leaseTime))
-			return nil
-		})
-		if !errors.Is(err, errBusy) {
+		if now, err = editing.Take(ctx, e.service, holder, leaseTime); !errors.Is(err, service.ErrLeased) {
 			return now, err
 		}
 		select {
@@ -66,17 +53,4 @@ func (e *Editor) acquire(ctx context.Context, holder string) (now time.Time, err
 			return now, context.Cause(ctx)
 		}
 	}
-}
-
-func (e *Editor) release(ctx context.Context, holder string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer cancel()
-	// A lease that cannot be released runs out.
-	_ = e.service.Change(ctx, store.Tenant, func(c *service.Change) error {
-		held, err := leaseNote.Get(c)
-		if err == nil && *held == holder {
-			leaseNote.Delete(c)
-		}
-		return err
-	})
 }

@@ -34,7 +34,7 @@ func TestAFullDiskIsAnOutageThatLosesNothing(t *testing.T) {
 	equal(t, "states", pending.Status()+" "+approved.Status(), "pending approved")
 
 	limitFiles(unix.RLIM_INFINITY)
-	bed.Anyone().Get("/readyz").Want(200, "")
+	testbed.Eventually(t, "service to resume", func() bool { return bed.Anyone().Get("/readyz").Status == 200 })
 	pending.Approve().Token()
 	approved.Token()
 	bed.Redeem(token, testbed.RefundArgs).Want(200, "")

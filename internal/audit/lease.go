@@ -39,7 +39,7 @@ func (l *Log) holding(ctx context.Context, name service.Lease, work func(context
 	err := work(held)
 	lose(nil)
 	<-renewing
-	name.Release(ctx, l.parts.Service, holder)
+	name.Release(ctx, l.parts.Service, holder, time.Second)
 	return err
 }
 

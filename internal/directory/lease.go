@@ -31,7 +31,7 @@ func (e *Editor) exclusively(ctx context.Context, work func(ctx context.Context,
 		return context.Cause(waiting)
 	}
 	// An acquisition that reports an error may still have been committed.
-	defer editing.Release(ctx, e.service, holder)
+	defer editing.Release(ctx, e.service, holder, 5*time.Second)
 	now, err := e.acquire(waiting, holder)
 	if err != nil {
 		return err

@@ -35,9 +35,9 @@ func (l Lease) Take(ctx context.Context, s *Service, holder string, d time.Durat
 }
 
 // Release gives back the lease if holder has it, even after ctx has ended. One
-// that cannot be given back runs out.
-func (l Lease) Release(ctx context.Context, s *Service, holder string) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+// that cannot be given back within the time runs out.
+func (l Lease) Release(ctx context.Context, s *Service, holder string, within time.Duration) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), within)
 	defer cancel()
 	note := Note[string](l)
 	_ = s.Change(ctx, store.Tenant, func(c *Change) error {

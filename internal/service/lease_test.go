@@ -18,7 +18,7 @@ func TestALeaseHasOneHolderUntilItIsReleasedOrRunsOut(t *testing.T) {
 		}
 	}
 	takes("first", nil)
-	lease.Release(r.ctx, r.Service, "second")
+	lease.Release(r.ctx, r.Service, "second", time.Minute)
 	takes("second", service.ErrLeased)
 
 	r.pass(40 * time.Second)
@@ -28,6 +28,6 @@ func TestALeaseHasOneHolderUntilItIsReleasedOrRunsOut(t *testing.T) {
 
 	r.pass(21 * time.Second)
 	takes("second", nil)
-	lease.Release(r.ctx, r.Service, "second")
+	lease.Release(r.ctx, r.Service, "second", time.Minute)
 	takes("first", nil)
 }

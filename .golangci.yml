@@ -14,12 +14,12 @@ linters:
     depguard:
       rules:
         rules-do-no-io:
-          files: ["**/internal/{approval,card,event,glob,person,policy,tier}/*.go", "**/binding/*.go", "!$test"]
+          files: ["**/internal/approval/*.go", "**/binding/*.go", "!$test"]
           deny:
             - {pkg: net/http, desc: rules do no I/O}
             - {pkg: os, desc: rules do no I/O}
-            - {pkg: github.com/argseal/argseal/internal/store, desc: rules do no I/O}
-            - {pkg: github.com/argseal/argseal/internal/service, desc: the service imports the rules}
+            - {pkg: github.com/argseal/argseal/store, desc: rules do no I/O}
+            - {pkg: github.com/argseal/argseal/internal/approval/service, desc: the service imports the rules}
         binding-stands-alone:
           files: ["**/binding/*.go", "!$test"]
           deny:
@@ -28,17 +28,17 @@ linters:
           files: ["**/internal/service/*.go", "!$test"]
           deny:
             - {pkg: net/http, desc: the service knows no HTTP}
-            - {pkg: github.com/argseal/argseal/internal/wire, desc: the service knows no HTTP}
+            - {pkg: github.com/argseal/argseal/internal/httpx, desc: the service knows no HTTP}
         edges-never-touch-the-store:
           files: ["**/internal/{admin,api,console,openid,scim,web}/*.go", "!$test"]
           deny:
-            - {pkg: github.com/argseal/argseal/internal/store, desc: edges go through the service}
+            - {pkg: github.com/argseal/argseal/store, desc: edges go through the service}
         stores-know-no-rule:
           files: ["**/internal/store/**/*.go", "**/internal/store/*.go", "!$test"]
           deny:
             - {pkg: github.com/argseal/argseal/internal/approval, desc: no back end knows what a state is}
-            - {pkg: github.com/argseal/argseal/internal/service, desc: the service imports the store}
-            - {pkg: github.com/argseal/argseal/internal/tier, desc: no back end knows what a tier is}
+            - {pkg: github.com/argseal/argseal/internal/approval/service, desc: the service imports the store}
+            - {pkg: github.com/argseal/argseal/internal/approval/tier, desc: no back end knows what a tier is}
   exclusions:
     presets: [std-error-handling]
     rules:

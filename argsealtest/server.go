@@ -21,7 +21,7 @@ import (
 
 	"github.com/argseal/argseal/client"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 // User is the id of the one user that a server has, unless its config lists others.

@@ -23,9 +23,9 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
-	"github.com/argseal/argseal/internal/openid"
-	"github.com/argseal/argseal/internal/tenant"
-	"github.com/argseal/argseal/internal/wire"
+	"github.com/argseal/argseal/ciba/openid"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 // GrantType is CIBA's grant. A client of the provider that has it among its
@@ -54,7 +54,7 @@ type Server struct {
 	provider op.OpenIDProvider
 	tenant   *tenant.Tenant
 	own      http.Handler
-	routes   map[string]wire.Handler
+	routes   map[string]httpx.Handler
 
 	stop    context.CancelFunc
 	stopped chan struct{}

@@ -10,10 +10,10 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
-	"github.com/argseal/argseal/internal/clientauth"
+	"github.com/argseal/argseal/ciba/clientauth"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/jwt"
-	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/tokens/jwt"
 )
 
 // host lends the provider's clients, users and keys to a tenant.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 
-	"github.com/argseal/argseal/internal/keyring"
-	"github.com/argseal/argseal/internal/mint"
+	"github.com/argseal/argseal/tokens/keyring"
+	"github.com/argseal/argseal/tokens/mint"
 )
 
 // hostKeys are the provider's keys, read at each use as op reads them.

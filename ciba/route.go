@@ -13,11 +13,11 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
-	"github.com/argseal/argseal/internal/clientauth"
-	"github.com/argseal/argseal/internal/jwt"
-	"github.com/argseal/argseal/internal/openid"
-	"github.com/argseal/argseal/internal/wire"
+	"github.com/argseal/argseal/ciba/clientauth"
+	"github.com/argseal/argseal/ciba/openid"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/tokens"
+	"github.com/argseal/argseal/tokens/jwt"
 )
 
 // routesScope, as the only scope of a client_credentials request, asks for
@@ -28,7 +28,7 @@ const routesScope = "argseal"
 // endpoints that concern CIBA. All else goes to the provider untouched.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if handler := s.shared(r); handler != nil {
-		handler.Serve(s.tenant.Log).ServeHTTP(w, wire.BehindProxies(r, s.tenant.Config.TrustedProxies))
+		handler.Serve(s.tenant.Log).ServeHTTP(w, httpx.BehindProxies(r, s.tenant.Config.TrustedProxies))
 	} else if s.isOwn(r) {
 		s.own.ServeHTTP(w, r)
 	} else {
@@ -42,7 +42,7 @@ func at(r *http.Request, endpoint *op.Endpoint) bool {
 
 // shared returns Argseal's handler if a request at one of the provider's
 // endpoints is for it. Nothing is believed here: each side checks for itself.
-func (s *Server) shared(r *http.Request) wire.Handler {
+func (s *Server) shared(r *http.Request) httpx.Handler {
 	route, p := "", s.provider
 	switch {
 	case r.Method == http.MethodGet && (r.URL.Path == oidc.DiscoveryEndpoint || r.URL.Path == oidc.AuthorizationServerMetadataEndpoint):
@@ -90,7 +90,7 @@ func peekForm(r *http.Request) url.Values {
 		return nil
 	}
 	// Whoever reads the body next meets the same fault, and reports it.
-	head, _ := io.ReadAll(io.LimitReader(r.Body, wire.MaxBody))
+	head, _ := io.ReadAll(io.LimitReader(r.Body, httpx.MaxBody))
 	r.Body = struct {
 		io.Reader
 		io.Closer

@@ -13,14 +13,14 @@ import (
 
 	"github.com/argseal/argseal/argsealtest"
 	"github.com/argseal/argseal/client"
-	"github.com/argseal/argseal/internal/say"
+	"github.com/argseal/argseal/internal/agent/phrase"
 )
 
 func TestImportingTheClientCompilesNothingOfTheServer(t *testing.T) {
 	t.Parallel()
 	out, err := exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.ImportPath}}{{end}}", ".").Output()
 	must(t, err)
-	want(t, strings.Join(strings.Fields(string(out)), " "), "github.com/argseal/argseal/internal/say github.com/argseal/argseal/client")
+	want(t, strings.Join(strings.Fields(string(out)), " "), "github.com/argseal/argseal/internal/agent/phrase github.com/argseal/argseal/client")
 }
 
 func TestNewRefusesAServerThatWouldSeeTheSecretInTheClear(t *testing.T) {
@@ -99,7 +99,7 @@ func TestARefusalIsAnErrorWithACode(t *testing.T) {
 		a, err := w.agent.Ask(t.Context(), r)
 		want(t, code(err), wanted)
 		want(t, a.Outcome, client.Refused)
-		want(t, a.Say, say.Refusal(wanted))
+		want(t, a.Say, phrase.Refusal(wanted))
 	}
 }
 
@@ -129,7 +129,7 @@ func TestAnOutageIsNeverADenial(t *testing.T) {
 	a, err := w.agent.Ask(t.Context(), refundRequest())
 	want(t, err != nil && code(err) == "", true)
 	want(t, a.Outcome, client.Unavailable)
-	want(t, a.Say, say.Unavailable)
+	want(t, a.Say, phrase.Unavailable)
 }
 
 func TestALostTokenIsReportedAndNotAskedForAgain(t *testing.T) {
@@ -139,7 +139,7 @@ func TestALostTokenIsReportedAndNotAskedForAgain(t *testing.T) {
 	a, err := w.agent.Ask(t.Context(), refundRequest())
 	must(t, err)
 	want(t, a.Outcome, client.Lost)
-	want(t, a.Say, say.Lost)
+	want(t, a.Say, phrase.Lost)
 	want(t, len(w.bodies("gate")), 1)
 }
 
@@ -181,7 +181,7 @@ func TestAConcealingClientWithAShortCode(t *testing.T) {
 	a, err := w.agent.Start(t.Context(), refundRequest())
 	must(t, err)
 	want(t, a.User, "user@example.com")
-	want(t, a.ShortCode != "" && a.Say == say.Pending(a.ShortCode), true)
+	want(t, a.ShortCode != "" && a.Say == phrase.Pending(a.ShortCode), true)
 	_, err = client.Guard{Client: w.agent, Tool: "get_order"}.Redeem(t.Context(), callerOf(w.approved(client.Request{User: "u1", Tool: "get_order"})), nil)
 	must(t, err)
 }

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/client"
-	"github.com/argseal/argseal/internal/say"
+	"github.com/argseal/argseal/internal/agent/phrase"
 	"github.com/argseal/argseal/internal/testbed"
 )
 
@@ -57,7 +57,7 @@ func TestAGuardRunsNothingButTheApprovedCall(t *testing.T) {
 	} {
 		_, err := refund(t.Context(), try.caller, try.args)
 		want(t, code(err), wanted)
-		want(t, client.Say(err), say.Unapproved)
+		want(t, client.Say(err), phrase.Unapproved)
 	}
 	want(t, runs.Load(), 0)
 	_, err := refund(t.Context(), callerOf(a), sample())

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/argseal/argseal/internal/say"
+	"github.com/argseal/argseal/internal/agent/phrase"
 )
 
 // Outcome is what came of a request. Only Approved lets anything run.
@@ -37,9 +37,9 @@ const (
 // says that nothing ran, so it is not for an error of the tool's own.
 func Say(err error) string {
 	if refused, ok := errors.AsType[*Error](err); ok {
-		return cmp.Or(refused.say, say.Code(refused.Code))
+		return cmp.Or(refused.say, phrase.Code(refused.Code))
 	}
-	return say.Unavailable
+	return phrase.Unavailable
 }
 
 // after returns the approval as an answer of the server's leaves it.
@@ -49,7 +49,7 @@ func (a Approval) after(got *answer) Approval {
 		// The answer of /bc-authorize has no status.
 		return a.in(cmp.Or(got.Status, "pending"))
 	}
-	a.Outcome, a.Say, a.Token, a.IDToken = Approved, say.State("issued"), got.Token, got.IDToken
+	a.Outcome, a.Say, a.Token, a.IDToken = Approved, phrase.State("issued"), got.Token, got.IDToken
 	// A client that may not learn who exists is told once they have answered on
 	// their own device. Otherwise its token has a pseudonym, which starts with ~.
 	if sub := claimsOf(a.Token).User; got.User == "" && !strings.HasPrefix(sub, "~") {
@@ -60,16 +60,16 @@ func (a Approval) after(got *answer) Approval {
 
 // in returns an approval that is in a state, and whose token we do not have.
 func (a Approval) in(state string) Approval {
-	a.Say = say.State(state)
+	a.Say = phrase.State(state)
 	switch state {
 	case "pending":
-		a.Outcome, a.Say = Pending, say.Pending(a.ShortCode)
+		a.Outcome, a.Say = Pending, phrase.Pending(a.ShortCode)
 	case "approved":
 		a.Outcome = Pending
 	case "issued":
-		a.Outcome, a.Say = Lost, say.Lost
+		a.Outcome, a.Say = Lost, phrase.Lost
 	case "redeemed":
-		a.Outcome, a.Say = Lost, say.Code("already_redeemed")
+		a.Outcome, a.Say = Lost, phrase.Code("already_redeemed")
 	case "denied", "unverified":
 		a.Outcome = Denied
 	case "expired", "abandoned", "lapsed":
@@ -78,7 +78,7 @@ func (a Approval) in(state string) Approval {
 		a.Outcome = Outcome(state)
 	default:
 		// A state from a newer server: whatever it means, there is no token.
-		a.Outcome, a.Say = Cancelled, say.State("cancelled")
+		a.Outcome, a.Say = Cancelled, phrase.State("cancelled")
 	}
 	return a
 }

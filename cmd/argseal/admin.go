@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argseal/argseal/internal/admin"
-	"github.com/argseal/argseal/internal/card"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 func oneAdmin(_ *cobra.Command, args []string) error {

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argseal/argseal/client"
-	"github.com/argseal/argseal/internal/gateway"
-	"github.com/argseal/argseal/internal/textfile"
-	"github.com/argseal/argseal/internal/wire"
+	"github.com/argseal/argseal/internal/agent/gateway"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/text/textfile"
 )
 
 // The exit codes of ask start at 10, clear of those of shells and of a crash.
@@ -113,7 +113,7 @@ func (f *askFlags) readCall(stdin io.Reader, words []string) (err error) {
 		args = []byte(words[1])
 	}
 	if string(args) == "-" {
-		if args, err = textfile.Read(stdin, wire.MaxBody); err != nil {
+		if args, err = textfile.Read(stdin, httpx.MaxBody); err != nil {
 			return fmt.Errorf("read the arguments: %w", err)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argseal/argseal/internal/audit"
-	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 func auditExportCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 const timeHelp = "`time`: 2026-01-31, 2026-01-31T09:00:00Z, or 24h or 7d ago; UTC unless it says otherwise"

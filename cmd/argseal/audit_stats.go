@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/audit"
-	"github.com/argseal/argseal/internal/card"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 func auditStatsCommand() *cobra.Command {

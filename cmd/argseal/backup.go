@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/argseal/argseal/internal/backup"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/audit/backup"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 func backupCommand() *cobra.Command {

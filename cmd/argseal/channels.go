@@ -14,8 +14,8 @@ import (
 
 	"github.com/argseal/argseal/internal/admin"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/dispatch"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/push/dispatch"
 )
 
 func channelsTestCommand() *cobra.Command {

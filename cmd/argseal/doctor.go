@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argseal/argseal/internal/card"
-	"github.com/argseal/argseal/internal/doctor"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/cmd/argseal/doctor"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 func doctorCommand() *cobra.Command {

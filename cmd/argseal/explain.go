@@ -9,14 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argseal/argseal/internal/ask"
-	"github.com/argseal/argseal/internal/card"
+	"github.com/argseal/argseal/ciba/param"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/policy"
+	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/person"
-	"github.com/argseal/argseal/internal/policy"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/tenant"
-	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // explanation is `argseal policy` for one request.
@@ -26,7 +26,7 @@ type explanation struct {
 
 	client, user   string
 	groups, scopes []string
-	call           ask.Call
+	call           param.Call
 }
 
 func (e *explanation) run(cmd *cobra.Command, args []string) error {
@@ -77,7 +77,7 @@ func (e *explanation) question(stdin io.Reader, args []string) (q policy.Questio
 	if q.Client, err = e.findClient(); err != nil {
 		return q, err
 	}
-	if q.Scopes, err = ask.Scopes(q.Client, strings.Join(e.scopes, " ")); err != nil {
+	if q.Scopes, err = param.Scopes(q.Client, strings.Join(e.scopes, " ")); err != nil {
 		return q, fmt.Errorf("client %q: %w", q.Client.ID, err)
 	}
 	q.User, err = e.findUser()
@@ -87,7 +87,7 @@ func (e *explanation) question(stdin io.Reader, args []string) (q policy.Questio
 func (e *explanation) findClient() (*config.Client, error) {
 	for i := range e.config.Clients {
 		client := &e.config.Clients[i]
-		_, unscoped := ask.Scopes(client, strings.Join(e.scopes, " "))
+		_, unscoped := param.Scopes(client, strings.Join(e.scopes, " "))
 		able := !client.Disabled && unscoped == nil && (e.call.Tool == "" || client.MayAsk(e.call.Tool))
 		if client.ID == e.client || e.client == "" && able {
 			return client, nil

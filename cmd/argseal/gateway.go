@@ -15,7 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/argseal/argseal/internal/gateway"
+	"github.com/argseal/argseal/internal/agent/gateway"
 )
 
 type gatewayFlags struct {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argseal/argseal/binding"
-	"github.com/argseal/argseal/internal/textfile"
+	"github.com/argseal/argseal/internal/text/textfile"
 )
 
 func hashCommand() *cobra.Command {

@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argseal/argseal/internal/contact"
-	"github.com/argseal/argseal/internal/directory"
-	"github.com/argseal/argseal/internal/progress"
-	"github.com/argseal/argseal/internal/tenant"
-	"github.com/argseal/argseal/internal/usercsv"
+	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/internal/text/progress"
+	"github.com/argseal/argseal/internal/user/contact"
+	"github.com/argseal/argseal/internal/user/directory"
+	"github.com/argseal/argseal/internal/user/usercsv"
 )
 
 func importCommand() *cobra.Command {

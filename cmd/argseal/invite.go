@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argseal/argseal/internal/admin"
-	"github.com/argseal/argseal/internal/devices"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/internal/user/devices"
 )
 
 func inviteCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argseal/argseal/internal/keyring"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/tokens/keyring"
 )
 
 func keysListCommand() *cobra.Command {

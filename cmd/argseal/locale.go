@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/argseal/argseal/internal/locale"
+	"github.com/argseal/argseal/internal/text/locale"
 )
 
 func localeCommand() *cobra.Command {

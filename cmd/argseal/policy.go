@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argseal/argseal/internal/card"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/policy"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 func policyCommand() *cobra.Command {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argseal/argseal/internal/load"
+	"github.com/argseal/argseal/internal/overload"
 	"github.com/argseal/argseal/internal/server"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 func configsFlag(cmd *cobra.Command) *[]string {
@@ -97,7 +97,7 @@ func serve(cmd *cobra.Command, files []string, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	load.PaceCollector()
+	overload.PaceCollector()
 	for {
 		select {
 		case <-hangup:

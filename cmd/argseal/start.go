@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argseal/argseal/internal/demo"
+	"github.com/argseal/argseal/cmd/argseal/demo"
 	"github.com/argseal/argseal/internal/masterkey"
 )
 

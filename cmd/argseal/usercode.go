@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/argseal/argseal/internal/tenant"
-	"github.com/argseal/argseal/internal/textfile"
+	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/internal/text/textfile"
 )
 
 func userCodeSetCommand() *cobra.Command {

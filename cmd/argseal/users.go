@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argseal/argseal/internal/admin"
-	"github.com/argseal/argseal/internal/directory"
-	"github.com/argseal/argseal/internal/person"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/internal/user/directory"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // byCommand is the actor in the events that commands cause.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argseal/argseal/internal/card"
-	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/internal/textfile"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/text/textfile"
 )
 
 func verifyCommand() *cobra.Command {

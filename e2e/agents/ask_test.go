@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argseal/argseal/internal/say"
+	"github.com/argseal/argseal/internal/agent/phrase"
 	"github.com/argseal/argseal/internal/testbed"
 )
 
@@ -19,7 +19,7 @@ func TestAskPrintsATokenThatRedeems(t *testing.T) {
 	cmd := s.ask("refund", "-")
 	cmd.Stdin = strings.NewReader("\ufeff" + testbed.RefundArgs + "\r\n")
 	result := s.run(cmd, "approve")
-	expect(t, result, 0, say.State("pending"))
+	expect(t, result, 0, phrase.State("pending"))
 	s.Redeem(testbed.Field(result.Stdout, "access_token"), testbed.RefundArgs).Want(http.StatusOK, "")
 }
 
@@ -36,7 +36,7 @@ func TestAskRunsACommandOnTheHeldArguments(t *testing.T) {
 		})
 	}
 	denied := s.run(s.ask("refund", "{}", "--", "node", "-e", script, "0"), "deny")
-	if expect(t, denied, 10, say.State("denied")); denied.Stdout != "" {
+	if expect(t, denied, 10, phrase.State("denied")); denied.Stdout != "" {
 		t.Fatal("the command ran")
 	}
 }
@@ -44,9 +44,9 @@ func TestAskRunsACommandOnTheHeldArguments(t *testing.T) {
 func TestAskHasAnExitCodeForEachEnd(t *testing.T) {
 	s := newStage(t)
 	s.play("lose/oauth/token")
-	expect(t, s.run(s.ask("refund"), "approve"), 16, say.Lost)
-	expect(t, s.run(s.ask("--expiry", "1s", "refund")), 11, say.State("expired"))
+	expect(t, s.run(s.ask("refund"), "approve"), 16, phrase.Lost)
+	expect(t, s.run(s.ask("--expiry", "1s", "refund")), 11, phrase.State("expired"))
 	expect(t, s.run(s.ask("unlisted")), 14, `"outcome":"refused"`)
 	s.Nodes[0].Kill()
-	expect(t, s.run(s.ask("--patience", "200ms", "refund")), 15, say.Unavailable)
+	expect(t, s.run(s.ask("--patience", "200ms", "refund")), 15, phrase.Unavailable)
 }

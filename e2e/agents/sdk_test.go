@@ -7,14 +7,14 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/argseal/argseal/internal/say"
+	"github.com/argseal/argseal/internal/agent/phrase"
 )
 
 const refunded = "Refunded 40 on order A-1001."
 
 // sentences returns, as JSON, what the server would say where a package must speak for it.
 func sentences() string {
-	all := map[string]string{"approved": say.State("issued"), "lost": say.Lost}
+	all := map[string]string{"approved": phrase.State("issued"), "lost": phrase.Lost}
 	for _, code := range []string{
 		"denied", "access_denied", "expired", "superseded", "cancelled", "already_redeemed", "unknown_user_id",
 		"too_many_requests", "unauthorized_client", "invalid_client", "unauthorized", "forbidden", "invalid_scope",
@@ -22,7 +22,7 @@ func sentences() string {
 		"args_mismatch", "stale_context", "temporarily_unavailable", "invalid_request", "invalid_authorization_details",
 		"unexpected_answer",
 	} {
-		all[code] = say.Code(code)
+		all[code] = phrase.Code(code)
 	}
 	text, _ := json.Marshal(all)
 	return string(text)
@@ -40,7 +40,7 @@ func TestTheTypeScriptPackage(t *testing.T) {
 	dist := filepath.Join(built, "dist")
 	tsc := s.NodeScript(inRepository(t, "node_modules/typescript/bin/tsc"), "-p", inRepository(t, "sdk/typescript"), "--noCheck", "--outDir", dist)
 	expect(t, s.run(tsc), 0, "")
-	expect(t, s.run(s.NodeScript(filepath.Join(dist, "example", "refund.js")), "approve"), 0, say.State("pending")+"\n"+refunded)
+	expect(t, s.run(s.NodeScript(filepath.Join(dist, "example", "refund.js")), "approve"), 0, phrase.State("pending")+"\n"+refunded)
 	expect(t, s.run(s.NodeScript(filepath.Join(dist, "test", "argseal.test.js"), sentences())), 0, "fail 0")
 }
 
@@ -51,6 +51,6 @@ func TestThePythonPackage(t *testing.T) {
 		cmd.Env = append(s.Env(), "PYTHONPATH="+inRepository(t, "sdk/python"), "SENTENCES="+sentences())
 		return cmd
 	}
-	expect(t, s.run(python("example/refund.py"), "approve"), 0, say.State("pending")+"\n"+refunded)
+	expect(t, s.run(python("example/refund.py"), "approve"), 0, phrase.State("pending")+"\n"+refunded)
 	expect(t, s.run(python("test/test_argseal.py")), 0, "\nOK")
 }

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/ask"
-	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/internal/testbed"
 )
 
@@ -80,7 +80,7 @@ func (p *past) must(err error) {
 // live takes the nth approval from its request to the end of its wait.
 func (p *past) live(n int) {
 	ctx, kind := p.t.Context(), n%5%3
-	call, err := ask.Call{
+	call, err := param.Call{
 		Tool: []string{"refund", "change_address", "send_contract"}[kind],
 		Args: fmt.Appendf(nil, `{"amount":%d,"currency":"USD","order":"%d"}`, 20+n*37%400, 8000+n),
 	}.Hold()

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argseal/argseal/internal/standin"
 	"github.com/argseal/argseal/internal/testbed"
+	"github.com/argseal/argseal/internal/testbed/standin"
 )
 
 // BenchmarkFirstPrompt times from the client's reading of the acknowledgement to

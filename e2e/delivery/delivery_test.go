@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argseal/argseal/internal/standin"
 	"github.com/argseal/argseal/internal/testbed"
+	"github.com/argseal/argseal/internal/testbed/standin"
 )
 
 const reachable = "users: [{id: u1, slack: U0SAMPLE, fcm_tokens: [sample-device-token]}]\n"

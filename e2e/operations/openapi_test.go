@@ -15,8 +15,8 @@ import (
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 
-	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/internal/testbed"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argseal/argseal/internal/standin"
 	"github.com/argseal/argseal/internal/testbed"
 	"github.com/argseal/argseal/internal/testbed/browser"
+	"github.com/argseal/argseal/internal/testbed/standin"
 )
 
 const webPush = "channels: {web_push: {contact: admin@example.com, hosts: [127.0.0.1]}}\n"

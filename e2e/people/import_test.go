@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argseal/argseal/internal/standin"
 	"github.com/argseal/argseal/internal/testbed"
+	"github.com/argseal/argseal/internal/testbed/standin"
 )
 
 func wantIn(t *testing.T, text string, parts ...string) {

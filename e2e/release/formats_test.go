@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/internal/testbed"
 	"github.com/argseal/argseal/internal/testbed/redistest"
 	"github.com/argseal/argseal/internal/testbed/softkey"

@@ -6,10 +6,10 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/internal/standin"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/internal/testbed"
+	"github.com/argseal/argseal/internal/testbed/standin"
 )
 
 // everyRoute opens the routes that the sample config leaves closed. Nothing is sent to these addresses.

@@ -15,7 +15,7 @@ import (
 	"github.com/argseal/argseal/internal/testbed"
 	"github.com/argseal/argseal/internal/testbed/redistest"
 	"github.com/argseal/argseal/internal/testbed/softkey"
-	"github.com/argseal/argseal/internal/usercsv"
+	"github.com/argseal/argseal/internal/user/usercsv"
 )
 
 var writeTo = flag.String("write", "", "write the samples into this `folder` of testdata, which has an argseal.yaml")

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argseal/argseal/internal/say"
+	"github.com/argseal/argseal/internal/agent/phrase"
 	"github.com/argseal/argseal/internal/testbed"
 )
 
@@ -39,7 +39,7 @@ func anUnknownCaller(c *call) heard {
 	if events := strings.Join(c.Events(hours.id()), ""); !strings.Contains(events, "approval.redeemed") || !strings.Contains(events, "outcome.recorded") {
 		c.t.Fatalf("a public run is not on record: %s", events)
 	}
-	if hidden := c.dial(c.kind, "").want("refused", "get_balance", "{}"); hidden.get("say") != say.NoCallerID {
+	if hidden := c.dial(c.kind, "").want("refused", "get_balance", "{}"); hidden.get("say") != phrase.NoCallerID {
 		c.t.Fatalf("a caller with no number heard %s", hidden)
 	}
 	return c.want("sign_in", "get_balance", `{"login_hint":"u1","user":"u1"}`)
@@ -73,7 +73,7 @@ func aSignInAndALookup(c *call) {
 	if run := c.ran("get_balance")[0]; testbed.Field(run, "user.id") != "u1" || testbed.Field(run, "call_id") != c.id {
 		c.t.Fatalf("the back end got %s", run)
 	}
-	if h := c.want("refused", "delete_environment", "{}"); h.get("say") != say.NotPermitted {
+	if h := c.want("refused", "delete_environment", "{}"); h.get("say") != phrase.NotPermitted {
 		c.t.Fatalf("a missing permission was told as %s", h)
 	}
 	// The sign-in is for this phone call only.
@@ -117,12 +117,12 @@ func aCorrectedRefund(c *call) {
 
 func aDenial(c *call) {
 	asked := c.want("pending", "refund", refund(900))
-	if !strings.HasPrefix(asked.get("say"), say.Further) {
+	if !strings.HasPrefix(asked.get("say"), phrase.Further) {
 		c.t.Fatalf("the caller was not told that a refund had already run: %s", asked)
 	}
 	c.decide(asked.id(), "deny")
 	for range 2 {
-		if h := c.want("denied", "refund", refund(900)); h.id() != asked.id() || h.get("say") != say.State("denied") {
+		if h := c.want("denied", "refund", refund(900)); h.id() != asked.id() || h.get("say") != phrase.State("denied") {
 			c.t.Fatalf("a denial was told as %s", h)
 		}
 	}
@@ -175,7 +175,7 @@ func TestARepeatAfterExpiryIsToldSoBeforeItAsksAgain(t *testing.T) {
 	c := open(t, testbed.Options{Config: "tools: {refund: {expiry: 1s}}"}).dial("json", knownNumber).signIn()
 	first := c.use("refund", refund(1))
 	if first.get("status") == "pending" {
-		if ended := c.until("ended", "refund", refund(1)); ended.id() != first.id() || ended.get("say") != say.State("expired") {
+		if ended := c.until("ended", "refund", refund(1)); ended.id() != first.id() || ended.get("say") != phrase.State("expired") {
 			t.Fatalf("got %s, then %s", first, ended)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argseal/argseal/internal/say"
+	"github.com/argseal/argseal/internal/agent/phrase"
 	"github.com/argseal/argseal/internal/testbed"
 )
 
@@ -59,7 +59,7 @@ func TestAKilledNodeNeverSendsACallAgain(t *testing.T) {
 		testbed.Eventually(t, "the forward", func() bool { return len(c.ran("refund")) > 0 })
 		c.node.Restart()
 		c.backEndDoes(nil)
-		if h := c.until("unknown", "refund", refund(1)); h.get("say") != say.Unknown {
+		if h := c.until("unknown", "refund", refund(1)); h.get("say") != phrase.Unknown {
 			t.Fatalf("got %s", h)
 		}
 		c.want("unknown", "refund", refund(1))
@@ -134,10 +134,10 @@ func TestAnOutageIsNoDenialAndHidesNoStoredResult(t *testing.T) {
 
 	l.backEndDoes(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) })
 	plain.want("succeeded", "refund", refund(1))
-	if reply := plain.post(plain.body("refund", refund(2))).Want(http.StatusServiceUnavailable, ""); reply.Field("say") != say.Unchecked {
+	if reply := plain.post(plain.body("refund", refund(2))).Want(http.StatusServiceUnavailable, ""); reply.Field("say") != phrase.Unchecked {
 		t.Errorf("got %s", reply.Body)
 	}
-	if reply := vapi.post(vapi.body("refund", refund(2))).Want(http.StatusOK, ""); heard(reply.Field("results.0.error")).get("say") != say.Unchecked {
+	if reply := vapi.post(vapi.body("refund", refund(2))).Want(http.StatusOK, ""); heard(reply.Field("results.0.error")).get("say") != phrase.Unchecked {
 		t.Errorf("got %s", reply.Body)
 	}
 }

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/devices"
-	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/devices"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // prefix makes an id an actor's name. An admin's keys and events are kept under

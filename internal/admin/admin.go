@@ -10,17 +10,17 @@ import (
 	"context"
 	"sync"
 
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/policy"
+	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit"
-	"github.com/argseal/argseal/internal/card"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/devices"
-	"github.com/argseal/argseal/internal/directory"
-	"github.com/argseal/argseal/internal/dispatch"
-	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/masterkey"
-	"github.com/argseal/argseal/internal/policy"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/user/devices"
+	"github.com/argseal/argseal/internal/user/directory"
+	"github.com/argseal/argseal/push/dispatch"
 )
 
 // Refused is the event of an auditor trying to change something.

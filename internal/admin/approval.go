@@ -8,14 +8,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/ask"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/audit"
-	"github.com/argseal/argseal/internal/card"
-	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/internal/receipt"
+	"github.com/argseal/argseal/internal/audit/receipt"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/tier"
 )
 
 // Summary is an approval in a list.
@@ -128,7 +128,7 @@ func (o *Operations) Cancel(ctx context.Context, by Actor, id, reason string) (S
 	if err := o.permit(ctx, by, "cancel an approval"); err != nil {
 		return Summary{}, err
 	}
-	if err := ask.Label("reason", reason, longestReason); err != nil {
+	if err := param.Label("reason", reason, longestReason); err != nil {
 		return Summary{}, err
 	}
 	a, err := o.parts.Service.Cancel(ctx, id, by.name, cmp.Or(strings.TrimSpace(reason), "an admin withdrew it"))

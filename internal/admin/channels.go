@@ -3,8 +3,8 @@ package admin
 import (
 	"context"
 
-	"github.com/argseal/argseal/internal/dispatch"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/push/dispatch"
 )
 
 // Delivery is every channel, set up or not, and the routing. It holds no secret.

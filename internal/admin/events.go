@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit"
-	"github.com/argseal/argseal/internal/devices"
-	"github.com/argseal/argseal/internal/directory"
-	"github.com/argseal/argseal/internal/dispatch"
-	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/user/devices"
+	"github.com/argseal/argseal/internal/user/directory"
+	"github.com/argseal/argseal/push/dispatch"
 )
 
 // Event is an entry of the audit log in words. It is never the entry itself,

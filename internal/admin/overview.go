@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/audit"
-	"github.com/argseal/argseal/internal/devices"
-	"github.com/argseal/argseal/internal/dispatch"
-	"github.com/argseal/argseal/internal/event"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/devices"
+	"github.com/argseal/argseal/push/dispatch"
 )
 
 const day = 24 * time.Hour

@@ -4,18 +4,18 @@ import (
 	"context"
 	"strings"
 
-	"github.com/argseal/argseal/internal/ask"
-	"github.com/argseal/argseal/internal/card"
+	"github.com/argseal/argseal/ciba/param"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/policy"
+	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/person"
-	"github.com/argseal/argseal/internal/policy"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // Trial is a call to preview.
 type Trial struct {
-	ask.Call
+	param.Call
 	// Client defaults to the first that may ask for the tool.
 	Client string `json:"client"`
 	// User is a login hint. It defaults to someone with no attributes.
@@ -82,7 +82,7 @@ func (o *Operations) question(ctx context.Context, t Trial) (q policy.Question, 
 	if entry := o.parts.Policy.Lookup(t.Tool); entry != nil && t.Scope == "" {
 		t.Scope = strings.Join(entry.Scopes, " ")
 	}
-	if q.Scopes, err = ask.Scopes(q.Client, t.Scope); err != nil {
+	if q.Scopes, err = param.Scopes(q.Client, t.Scope); err != nil {
 		return q, err
 	}
 	if q.User = new(person.User); t.User != "" {

@@ -3,12 +3,12 @@ package admin
 import (
 	"context"
 
-	"github.com/argseal/argseal/internal/devices"
-	"github.com/argseal/argseal/internal/directory"
-	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/user/devices"
+	"github.com/argseal/argseal/internal/user/directory"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // User is what an operator may see of a person. It has no push token.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/argseal/argseal/internal/card"
-	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/tier"
 )
 
 // Approval is a held call and its state.

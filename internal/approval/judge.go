@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // How many failures end an approval as unverified.

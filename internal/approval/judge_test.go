@@ -4,9 +4,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 type scene struct {

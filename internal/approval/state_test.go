@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/approval/tier"
 )
 
 var start = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)

@@ -21,11 +21,11 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit/archive"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
-	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/store"
 )
 
 // Parts are what a log is made of.

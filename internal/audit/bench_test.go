@@ -13,7 +13,7 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/audit/audittest"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/store"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 
-	"github.com/argseal/argseal/internal/progress"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/text/progress"
+	"github.com/argseal/argseal/store"
 )
 
 // Snapshot is the log as it stood at one moment.

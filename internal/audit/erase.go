@@ -6,9 +6,9 @@ import (
 	"io"
 	"time"
 
-	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/internal/progress"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/text/progress"
+	"github.com/argseal/argseal/store"
 )
 
 // Erased is the event that accounts for an erasure. It lists positions, names

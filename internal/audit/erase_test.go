@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/audit/audittest"
-	"github.com/argseal/argseal/internal/person"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/store"
 )
 
 const archived = "audit: {archive_dir: archive}"

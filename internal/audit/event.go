@@ -9,10 +9,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/binding"
-	"github.com/argseal/argseal/internal/codec"
-	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/records/codec"
+	"github.com/argseal/argseal/store"
 )
 
 // Event is a sealed event.

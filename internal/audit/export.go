@@ -11,8 +11,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/argseal/argseal/internal/progress"
-	"github.com/argseal/argseal/internal/receipt"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/text/progress"
 )
 
 // ExportLines writes the events that fit the query as JSON Lines, oldest first.

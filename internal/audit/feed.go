@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/argseal/argseal/internal/hook"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/httpx/signedpost"
+	"github.com/argseal/argseal/store"
 )
 
 const (
@@ -53,7 +53,7 @@ func (l *Log) MoveFeedCursor(ctx context.Context, next int64) error {
 // RunFeed posts events to audit.feed until ctx ends: in order, at least once,
 // and from one node at a time.
 func (l *Log) RunFeed(ctx context.Context) {
-	client := hook.NewClient()
+	client := signedpost.NewClient()
 	defer client.CloseIdleConnections()
 	var rest time.Duration
 	l.every(ctx, sealEvery, "cannot post to audit.feed; trying again, and nothing is skipped", func(ctx context.Context) error {
@@ -118,8 +118,8 @@ func (l *Log) post(ctx context.Context, client *http.Client, id string, data jso
 	ctx, cancel := context.WithTimeout(ctx, feedTimeout)
 	defer cancel()
 	feed := l.parts.Config.Audit.Feed
-	message := hook.Message[jsontext.Value]{ID: id, Type: "audit.events", Timestamp: time.Now().UTC(), Data: data}
-	request, err := message.Request(ctx, hook.Endpoint{URL: feed.URL, Secret: string(feed.Secret)})
+	message := signedpost.Message[jsontext.Value]{ID: id, Type: "audit.events", Timestamp: time.Now().UTC(), Data: data}
+	request, err := message.Request(ctx, signedpost.Endpoint{URL: feed.URL, Secret: string(feed.Secret)})
 	if err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func (l *Log) post(ctx context.Context, client *http.Client, id string, data jso
 		request.Header.Set("Authorization", string(feed.Authorization))
 	}
 	const longestAnswer = 64 << 10
-	status, _, err := hook.Do(client, hook.Repeatable(request), longestAnswer)
+	status, _, err := signedpost.Do(client, signedpost.Repeatable(request), longestAnswer)
 	if err == nil && status/100 != 2 {
 		return fmt.Errorf("the receiver answered %d", status)
 	}

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 	"pgregory.net/rapid"
 
-	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/store"
 )
 
 func TestTheFrontierGrowsTheSameTreeAsTlog(t *testing.T) {

@@ -3,7 +3,7 @@ package audit
 import (
 	"context"
 
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/store"
 )
 
 // One turn of each worker, and the segment format, for the tests outside the package.

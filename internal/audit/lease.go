@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/argseal/argseal/internal/service"
+	"github.com/argseal/argseal/internal/approval/service"
 )
 
 const (

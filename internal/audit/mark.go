@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/store"
 )
 
 // mark is a note that holds a position in the log.

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/store"
 )
 
 const (

@@ -8,11 +8,11 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/audit/receipt"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/internal/receipt"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/service"
 )
 
 // maxRepeats bounds the events that a client can add to one approval at will,

@@ -4,14 +4,14 @@ import (
 	"net/http"
 
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/wire"
 )
 
 // Mount adds the routes for receipts and checkpoints. authenticate returns the
 // client of a JSON route, or a refusal.
 func (l *Log) Mount(mux *http.ServeMux, authenticate func(http.ResponseWriter, *http.Request) (*config.Client, error)) {
-	mux.Handle("GET /approvals/{id}/receipt", wire.Handler(func(w http.ResponseWriter, r *http.Request) error {
+	mux.Handle("GET /approvals/{id}/receipt", httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
 		client, err := authenticate(w, r)
 		if err != nil {
 			return err
@@ -20,10 +20,10 @@ func (l *Log) Mount(mux *http.ServeMux, authenticate func(http.ResponseWriter, *
 		if err != nil {
 			return err
 		}
-		return wire.JSON(w, http.StatusOK, proof)
+		return httpx.JSON(w, http.StatusOK, proof)
 	}).Serve(l.parts.Logger))
 
-	mux.Handle("GET /audit/checkpoint", wire.Handler(func(w http.ResponseWriter, r *http.Request) error {
+	mux.Handle("GET /audit/checkpoint", httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
 		client, err := authenticate(w, r)
 		if err != nil {
 			return err
@@ -36,6 +36,6 @@ func (l *Log) Mount(mux *http.ServeMux, authenticate func(http.ResponseWriter, *
 		if err != nil {
 			return err
 		}
-		return wire.JSON(w, http.StatusOK, checkpoint)
+		return httpx.JSON(w, http.StatusOK, checkpoint)
 	}).Serve(l.parts.Logger))
 }

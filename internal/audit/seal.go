@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/store"
 )
 
 const (

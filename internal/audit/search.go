@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/internal/progress"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/text/progress"
 )
 
 // Query picks the events that fit all of its fields that are set. An erased

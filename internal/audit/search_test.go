@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/audit/audittest"
-	"github.com/argseal/argseal/internal/service"
 )
 
 func TestSearchPagesThroughWhatFitsNewestFirst(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/store"
 )
 
 // format begins every value that this package stores.

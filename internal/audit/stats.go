@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/event"
-	"github.com/argseal/argseal/internal/progress"
-	"github.com/argseal/argseal/internal/receipt"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/text/progress"
 )
 
 // Stats is what the events that fit a query add up to. Erased ones count in none

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/event"
+	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/refusal"
 )
 

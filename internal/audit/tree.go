@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/argseal/argseal/internal/codec"
-	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/records/codec"
+	"github.com/argseal/argseal/store"
 )
 
 // frontier is the right edge of the tree: all that it takes to grow it.

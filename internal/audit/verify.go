@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
-	"github.com/argseal/argseal/internal/progress"
-	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/text/progress"
+	"github.com/argseal/argseal/store"
 )
 
 // Report describes a log that is intact.

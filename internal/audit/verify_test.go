@@ -18,8 +18,8 @@ import (
 
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/audit/audittest"
-	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/store"
 )
 
 var must = audittest.Must

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/argseal/argseal/internal/progress"
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/internal/text/progress"
+	"github.com/argseal/argseal/store"
 )
 
 // readAhead is how many positions one read asks for.

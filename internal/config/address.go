@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/argseal/argseal/internal/hook"
+	"github.com/argseal/argseal/internal/httpx/signedpost"
 )
 
 // IsLoopback reports whether host names this machine.
@@ -57,7 +57,7 @@ func (f *Faults) URL(at Pos, text string) *url.URL {
 
 // HookSecret adds a fault unless secret can sign webhooks.
 func (f *Faults) HookSecret(at Pos, secret Secret) {
-	if err := hook.CheckSecret(string(secret), hook.LeastKey); err != nil {
+	if err := signedpost.CheckSecret(string(secret), signedpost.LeastKey); err != nil {
 		f.Add(at, "%v", err)
 	}
 }

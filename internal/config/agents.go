@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argseal/argseal/internal/glob"
-	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/text/glob"
 )
 
 // The tools that Argseal itself gives to a voice platform.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argseal/argseal/internal/person"
-	"github.com/argseal/argseal/internal/push"
+	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/push"
 )
 
 // The names of the channels.

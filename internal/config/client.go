@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argseal/argseal/internal/glob"
+	"github.com/argseal/argseal/internal/text/glob"
 )
 
 // Client is an agent's runtime, another relying party, or an executor.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/approval/tier"
 )
 
 // Kind is the shape of a key's value.

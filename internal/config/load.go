@@ -16,7 +16,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/argseal/argseal/internal/textfile"
+	"github.com/argseal/argseal/internal/text/textfile"
 )
 
 const maxFileSize = 16 << 20

@@ -3,8 +3,8 @@ package config
 import (
 	"time"
 
-	"github.com/argseal/argseal/internal/contact"
-	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/user/contact"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // People holds the keys that say where users come from.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/approval/tier"
 )
 
 // Policy holds what each tool needs, and the languages of its card.

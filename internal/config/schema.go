@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strconv"
 
-	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/approval/tier"
 )
 
 // schemaNode is the part of JSON Schema, draft 7, that editors agree on.

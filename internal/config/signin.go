@@ -1,6 +1,6 @@
 package config
 
-import "github.com/argseal/argseal/internal/tier"
+import "github.com/argseal/argseal/internal/approval/tier"
 
 // addSignInTool makes a caller's sign-in a tool like any other, so that its
 // tier, routing and wording are the operator's to change. The Spanish and

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argseal/argseal/internal/textfile"
+	"github.com/argseal/argseal/internal/text/textfile"
 )
 
 // Secret is a value that prints as a placeholder. Convert it to string to use it.

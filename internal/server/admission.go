@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/argseal/argseal/internal/load"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/overload"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/wire"
 )
 
 const (
@@ -24,14 +24,14 @@ const (
 // admission keeps overload and slow senders from taking the server's memory or
 // its places for work.
 type admission struct {
-	gate   *load.Gate
+	gate   *overload.Gate
 	bodies *semaphore.Weighted
 	shed   atomic.Int64
 }
 
 func newAdmission() *admission {
 	return &admission{
-		gate:   load.NewGate(load.Limits{Working: 256, Queued: 2048, Patience: time.Second, Parked: 25_000}),
+		gate:   overload.NewGate(overload.Limits{Working: 256, Queued: 2048, Patience: time.Second, Parked: 25_000}),
 		bodies: semaphore.NewWeighted(bodyBudget),
 	}
 }
@@ -48,16 +48,16 @@ func (a *admission) guard(next http.Handler) http.Handler {
 		if r.ContentLength != 0 {
 			metered := &meteredBody{ReadCloser: r.Body, budget: a.bodies}
 			defer metered.release()
-			data, err := wire.ReadBody(metered, r.ContentLength)
+			data, err := httpx.ReadBody(metered, r.ContentLength)
 			switch {
 			case metered.starved:
 				a.refuse(w)
 				return
 			case err != nil:
-				wire.Refuse(w, refusal.From(err))
+				httpx.Refuse(w, refusal.From(err))
 				return
 			}
-			body = &wire.HeldBody{Buffer: *bytes.NewBuffer(data)}
+			body = &httpx.HeldBody{Buffer: *bytes.NewBuffer(data)}
 		}
 		ctx, leave, ok := a.gate.Enter(r.Context())
 		if !ok {
@@ -73,7 +73,7 @@ func (a *admission) guard(next http.Handler) http.Handler {
 
 func (a *admission) refuse(w http.ResponseWriter) {
 	a.shed.Add(1)
-	wire.Unavailable(w)
+	httpx.Unavailable(w)
 }
 
 // meteredBody charges the budget for bytes as they arrive, so that announcing

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 // Load reads the files of one server, and finds every fault in and between them.

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"github.com/argseal/argseal/internal/wire"
+	"github.com/argseal/argseal/internal/httpx"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 
 	headerTimeout = 10 * time.Second
 	bodyTimeout   = 20 * time.Second
-	answerTimeout = bodyTimeout + wire.MaxWait + 15*time.Second
+	answerTimeout = bodyTimeout + httpx.MaxWait + 15*time.Second
 	idleTimeout   = 2 * time.Minute
 )
 

@@ -9,9 +9,9 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/metrics"
-	"github.com/argseal/argseal/internal/store"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/metrics"
+	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/store"
 )
 
 const maxMonitorConnections = 64

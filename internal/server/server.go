@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/store"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/store"
 )
 
 // stopWithin is how long requests in progress get when the server stops.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/tenant"
-	"github.com/argseal/argseal/internal/wire"
+	"github.com/argseal/argseal/internal/server/tenant"
 )
 
 // site is what one listener serves.
@@ -82,7 +82,7 @@ func (s *site) serveNoTenant(w http.ResponseWriter, r *http.Request) {
 	case "/readyz":
 		for _, route := range s.routes[1:] {
 			if err := route.tenant.Ready(r.Context()); err != nil {
-				wire.Fail(w, r, route.tenant.Log, err)
+				httpx.Fail(w, r, route.tenant.Log, err)
 				return
 			}
 		}
@@ -90,6 +90,6 @@ func (s *site) serveNoTenant(w http.ResponseWriter, r *http.Request) {
 	case "/healthz":
 		s.routes[0].handler.ServeHTTP(w, r)
 	default:
-		wire.Refuse(w, refusal.New(refusal.NotFound, "no tenant has this host and path; use the issuer's URL, and have any proxy pass the Host header on"))
+		httpx.Refuse(w, refusal.New(refusal.NotFound, "no tenant has this host and path; use the issuer's URL, and have any proxy pass the Host header on"))
 	}
 }

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/devices"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/web/signin"
 	"github.com/argseal/argseal/internal/web/site"
-	"github.com/argseal/argseal/internal/wire"
 )
 
 // seen is what a page or an app sends in place of a decision once the card is on the screen.
@@ -52,7 +52,7 @@ func (s *server) begin(w http.ResponseWriter, r *http.Request, o *opened, form u
 		return err
 	}
 	if o.session != nil && o.wouldApprove(o.session) {
-		return wire.JSON(w, http.StatusOK, struct {
+		return httpx.JSON(w, http.StatusOK, struct {
 			CSRF string `json:"csrf"`
 		}{o.session.ID})
 	}
@@ -65,7 +65,7 @@ func newAnswer(r *http.Request, via string, decision approval.Decision, cardDige
 	agent := r.UserAgent()
 	return &approval.Answer{
 		Decision: decision, Card: cardDigest, Code: code, Via: via,
-		UserAgent: agent[:min(len(agent), longestAgent)], Address: wire.RemoteHost(r),
+		UserAgent: agent[:min(len(agent), longestAgent)], Address: httpx.RemoteHost(r),
 	}
 }
 
@@ -89,7 +89,7 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, o *opened, form 
 	case err != nil:
 		return err
 	case site.WantsJSON(r):
-		return wire.JSON(w, http.StatusOK, answered{a.State})
+		return httpx.JSON(w, http.StatusOK, answered{a.State})
 	case answer.Decision == approval.Report:
 		return s.Site.Redirect(w, o.route+"?reported")
 	}

@@ -7,17 +7,17 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/card"
-	"github.com/argseal/argseal/internal/devices"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/tier"
-	"github.com/argseal/argseal/internal/wire"
+	"github.com/argseal/argseal/internal/user/devices"
 )
 
 type appHandler func(http.ResponseWriter, *http.Request, devices.App) error
 
 func (s *server) mountApp(mux *http.ServeMux) {
-	mux.Handle("POST /app/enrol", wire.Handler(s.enrolApp).Serve(s.Site.Log))
+	mux.Handle("POST /app/enrol", httpx.Handler(s.enrolApp).Serve(s.Site.Log))
 	for pattern, h := range map[string]appHandler{
 		"GET /app/approvals":       s.listForApp,
 		"GET /app/approvals/{id}":  s.showToApp,
@@ -29,7 +29,7 @@ func (s *server) mountApp(mux *http.ServeMux) {
 	}
 }
 
-func (s *server) forApp(h appHandler) wire.Handler {
+func (s *server) forApp(h appHandler) httpx.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		if !strings.EqualFold(scheme, "Bearer") {
@@ -47,7 +47,7 @@ func (s *server) forApp(h appHandler) wire.Handler {
 }
 
 func (s *server) enrolApp(w http.ResponseWriter, r *http.Request) error {
-	enrolment, err := wire.ReadJSON[devices.AppEnrolment](r)
+	enrolment, err := httpx.ReadJSON[devices.AppEnrolment](r)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (s *server) enrolApp(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return wire.JSON(w, http.StatusCreated, struct {
+	return httpx.JSON(w, http.StatusCreated, struct {
 		Device string `json:"device_id"`
 		Token  string `json:"device_token"`
 		User   string `json:"user"`
@@ -94,7 +94,7 @@ func (s *server) listForApp(w http.ResponseWriter, r *http.Request, app devices.
 	for _, a := range pending {
 		list.Approvals = append(list.Approvals, s.appCard(a, now))
 	}
-	return wire.JSON(w, http.StatusOK, list)
+	return httpx.JSON(w, http.StatusOK, list)
 }
 
 func (s *server) showToApp(w http.ResponseWriter, r *http.Request, app devices.App) error {
@@ -102,7 +102,7 @@ func (s *server) showToApp(w http.ResponseWriter, r *http.Request, app devices.A
 	if err != nil {
 		return err
 	}
-	return wire.JSON(w, http.StatusOK, s.appCard(a, now))
+	return httpx.JSON(w, http.StatusOK, s.appCard(a, now))
 }
 
 type appDecision struct {
@@ -118,7 +118,7 @@ func (s *server) answerFromApp(w http.ResponseWriter, r *http.Request, app devic
 	if err != nil {
 		return err
 	}
-	sent, err := wire.ReadJSON[appDecision](r)
+	sent, err := httpx.ReadJSON[appDecision](r)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (s *server) answerFromApp(w http.ResponseWriter, r *http.Request, app devic
 	if a, err = s.applyFromApp(r.Context(), app, a, answer, sent); err != nil {
 		return err
 	}
-	return wire.JSON(w, http.StatusOK, answered{a.State})
+	return httpx.JSON(w, http.StatusOK, answered{a.State})
 }
 
 func (s *server) applyFromApp(ctx context.Context, app devices.App, a *approval.Approval, answer *approval.Answer, sent *appDecision) (*approval.Approval, error) {
@@ -151,7 +151,7 @@ func (s *server) applyFromApp(ctx context.Context, app devices.App, a *approval.
 }
 
 func (s *server) setFCMToken(w http.ResponseWriter, r *http.Request, app devices.App) error {
-	sent, err := wire.ReadJSON[struct {
+	sent, err := httpx.ReadJSON[struct {
 		Token *string `json:"fcm_token"`
 	}](r)
 	switch {

@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/card"
-	"github.com/argseal/argseal/internal/devices"
-	"github.com/argseal/argseal/internal/locale"
-	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/tier"
+	"github.com/argseal/argseal/internal/text/locale"
+	"github.com/argseal/argseal/internal/user/devices"
+	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/internal/web/site"
-	"github.com/argseal/argseal/internal/wire"
 )
 
 // way is how this browser can approve a pending card, or why it cannot.
@@ -72,7 +72,7 @@ func (s *server) show(w http.ResponseWriter, r *http.Request, o *opened) error {
 	if !site.WantsJSON(r) {
 		return s.draw(w, r, o, nil)
 	}
-	return wire.JSON(w, http.StatusOK, struct {
+	return httpx.JSON(w, http.StatusOK, struct {
 		Status approval.State `json:"status"`
 		Phase  string         `json:"phase"`
 	}{o.State, site.PhaseOf(o.Approval).Name})
@@ -99,7 +99,7 @@ func (s *server) draw(w http.ResponseWriter, r *http.Request, o *opened, refused
 		}
 	}
 	if refused != nil {
-		page.Status, view.Problem = wire.Status(refused.Code), explain(words, refused.Code, o.Approval)
+		page.Status, view.Problem = httpx.Status(refused.Code), explain(words, refused.Code, o.Approval)
 	}
 	return site.Render(w, s.pages, page, view)
 }

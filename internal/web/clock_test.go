@@ -16,11 +16,11 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/devices"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/internal/testbed"
 	"github.com/argseal/argseal/internal/testbed/softkey"
+	"github.com/argseal/argseal/internal/user/devices"
 )
 
 // stage is a tenant in this process, whose clock moves only when it is told to.

@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/locale"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/text/locale"
 	"github.com/argseal/argseal/internal/web/signin"
 	"github.com/argseal/argseal/internal/web/site"
-	"github.com/argseal/argseal/internal/wire"
 )
 
 func (s *server) mountInbox(mux *http.ServeMux) {
@@ -19,7 +19,7 @@ func (s *server) mountInbox(mux *http.ServeMux) {
 	mux.Handle("GET "+inboxRoute+"/{$}", http.RedirectHandler(s.Site.Path(inboxRoute), http.StatusSeeOther))
 	mux.Handle("GET "+approvalRoute("{id}"), s.gate.Guard(s.serveApproval))
 	mux.Handle("POST "+approvalRoute("{id}"), s.gate.Guard(s.serveApproval))
-	mux.Handle("GET "+manifestRoute, wire.Handler(s.manifest).Serve(s.Site.Log))
+	mux.Handle("GET "+manifestRoute, httpx.Handler(s.manifest).Serve(s.Site.Log))
 }
 
 func approvalRoute(id string) string { return inboxRoute + "/approvals/" + id }
@@ -121,7 +121,7 @@ func (s *server) manifest(w http.ResponseWriter, _ *http.Request) error {
 		side := strconv.Itoa(size)
 		icons = append(icons, manifestIcon{s.Site.Path(site.IconRoute(size)), side + "x" + side, "image/png", "any maskable"})
 	}
-	return wire.JSON(w, http.StatusOK, struct {
+	return httpx.JSON(w, http.StatusOK, struct {
 		Name    string         `json:"name"`
 		Start   string         `json:"start_url"`
 		Scope   string         `json:"scope"`

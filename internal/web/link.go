@@ -3,9 +3,9 @@ package web
 import (
 	"net/http"
 
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/web/signin"
-	"github.com/argseal/argseal/internal/wire"
 )
 
 func (s *server) openLink(r *http.Request) (*opened, error) {
@@ -45,7 +45,7 @@ func (s *server) answerLink(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	form, err := wire.Form(r)
+	form, err := httpx.Form(r)
 	if err != nil {
 		return err
 	}

@@ -7,12 +7,12 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/argseal/argseal/internal/card"
-	"github.com/argseal/argseal/internal/person"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/internal/web/signin"
 	"github.com/argseal/argseal/internal/web/site"
-	"github.com/argseal/argseal/internal/wire"
 )
 
 // Each of these changes who can approve or where links go, so a session that
@@ -87,7 +87,7 @@ func (s *server) drawSettings(w http.ResponseWriter, v *signin.Visit, status int
 // with pages.not_done.WHAT.
 func (s *server) settle(w http.ResponseWriter, v *signin.Visit, what string, err error) error {
 	if refused := refusal.From(err); refused != nil && !site.WantsJSON(v.Request) {
-		return s.drawSettings(w, v, wire.Status(refused.Code), v.Words.Text("pages.not_done."+what))
+		return s.drawSettings(w, v, httpx.Status(refused.Code), v.Words.Text("pages.not_done."+what))
 	}
 	if err != nil {
 		return err

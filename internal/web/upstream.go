@@ -4,10 +4,10 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/argseal/argseal/internal/devices"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/web/site"
-	"github.com/argseal/argseal/internal/wire"
 )
 
 const (
@@ -50,7 +50,7 @@ func (s *server) returnFromUpstream(w http.ResponseWriter, r *http.Request) erro
 		key = "pages.upstream.enrolled"
 	}
 	onward := &site.Link{Route: inboxRoute, Text: words.Text("pages.sign_in.title")}
-	return s.pages.Say(w, words, site.Message{Key: key, Status: wire.Status(refused.Code), Onward: onward})
+	return s.pages.Say(w, words, site.Message{Key: key, Status: httpx.Status(refused.Code), Onward: onward})
 }
 
 func (s *server) inviteFromUpstream(w http.ResponseWriter, r *http.Request) (devices.Invitation, error) {

@@ -8,10 +8,10 @@ import (
 	"embed"
 	"net/http"
 
-	"github.com/argseal/argseal/internal/devices"
-	"github.com/argseal/argseal/internal/person"
-	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/internal/upstream"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/user/devices"
+	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/internal/user/upstream"
 	"github.com/argseal/argseal/internal/web/signin"
 	"github.com/argseal/argseal/internal/web/site"
 )

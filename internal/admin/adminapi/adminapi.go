@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/argseal/argseal/internal/admin"
-	"github.com/argseal/argseal/internal/throttle"
-	"github.com/argseal/argseal/internal/wire"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/httpx/throttle"
 )
 
 // call is a request whose token has been checked.
@@ -44,9 +44,9 @@ func Mount(mux *http.ServeMux, ops *admin.Operations, log *slog.Logger) {
 		"GET /admin/policy":                         answer(rules),
 		"POST /admin/policy/try":                    answer(try),
 	} {
-		mux.Handle(pattern, wire.Handler(func(w http.ResponseWriter, r *http.Request) error {
+		mux.Handle(pattern, httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
 			var by admin.Actor
-			err := guesses.Check(r.Context(), throttle.SourceOf(wire.RemoteHost(r), "admin_tokens"), func() (err error) {
+			err := guesses.Check(r.Context(), throttle.SourceOf(httpx.RemoteHost(r), "admin_tokens"), func() (err error) {
 				by, err = ops.ByToken(bearer(r))
 				return err
 			})
@@ -72,7 +72,7 @@ func answer[T any](route func(call) (T, error)) handler {
 		if err != nil {
 			return err
 		}
-		return wire.JSON(w, http.StatusOK, body)
+		return httpx.JSON(w, http.StatusOK, body)
 	}
 }
 

@@ -5,20 +5,20 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/admin"
-	"github.com/argseal/argseal/internal/ask"
-	"github.com/argseal/argseal/internal/dispatch"
-	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/internal/wire"
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/push/dispatch"
 )
 
 // read takes an empty body as an empty object.
 func read[T any](c call, options ...json.Options) (*T, error) {
-	body, err := wire.Body(c.Request)
+	body, err := httpx.Body(c.Request)
 	if err != nil || len(body) == 0 {
 		return new(T), err
 	}
-	return wire.ParseJSON[T](body, "the body", options...)
+	return httpx.ParseJSON[T](body, "the body", options...)
 }
 
 func overview(c call) (*admin.Activity, error) {
@@ -111,7 +111,7 @@ func removeDevice(c call) error {
 func rules(c call) (admin.Rules, error) { return c.ops.Rules(), nil }
 
 func try(c call) (*admin.Preview, error) {
-	trial, err := read[admin.Trial](c, ask.RawJSON())
+	trial, err := read[admin.Trial](c, param.RawJSON())
 	if err != nil {
 		return nil, err
 	}

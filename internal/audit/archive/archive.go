@@ -15,7 +15,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/store"
 )
 
 // Log is a store's log together with its archive. Only one process at a time

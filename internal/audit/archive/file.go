@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/argseal/argseal/internal/store"
+	"github.com/argseal/argseal/store"
 )
 
 // A file is the magic line, each segment's Tree and Events, the table, the

@@ -13,12 +13,12 @@ import (
 
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/codec"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/audit/receipt"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/receipt"
-	"github.com/argseal/argseal/internal/service"
-	"github.com/argseal/argseal/internal/store"
-	"github.com/argseal/argseal/internal/tenant"
+	"github.com/argseal/argseal/internal/records/codec"
+	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/store"
 )
 
 // Issuer is that of every fixture, and Address the sender of every answer.

@@ -5,11 +5,11 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/argseal/argseal/internal/card"
-	"github.com/argseal/argseal/internal/devices"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/web/site"
-	"github.com/argseal/argseal/internal/wire"
 )
 
 type enrolView struct {
@@ -47,7 +47,7 @@ func (g *Gate) enrol(w http.ResponseWriter, r *http.Request) error {
 		if refused == nil || site.WantsJSON(r) {
 			return err
 		}
-		page.Status, view.Problem = wire.Status(refused.Code), words.Text(cmp.Or(enrolmentProblems[refused.Code], "pages.enrol.refused"))
+		page.Status, view.Problem = httpx.Status(refused.Code), words.Text(cmp.Or(enrolmentProblems[refused.Code], "pages.enrol.refused"))
 	}
 	return site.Render(w, g.pages, page, view)
 }

@@ -9,11 +9,11 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/argseal/argseal/internal/devices"
-	"github.com/argseal/argseal/internal/locale"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/text/locale"
+	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/web/site"
-	"github.com/argseal/argseal/internal/wire"
 )
 
 //go:embed templates
@@ -90,7 +90,7 @@ func (g *Gate) guard(maxAge time.Duration, h Handler) http.Handler {
 		}
 		visit := &Visit{Request: r, Session: session, Words: g.site.Words(r, session.User.Locale), gate: g}
 		if r.Method != http.MethodGet && r.Method != http.MethodHead {
-			if visit.Fields, err = wire.Form(r); err != nil {
+			if visit.Fields, err = httpx.Form(r); err != nil {
 				return err
 			}
 			if !Vouches(r, visit.Fields, session) {

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argseal/argseal/internal/devices"
-	"github.com/argseal/argseal/internal/locale"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/text/locale"
+	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/web/site"
-	"github.com/argseal/argseal/internal/wire"
 )
 
 type signInView struct {
@@ -50,7 +50,7 @@ func ownForm(r *http.Request) (url.Values, error) {
 	if !sameOrigin(r) {
 		return nil, foreignForm()
 	}
-	return wire.Form(r)
+	return httpx.Form(r)
 }
 
 // Begins reports whether the page's script is asking what to sign.
@@ -66,7 +66,7 @@ func Offer(w http.ResponseWriter, ceremony *devices.Ceremony, err error) error {
 	if err != nil {
 		return err
 	}
-	return wire.JSON(w, http.StatusOK, ceremony)
+	return httpx.JSON(w, http.StatusOK, ceremony)
 }
 
 func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) error {
@@ -82,7 +82,7 @@ func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) error {
 	session, err := g.devices.SignIn(r.Context(), Response(form))
 	if refused := refusal.From(err); refused != nil && !site.WantsJSON(r) {
 		words := g.site.Words(r, "")
-		return g.showSignIn(w, words, wire.Status(refused.Code), signInView{Next: next, Problem: words.Text("pages.sign_in.refused")})
+		return g.showSignIn(w, words, httpx.Status(refused.Code), signInView{Next: next, Problem: words.Text("pages.sign_in.refused")})
 	}
 	if err != nil {
 		return err

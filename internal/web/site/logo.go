@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/argseal/argseal/internal/textfile"
+	"github.com/argseal/argseal/internal/text/textfile"
 )
 
 const maxLogo = 256 << 10

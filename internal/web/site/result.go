@@ -6,8 +6,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/card"
-	"github.com/argseal/argseal/internal/locale"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/text/locale"
 )
 
 // Result returns the start of what an executor reported, as fields: one to each

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/locale"
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/wire"
+	"github.com/argseal/argseal/internal/text/locale"
 )
 
 const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
@@ -131,8 +131,8 @@ func (t *Templates) Say(w http.ResponseWriter, words *locale.Catalog, m Message)
 }
 
 // Serve turns h into a handler whose errors are pages, or JSON for a caller that wants it.
-func (t *Templates) Serve(h wire.Handler) http.Handler {
-	return wire.Handler(func(w http.ResponseWriter, r *http.Request) error {
+func (t *Templates) Serve(h httpx.Handler) http.Handler {
+	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
 		err := h(w, r)
 		if err == nil || WantsJSON(r) {
 			return err
@@ -140,13 +140,13 @@ func (t *Templates) Serve(h wire.Handler) http.Handler {
 		message := Message{Key: "pages.refused"}
 		switch refused := refusal.From(err); {
 		case refused == nil:
-			wire.LogOutage(r, t.site.Log, err)
+			httpx.LogOutage(r, t.site.Log, err)
 			w.Header().Set("Retry-After", "1")
 			message = Message{Key: "pages.outage", Status: http.StatusServiceUnavailable}
 		case refused.Code == refusal.NotFound:
 			message = Message{Key: "pages.unknown", Status: http.StatusNotFound}
 		default:
-			message.Status = wire.Status(refused.Code)
+			message.Status = httpx.Status(refused.Code)
 		}
 		return t.Say(w, t.site.Words(r, ""), message)
 	}).Serve(t.site.Log)

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/card"
+	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/locale"
+	"github.com/argseal/argseal/internal/text/locale"
 )
 
 const svg = `<svg xmlns="http://www.w3.org/2000/svg"/>`

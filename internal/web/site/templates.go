@@ -11,7 +11,7 @@ import (
 
 	"github.com/skip2/go-qrcode"
 
-	"github.com/argseal/argseal/internal/locale"
+	"github.com/argseal/argseal/internal/text/locale"
 )
 
 //go:embed templates

@@ -1,0 +1,158 @@
+// Package callback is CIBA's ping and push modes: it tells a client, at its
+// notification endpoint, that a request has been decided or has ended. Each
+// message is a durable job, and is built when it is sent.
+package callback
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records/codec"
+	"github.com/argseal/argseal/internal/records/jobs"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/tokens/mint"
+)
+
+const (
+	queue = "callback"
+	// One client gets only a share of the queue, so its dead endpoint delays no other.
+	atOnce, atOncePerClient = 256, 64
+
+	maxAttempts = 20
+	longestGap  = 15 * time.Second
+
+	sent   event.Type = "callback.sent"
+	failed event.Type = "callback.failed"
+)
+
+// Notifier sends the pings and pushes of one tenant.
+type Notifier struct {
+	Service *service.Service
+	Master  *masterkey.Key
+	Mint    *mint.Mint
+	Client  func(ctx context.Context, id string) (*config.Client, error)
+	// HTTP follows no redirect.
+	HTTP *http.Client
+	Log  *slog.Logger
+
+	mu      sync.Mutex
+	sending map[string]int
+}
+
+// Attach gives the runner the notifier's queue.
+func (n *Notifier) Attach(runner *jobs.Runner) {
+	n.sending = map[string]int{}
+	runner.Handle(queue, atOnce, n.run)
+}
+
+// wish is what a request left for its callback.
+type wish struct {
+	Token string `json:"token"`
+	// Holder is what a pushed token is bound to.
+	Holder approval.Holder `json:"holder,omitzero"`
+}
+
+func purpose(client string) string { return "callback " + client }
+
+var bearerSyntax = regexp.MustCompile(`^[A-Za-z0-9._~+/-]+=*$`)
+
+// For checks a client_notification_token (CIBA §7.1), and returns the callback
+// that a request of this client carries.
+func (n *Notifier) For(client *config.Client, token string, holder approval.Holder) (*approval.Callback, error) {
+	const maxToken = 1024
+	if len(token) > maxToken || !bearerSyntax.MatchString(token) {
+		return nil, refusal.New(refusal.InvalidRequest, "a client in %s mode must send client_notification_token: a random bearer token of at most %d characters", client.Delivery, maxToken)
+	}
+	plain, err := codec.Encode(&wish{token, holder})
+	return &approval.Callback{Queue: queue, Sealed: n.Master.Seal(purpose(client.ID), plain)}, err
+}
+
+// run makes one attempt. A job's Detail counts the attempts before it.
+func (n *Notifier) run(ctx context.Context, job store.Job) error {
+	a, now, err := n.Service.Get(ctx, job.Subject)
+	var client *config.Client
+	if err == nil {
+		client, err = n.Client(ctx, a.Request.Client)
+	}
+	switch {
+	case refusal.From(err) != nil || err == nil && client.Delivery == config.Poll:
+		return n.Service.Finish(ctx, job)
+	case err != nil:
+		return err
+	case !n.enter(client.ID):
+		return n.Service.Change(ctx, a.Request.User, func(c *service.Change) error {
+			again(c, job, job.Detail, time.Second)
+			return nil
+		})
+	}
+	defer n.leave(client.ID)
+
+	message, err := n.compose(ctx, client, a, now)
+	if err != nil {
+		return err
+	}
+	if message == nil {
+		return n.Service.Finish(ctx, job)
+	}
+	problem := n.post(ctx, client.NotificationEndpoint, message)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return n.record(ctx, job, a, client, problem)
+}
+
+func (n *Notifier) record(ctx context.Context, job store.Job, a *approval.Approval, client *config.Client, problem *failure) error {
+	before, _ := strconv.Atoi(job.Detail)
+	attempt := &event.Delivery{Channel: string(client.Delivery), Attempt: before + 1}
+	kind, body := sent, event.Body{Delivery: attempt}
+	if problem != nil {
+		kind, body.Reason = failed, problem.reason
+		attempt.Final = !problem.passing || attempt.Attempt >= maxAttempts
+		n.Log.Warn("cannot notify a client", "client", client.ID, "approval", a.ID, "reason", problem.reason, "final", attempt.Final)
+	}
+	err := n.Service.Change(ctx, a.Request.User, func(c *service.Change) error {
+		if problem != nil && !attempt.Final {
+			again(c, job, strconv.Itoa(attempt.Attempt), min(time.Second/2<<before, longestGap))
+		} else {
+			c.Finish(job)
+		}
+		return c.RecordFor(a.ID, kind, body)
+	})
+	if refusal.Is(err, refusal.NotFound) {
+		return n.Service.Finish(ctx, job)
+	}
+	return err
+}
+
+func again(c *service.Change, job store.Job, attempts string, after time.Duration) {
+	c.Finish(job)
+	job.Detail, job.Due = attempts, c.Now().Add(after).UnixMilli()
+	c.Schedule(job)
+}
+
+func (n *Notifier) enter(client string) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.sending[client] >= atOncePerClient {
+		return false
+	}
+	n.sending[client]++
+	return true
+}
+
+func (n *Notifier) leave(client string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.sending[client]--
+}

@@ -1,0 +1,93 @@
+package clientauth
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/zitadel/oidc/v3/pkg/oidc"
+
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/tokens/jwt"
+)
+
+// LongestJWT is the most time that a client's JWT may have left.
+const LongestJWT = time.Hour
+
+// byAssertion is private_key_jwt (OpenID Connect Core §9, RFC 7523).
+func (a *Authenticator) byAssertion(r *http.Request, form url.Values) (*config.Client, error) {
+	ctx := r.Context()
+	invalid := func(err error) error { return refusal.New(refusal.InvalidClient, "client_assertion %v", err) }
+	if form.Get("client_assertion_type") != oidc.ClientAssertionTypeJWTAssertion {
+		return nil, refusal.New(refusal.InvalidClient, "client_assertion_type must be %s", oidc.ClientAssertionTypeJWTAssertion)
+	}
+	assertion, err := jwt.Parse(form.Get("client_assertion"))
+	if err != nil {
+		return nil, invalid(err)
+	}
+	client, err := a.clients.find(ctx, assertion.Issuer)
+	if err != nil {
+		return nil, err
+	}
+	if client == nil || !client.asserts {
+		return nil, notAccepted()
+	}
+	if signed, err := client.signed(ctx, assertion); err != nil {
+		return nil, err
+	} else if !signed {
+		return nil, notAccepted()
+	}
+	if err := a.checkAssertion(r, client.Client, assertion); err != nil {
+		return nil, invalid(err)
+	}
+	if first, err := a.FirstUse(ctx, client.Client, assertion); err != nil {
+		return nil, err
+	} else if !first {
+		return nil, invalid(errors.New("has been used; make a new one, with a new jti, for each request"))
+	}
+	return client.Client, nil
+}
+
+func (a *Authenticator) checkAssertion(r *http.Request, client *config.Client, assertion *jwt.Token) error {
+	audiences := []string{a.config.Issuer, a.config.URL("/oauth/token"), a.config.URL("/bc-authorize"), a.config.URL(r.URL.Path)}
+	switch {
+	case assertion.Subject != client.ID:
+		return errors.New("must have the client id as both iss and sub")
+	case assertion.ID == "":
+		return errors.New("has no jti; give it a random one")
+	case client.StrictAudience && !slices.Equal(assertion.Audience, audiences[:1]):
+		return errors.New("must have the issuer as its only aud: " + a.config.Issuer)
+	// Auth0's SDK names the issuer with a trailing slash.
+	case !slices.ContainsFunc(append(audiences, a.config.URL("/")), assertion.Audience.Contains):
+		return errors.New("is for another server; set aud to " + a.config.Issuer)
+	}
+	return assertion.InTime(a.now(), LongestJWT)
+}
+
+func (c *registered) signed(ctx context.Context, t *jwt.Token) (bool, error) {
+	if alg := jose.SignatureAlgorithm(t.Header.Algorithm); c.FAPI() && alg != jose.PS256 && alg != jose.ES256 {
+		return false, nil
+	}
+	return c.keys.Signed(ctx, t)
+}
+
+// Signed reports whether one of the client's keys signed a token, with an
+// algorithm that its profile allows.
+func (a *Authenticator) Signed(ctx context.Context, client *config.Client, t *jwt.Token) (bool, error) {
+	found, err := a.clients.find(ctx, client.ID)
+	if found == nil {
+		return false, err
+	}
+	return found.signed(ctx, t)
+}
+
+// FirstUse reports whether no node has seen the jti of a client's token, which
+// is in time. All kinds of token share the record, so none can stand in for another.
+func (a *Authenticator) FirstUse(ctx context.Context, client *config.Client, t *jwt.Token) (bool, error) {
+	return a.service.Once(ctx, "jti\n"+client.ID+"\n"+t.ID, t.Left(a.now()))
+}

@@ -1,0 +1,104 @@
+package clientauth
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"encoding/base64"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records/codec"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/store"
+)
+
+// A client token is no JWT, so that no resource server can mistake it for an
+// approval. It is its claims and a MAC over them, under a versioned prefix.
+const clientTokenPrefix = "asc1_"
+
+// ClientTokenTTL is the lifetime of a token from the client_credentials grant.
+const ClientTokenTTL = 5 * time.Minute
+
+const (
+	revoked      service.Note[bool] = "revoked"
+	tokenRevoked event.Type         = "client_token.revoked"
+)
+
+type clientClaims struct {
+	Client  string          `json:"client"`
+	ID      string          `json:"id"`
+	Expires int64           `json:"exp"`
+	Holder  approval.Holder `json:"cnf,omitzero"`
+}
+
+// IsClientToken reports whether a token has the form of a client token.
+func IsClientToken(token string) bool { return strings.HasPrefix(token, clientTokenPrefix) }
+
+// ClientToken returns a token with which a client calls the JSON routes.
+func (a *Authenticator) ClientToken(client *config.Client, holder approval.Holder) (string, error) {
+	claims, err := codec.Encode(&clientClaims{client.ID, rand.Text(), a.now().Add(ClientTokenTTL).Unix(), holder})
+	return a.sealClientToken(claims), err
+}
+
+func (a *Authenticator) sealClientToken(claims []byte) string {
+	mac := a.master.MAC("client token "+a.config.Issuer, claims)
+	return clientTokenPrefix + base64.RawURLEncoding.EncodeToString(slices.Concat(mac, claims))
+}
+
+// openClientToken returns the claims of a token of ours that is in time, or nil.
+func (a *Authenticator) openClientToken(token string) *clientClaims {
+	const macSize = 32
+	data, err := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(token, clientTokenPrefix))
+	if err != nil || len(data) <= macSize || !hmac.Equal([]byte(token), []byte(a.sealClientToken(data[macSize:]))) {
+		return nil
+	}
+	claims, err := codec.Decode[clientClaims](data[macSize:])
+	if err != nil || a.now().Unix() >= claims.Expires {
+		return nil
+	}
+	return claims
+}
+
+func (a *Authenticator) byClientToken(r *http.Request) (*config.Client, error) {
+	token, _ := Presented(r)
+	if !IsClientToken(token) {
+		return nil, refusal.New(refusal.InvalidClient, "this route takes a client's Basic credentials, or a bearer token from the client_credentials grant; send one of them")
+	}
+	claims := a.openClientToken(token)
+	if claims == nil {
+		return nil, refusal.New(refusal.InvalidClient, "the bearer token has expired or is not from this issuer; get a new one with the client_credentials grant")
+	}
+	if gone, err := revoked.For(claims.ID).Read(r.Context(), a.service, store.Tenant); err != nil {
+		return nil, err
+	} else if *gone {
+		return nil, refusal.New(refusal.InvalidClient, "the bearer token was revoked; get a new one with the client_credentials grant")
+	}
+	if err := a.Holds(r, claims.Holder); err != nil {
+		return nil, err
+	}
+	return a.clients.Get(r.Context(), claims.Client)
+}
+
+// RevokeClientToken ends a token if it is this client's own, and reports whether it was.
+func (a *Authenticator) RevokeClientToken(ctx context.Context, client *config.Client, token string) (bool, error) {
+	claims := a.openClientToken(token)
+	if claims == nil || claims.Client != client.ID {
+		return false, nil
+	}
+	return true, a.service.Change(ctx, store.Tenant, func(c *service.Change) error {
+		note := revoked.For(claims.ID)
+		if gone, err := note.Get(c); err != nil || *gone {
+			return err
+		}
+		note.Put(c, new(true), c.Now().Add(2*ClientTokenTTL))
+		c.Record(tokenRevoked, event.Body{Client: client.ID})
+		return nil
+	})
+}

@@ -1,0 +1,132 @@
+package openid
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/zitadel/oidc/v3/pkg/oidc"
+
+	"github.com/argseal/argseal/ciba/param"
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// acknowledgement is CIBA §7.3.
+type acknowledgement struct {
+	AuthReqID  string `json:"auth_req_id"`
+	ExpiresIn  int    `json:"expires_in"`
+	Interval   int    `json:"interval,omitzero"`
+	ApprovalID string `json:"approval_id"`
+	ShortCode  string `json:"short_code,omitzero"`
+}
+
+// backchannel is CIBA §7.
+func (s *Server) backchannel(w http.ResponseWriter, r *http.Request) error {
+	ctx := r.Context()
+	c, err := s.authenticate(w, r)
+	if err != nil {
+		return err
+	}
+	question := &service.Ask{Route: approval.RouteBackchannel, Client: c.client}
+	if err := s.read(r, c, question); err != nil {
+		return s.Service.Refuse(ctx, question, err)
+	}
+	asked, err := s.Service.Ask(ctx, question)
+	if err != nil {
+		return err
+	}
+	answer := acknowledgement{
+		AuthReqID: s.Service.AuthReqID(asked.ID), ApprovalID: asked.ID, ShortCode: s.Service.ShortCode(asked.Approval),
+		ExpiresIn: httpx.Seconds(asked.Request.Expires.Sub(asked.Now)),
+	}
+	if c.client.Delivery != config.Push {
+		answer.Interval = httpx.Seconds(s.Config.Interval)
+	}
+	return httpx.JSON(w, http.StatusOK, answer)
+}
+
+// read fills q from an authenticated request (CIBA §7.2). On a refusal, q has
+// only the parts that were good.
+func (s *Server) read(r *http.Request, c caller, q *service.Ask) (err error) {
+	ctx := r.Context()
+	if c.form, err = s.unwrap(ctx, c); err != nil {
+		return err
+	}
+	q.Hint = c.form.Get("login_hint")
+	if err := c.parameters(q); err != nil {
+		return err
+	}
+	if q.Callback, err = s.callback(r, c); err != nil {
+		return err
+	}
+	if err := s.identify(ctx, c, q); err != nil || !c.client.UserCode {
+		return err
+	}
+	return s.Service.CheckUserCode(ctx, q, c.form.Get("user_code"))
+}
+
+// parameters reads those that need no look-up (CIBA §7.1).
+func (c caller) parameters(q *service.Ask) (err error) {
+	get := c.form.Get
+	// A request here ends in an ID token, so it always reaches the person.
+	q.Floor = max(tier.Tap, param.Floor(get("acr_values")))
+	q.Supersedes, q.IdempotencyKey = get("supersedes"), get("idempotency_key")
+	claims, err := param.Context([]byte(get("request_context")))
+	if err != nil {
+		return err
+	}
+	q.Claims = claims
+	if q.Scopes, err = scopes(c.client, get("scope")); err != nil {
+		return err
+	}
+	if q.Call, err = param.Details(get("authorization_details")); err != nil {
+		return err
+	}
+	if err := param.Message(get("binding_message")); err != nil {
+		return err
+	}
+	q.Message = get("binding_message")
+	if c.client.FAPI() && q.Call == nil && q.Message == "" {
+		return refusal.New(refusal.InvalidRequest, "under profile fapi-ciba the person must be able to tell requests apart; send binding_message or authorization_details")
+	}
+	// Older versions of Auth0's SDK send request_expiry.
+	q.Expiry, err = param.Expiry(cmp.Or(get("requested_expiry"), get("request_expiry")))
+	return err
+}
+
+func scopes(client *config.Client, text string) ([]string, error) {
+	if strings.TrimSpace(text) == "" {
+		return nil, refusal.New(refusal.InvalidRequest, "scope is missing; send scope=openid, and any others")
+	}
+	if allowed := client.ProviderScope; allowed != nil {
+		const most = 256
+		asked := strings.SplitN(text, " ", most)
+		client = &config.Client{Scopes: slices.DeleteFunc(asked, func(scope string) bool { return !allowed(scope) })}
+	}
+	granted, err := param.Scopes(client, text)
+	if err == nil && !slices.Contains(granted, oidc.ScopeOpenID) {
+		return nil, refusal.New(refusal.InvalidScope, "scope must include openid; add it")
+	}
+	return granted, err
+}
+
+// callback is what a client in ping or push mode is to be called back with. A
+// pushed token is bound to what the client presents here (CIBA §5).
+func (s *Server) callback(r *http.Request, c caller) (_ *approval.Callback, err error) {
+	var holder approval.Holder
+	switch c.client.Delivery {
+	case config.Poll:
+		return nil, nil
+	case config.Push:
+		if holder, err = s.Auth.Holder(r, c.client); err != nil {
+			return nil, err
+		}
+	}
+	return s.Notifier.For(c.client, c.form.Get("client_notification_token"), holder)
+}

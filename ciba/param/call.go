@@ -1,0 +1,204 @@
+// Package param reads the parameters that every way of asking shares, and holds
+// their limits. It does no I/O, and each of its errors is a refusal.
+package param
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/argseal/argseal/binding"
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+const (
+	toolCall = "tool_call"
+
+	maxToolName  = 128
+	maxCallLabel = 512
+)
+
+// RawJSON lets a decoder pass over a repeated key or a broken string, so that
+// the arguments reach [binding], which names the fault and its path.
+func RawJSON() json.Options {
+	return json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// Call is a call as JSON routes and authorization_details write it.
+type Call struct {
+	Tool     string         `json:"tool"`
+	Args     jsontext.Value `json:"args"`
+	Version  string         `json:"version,omitzero"`
+	Resource string         `json:"resource,omitzero"`
+	Revision string         `json:"resource_revision,omitzero"`
+}
+
+// Hold checks the call and binds its arguments. A fault is an
+// invalid_authorization_details refusal.
+func (c Call) Hold() (*approval.Call, error) {
+	if !ValidTool(c.Tool) {
+		return nil, badDetails("tool must be a name of 1 to %d letters, digits and _ . / -", maxToolName)
+	}
+	if len(c.Args) == 0 {
+		return nil, badDetails("args is missing; send the arguments as a JSON object, or {} for none")
+	}
+	for name, value := range map[string]string{"version": c.Version, "resource": c.Resource, "resource_revision": c.Revision} {
+		if err := Label(name, value, maxCallLabel); err != nil {
+			return nil, badDetails("%v", err)
+		}
+	}
+	args, err := binding.Canonical(c.Args)
+	if err != nil {
+		return nil, badDetails("%v", err)
+	}
+	return &approval.Call{
+		Tool: c.Tool, Args: args, ArgsHash: binding.HashCanonical(args),
+		Version: c.Version, Resource: c.Resource, Revision: c.Revision,
+	}, nil
+}
+
+// ValidTool reports whether name can be a tool's name.
+func ValidTool(name string) bool {
+	for _, c := range []byte(name) {
+		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+		if !alphanumeric && c != '_' && c != '.' && c != '/' && c != '-' {
+			return false
+		}
+	}
+	return name != "" && len(name) <= maxToolName
+}
+
+func badDetails(format string, args ...any) error {
+	return refusal.New(refusal.InvalidDetails, format, args...)
+}
+
+// detail is one entry of authorization_details in its usual shape.
+type detail struct {
+	Type string `json:"type"`
+	Call
+}
+
+// Details reads authorization_details (RFC 9396), which holds one call. With
+// no text there is no call.
+func Details(text string) (*approval.Call, error) {
+	if text == "" {
+		return nil, nil
+	}
+	list, err := httpx.ParseJSON[[]jsontext.Value]([]byte(text), "authorization_details", RawJSON())
+	if err != nil || len(*list) != 1 || (*list)[0].Kind() != '{' {
+		if err != nil && !jsontext.Value(text).IsValid(RawJSON()) {
+			return nil, badDetails("%v", err)
+		}
+		return nil, badDetails(`authorization_details must be an array of exactly one call: [{"type":"tool_call","tool":NAME,"args":{...}}]`)
+	}
+	members, err := Members((*list)[0])
+	if err != nil {
+		return nil, badDetails("in authorization_details, %v", err)
+	}
+	var kind string
+	if json.Unmarshal(members["type"], &kind) != nil || kind == "" {
+		return nil, badDetails("the entry of authorization_details needs a type: tool_call, or a tool's name")
+	}
+	if kind != toolCall {
+		return inlineCall(kind, (*list)[0])
+	}
+	delete(members, "type")
+	call, err := TakeCall(members)
+	if err != nil {
+		return nil, err
+	}
+	if len(members) > 0 {
+		return nil, badDetails("a tool_call has no member %q; put arguments inside args", slices.Min(slices.Collect(maps.Keys(members))))
+	}
+	return call.Hold()
+}
+
+// inlineCall reads an entry whose type is the tool, and whose other members are the arguments.
+func inlineCall(tool string, entry jsontext.Value) (*approval.Call, error) {
+	canonical, err := binding.Canonical(entry)
+	if err != nil {
+		return nil, badDetails("%v", err)
+	}
+	members, err := Members(canonical)
+	if err != nil {
+		return nil, badDetails("%v", err)
+	}
+	delete(members, "type")
+	args, err := json.Marshal(members)
+	if err != nil {
+		return nil, badDetails("the arguments cannot be read; send them as a tool_call")
+	}
+	call, err := Call{Tool: tool, Args: args}.Hold()
+	if err == nil {
+		call.Inline = true
+	}
+	return call, err
+}
+
+// TakeCall removes a call's members from an object's, and returns the call.
+func TakeCall(members map[string]jsontext.Value) (call Call, err error) {
+	for name, target := range map[string]*string{"tool": &call.Tool, "version": &call.Version, "resource": &call.Resource, "resource_revision": &call.Revision} {
+		if value, given := members[name]; given && json.Unmarshal(value, target) != nil {
+			return call, badDetails("%s must be a string", name)
+		}
+		delete(members, name)
+	}
+	call.Args = members["args"]
+	delete(members, "args")
+	return call, nil
+}
+
+// Members splits a JSON object, and refuses a repeated name. It leaves the
+// members' values as they were written, faults included.
+func Members(object []byte) (map[string]jsontext.Value, error) {
+	broken := errors.New("the JSON is not one whole object; check its quotes, commas and brackets")
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), RawJSON())
+	if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
+		return nil, broken
+	}
+	members := map[string]jsontext.Value{}
+	for decoder.PeekKind() == '"' {
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil, broken
+		}
+		name := token.String()
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return nil, broken
+		}
+		if _, repeated := members[name]; repeated {
+			return nil, refusal.New(refusal.InvalidRequest, "the key %q is repeated; give it once", name)
+		}
+		members[name] = value.Clone()
+	}
+	if _, err := decoder.ReadToken(); err != nil || len(bytes.TrimSpace(object[decoder.InputOffset():])) > 0 {
+		return nil, broken
+	}
+	return members, nil
+}
+
+// DetailsOf writes a held call as authorization_details, in the shape in which
+// it was asked for. With no call it returns nil.
+func DetailsOf(call *approval.Call) jsontext.Value {
+	switch {
+	case call == nil:
+		return nil
+	case call.Inline:
+		// A tool's name needs no escaping, and canonical arguments start with their brace.
+		rest := string(call.Args[1:])
+		if rest != "}" {
+			rest = "," + rest
+		}
+		return jsontext.Value(`[{"type":"` + call.Tool + `"` + rest + "]")
+	}
+	// Every part was checked when the call was held, so this cannot fail.
+	details, _ := json.Marshal([]detail{{toolCall, Call{call.Tool, call.Args, call.Version, call.Resource, call.Revision}}})
+	return details
+}

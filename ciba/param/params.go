@@ -1,0 +1,142 @@
+package param
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// The limits on a request's parameters. MaxID is in bytes, and is also the
+// limit on any other id that a client makes up.
+const (
+	MaxID = 256
+
+	maxMessage = 256
+	maxHint    = 2048
+	maxScope   = 4096
+	maxContext = 64 << 10
+)
+
+// Label refuses a value that is too long or is not one line of text.
+func Label(name, value string, limit int) error {
+	switch {
+	case len(value) > limit:
+		return refusal.New(refusal.InvalidRequest, "%s is over the limit of %d bytes; shorten it", name, limit)
+	case !utf8.ValidString(value) || strings.ContainsFunc(value, unicode.IsControl):
+		return refusal.New(refusal.InvalidRequest, "%s must be UTF-8 text with no control characters", name)
+	}
+	return nil
+}
+
+// Check applies the limits of an Ask's hint and keys.
+func Check(a *service.Ask) error {
+	if strings.TrimSpace(a.Hint) == "" && a.UserID == "" {
+		return refusal.New(refusal.InvalidRequest, "login_hint is missing; send the user's id, e-mail address or phone number")
+	}
+	if len(a.Hint) > maxHint {
+		return Label("login_hint", a.Hint, maxHint)
+	}
+	return cmp.Or(Label("supersedes", a.Supersedes, MaxID), Label("idempotency_key", a.IdempotencyKey, MaxID))
+}
+
+// Message checks a binding_message.
+func Message(text string) error {
+	bad := func(format string, args ...any) error {
+		return refusal.New(refusal.InvalidBindingMessage, format, args...)
+	}
+	if !utf8.ValidString(text) {
+		return bad("binding_message is not UTF-8; encode it as UTF-8 before percent-encoding it")
+	}
+	if length := utf8.RuneCountInString(text); length > maxMessage {
+		return bad("binding_message has %d characters; shorten it to %d", length, maxMessage)
+	}
+	for _, r := range text {
+		// Embeddings, overrides and isolates reorder what follows. The plain
+		// direction marks do not, and right-to-left text needs them.
+		reorders := '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
+		if reorders || unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) {
+			return bad("binding_message holds the control character %U; send one line of plain text", r)
+		}
+	}
+	return nil
+}
+
+// Expiry reads requested_expiry. With no text it returns zero, for the default.
+func Expiry(text string) (time.Duration, error) {
+	if text == "" {
+		return 0, nil
+	}
+	// A number too large to hold is as good as any other above max_expiry.
+	seconds, err := strconv.ParseUint(text, 10, 32)
+	if err != nil && (!errors.Is(err, strconv.ErrRange) || strings.Trim(text, "0123456789") != "") || seconds == 0 {
+		return 0, refusal.New(refusal.InvalidRequest, "requested_expiry must be a whole number of seconds above 0")
+	}
+	return time.Duration(seconds) * time.Second, nil
+}
+
+// Scopes reads a scope parameter, in which each scope must be one of the
+// client's. Every client may ask for openid.
+func Scopes(client *config.Client, text string) ([]string, error) {
+	if len(text) > maxScope {
+		return nil, refusal.New(refusal.InvalidScope, "scope is over the limit of %d bytes; ask for fewer", maxScope)
+	}
+	var scopes []string
+	for scope := range strings.FieldsSeq(text) {
+		if scope != "openid" && !slices.Contains(client.Scopes, scope) {
+			return nil, refusal.New(refusal.InvalidScope, "this client may not ask for the scope %q; leave it out, or have it added to the client's scopes", scope)
+		}
+		if !slices.Contains(scopes, scope) {
+			scopes = append(scopes, scope)
+		}
+	}
+	return scopes, nil
+}
+
+// Context reads request_context. Members that it does not know are ignored, as
+// FAPI-CIBA lets clients put anything there. With no text it returns nil.
+func Context(text []byte) (*approval.Claims, error) {
+	if len(text) == 0 {
+		return nil, nil
+	}
+	if len(text) > maxContext {
+		return nil, refusal.New(refusal.InvalidRequest, "request_context is over the limit of 64 KiB; shorten it")
+	}
+	claims, err := httpx.ParseJSON[approval.Claims](text, "request_context")
+	if err != nil {
+		return nil, err
+	}
+	if err := CheckClaims(claims); err != nil {
+		return nil, err
+	}
+	return claims, nil
+}
+
+// CheckClaims applies the limits of what a client says of its request.
+func CheckClaims(c *approval.Claims) error {
+	return cmp.Or(
+		Label("correlation_id", c.CorrelationID, MaxID), Label("conversation_id", c.ConversationID, MaxID),
+		Label("agent_id", c.AgentID, MaxID), Label("audio_digest", c.AudioDigest, MaxID),
+	)
+}
+
+// Floor returns the highest tier that acr_values names, or zero. Values that
+// are not Argseal's are ignored, as OpenID has it.
+func Floor(acrValues string) (highest tier.Tier) {
+	for acr := range strings.FieldsSeq(acrValues) {
+		named, _ := tier.FromACR(acr)
+		highest = max(highest, named)
+	}
+	return highest
+}

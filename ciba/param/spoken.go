@@ -1,0 +1,29 @@
+package param
+
+import (
+	"github.com/argseal/argseal/internal/agent/phrase"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// Sentence returns what an agent can say of a request that failed with err.
+func Sentence(err error) string {
+	switch refused := refusal.From(err); {
+	case refused == nil:
+		return phrase.Unavailable
+	case refused.Unpermitted:
+		return phrase.NotPermitted
+	default:
+		return phrase.Refusal(string(refused.Code))
+	}
+}
+
+// Spoken returns a refusal with its [Sentence] added, and any other error as it is.
+func Spoken(err error) error {
+	refused := refusal.From(err)
+	if refused == nil {
+		return err
+	}
+	spoken := *refused
+	spoken.Say = Sentence(err)
+	return &spoken
+}

@@ -1,0 +1,102 @@
+package api
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/argseal/argseal/ciba/param"
+	"github.com/argseal/argseal/internal/agent/phrase"
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// view is all that a client may know of an approval. It has no link, channel,
+// card digest or tier, and is the same for a user who does not exist.
+type view struct {
+	ApprovalID string         `json:"approval_id"`
+	Status     approval.State `json:"status"`
+	Subject    string         `json:"sub,omitzero"`
+	Tool       string         `json:"tool,omitzero"`
+	ArgsHash   string         `json:"args_hash,omitzero"`
+	ExpiresAt  time.Time      `json:"expires_at"`
+	Outcome    string         `json:"outcome,omitzero"`
+	Say        string         `json:"say"`
+}
+
+const succeeded, failed = "succeeded", "failed"
+
+func (s *Server) view(a *approval.Approval, client *config.Client) view {
+	r := a.Request
+	v := view{ApprovalID: a.ID, Status: a.State, ExpiresAt: r.Expires, Say: phrase.State(string(a.State))}
+	if a.Token != nil {
+		v.ExpiresAt = a.Token.Expires
+	}
+	v.ExpiresAt = v.ExpiresAt.Truncate(time.Second)
+	if !r.Concealed && !client.ConcealUsers {
+		v.Subject = r.User
+	}
+	if r.Call != nil {
+		v.Tool, v.ArgsHash = r.Call.Tool, r.Call.ArgsHash
+	}
+	switch {
+	case a.State == approval.Pending && r.Narration != "":
+		v.Say = phrase.Confirm
+	case a.State == approval.Pending && r.Client == client.ID:
+		v.Say = phrase.Pending(s.Service.ShortCode(a))
+	case a.Outcome == nil:
+	case a.Outcome.Succeeded:
+		v.Outcome, v.Say = succeeded, phrase.Succeeded
+	default:
+		v.Outcome, v.Say = failed, phrase.Failed
+	}
+	return v
+}
+
+func (s *Server) get(w http.ResponseWriter, r *http.Request, client *config.Client) error {
+	a, _, err := s.Service.GetFor(r.Context(), client, r.PathValue("id"))
+	if wait, _ := httpx.PreferredWait(r); err == nil && wait > 0 {
+		a, err = s.Service.Await(r.Context(), a.ID, wait, func(a *approval.Approval) bool { return a.State == approval.Pending })
+	}
+	if err != nil {
+		return err
+	}
+	return httpx.JSON(w, http.StatusOK, s.view(a, client))
+}
+
+func (s *Server) list(w http.ResponseWriter, r *http.Request, client *config.Client) error {
+	hints := r.URL.Query()["login_hint"]
+	if len(hints) != 1 {
+		return invalid("give login_hint once in the query, percent-encoded")
+	}
+	if err := param.Check(&service.Ask{Hint: hints[0]}); err != nil {
+		return err
+	}
+	recent, err := s.Service.Recent(r.Context(), client, hints[0])
+	if err != nil {
+		return err
+	}
+	var answer struct {
+		Approvals []view `json:"approvals"`
+	}
+	for _, a := range recent {
+		answer.Approvals = append(answer.Approvals, s.view(a, client))
+	}
+	return httpx.JSON(w, http.StatusOK, answer)
+}
+
+func (s *Server) cancel(w http.ResponseWriter, r *http.Request, client *config.Client) error {
+	a, _, err := s.Service.GetFor(r.Context(), client, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	if a.Request.Client != client.ID {
+		return refusal.New(refusal.Forbidden, "only the client that asked may cancel; an executor simply does not redeem")
+	}
+	if a, err = s.Service.Cancel(r.Context(), a.ID, "client:"+client.ID, "the client withdrew it"); err != nil {
+		return err
+	}
+	return httpx.JSON(w, http.StatusOK, s.view(a, client))
+}

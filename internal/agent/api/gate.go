@@ -1,0 +1,159 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/argseal/argseal/ciba/param"
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// gateRequest is the members of /gate beside the call.
+type gateRequest struct {
+	Hint           string         `json:"login_hint"`
+	Scope          string         `json:"scope"`
+	Message        string         `json:"binding_message"`
+	Expiry         jsontext.Value `json:"requested_expiry"`
+	Context        jsontext.Value `json:"request_context"`
+	ACRValues      string         `json:"acr_values"`
+	NoVoice        bool           `json:"no_voice"`
+	Supersedes     string         `json:"supersedes"`
+	IdempotencyKey string         `json:"idempotency_key"`
+}
+
+// statusConfirm is how /gate names a pending call that a spoken answer settles.
+const statusConfirm = "confirm"
+
+type gateAnswer struct {
+	view
+
+	AccessToken string `json:"access_token,omitzero"`
+	TokenType   string `json:"token_type,omitzero"`
+	Narration   string `json:"narration,omitzero"`
+	AuthReqID   string `json:"auth_req_id,omitzero"`
+	ExpiresIn   int    `json:"expires_in,omitzero"`
+	Interval    int    `json:"interval,omitzero"`
+	ShortCode   string `json:"short_code,omitzero"`
+}
+
+func (s *Server) gate(w http.ResponseWriter, r *http.Request, client *config.Client) (err error) {
+	q := &service.Ask{Route: approval.RouteGate, Client: client}
+	if q.Holder, err = s.Auth.Holder(r, client); err != nil {
+		return err
+	}
+	if err := readGate(r, q); err != nil {
+		return param.Spoken(s.Service.Refuse(r.Context(), q, err))
+	}
+	asked, err := s.Service.Ask(r.Context(), q)
+	if err != nil {
+		return param.Spoken(err)
+	}
+	return s.answerGate(r.Context(), w, client, asked.Approval, asked.Now)
+}
+
+// readGate fills q as far as the request is good.
+func readGate(r *http.Request, q *service.Ask) error {
+	if q.Client.BackchannelOnly() {
+		return refusal.New(refusal.UnauthorizedClient, "this client's config has rules that only /bc-authorize can meet; ask there")
+	}
+	body, call, err := readWithCall[gateRequest](r)
+	if err != nil {
+		return err
+	}
+	q.Hint, q.Supersedes, q.IdempotencyKey = body.Hint, body.Supersedes, body.IdempotencyKey
+	q.Floor, q.NoVoice = param.Floor(body.ACRValues), body.NoVoice
+	if call.Tool == "" {
+		return invalid("tool is missing; send login_hint, tool and args")
+	}
+	if err := cmp.Or(param.Check(q), param.Message(body.Message)); err != nil {
+		return err
+	}
+	q.Message = body.Message
+	if q.Claims, err = param.Context([]byte(asParameter(body.Context))); err != nil {
+		return err
+	}
+	if q.Call, err = call.Hold(); err != nil {
+		return err
+	}
+	if q.Scopes, err = param.Scopes(q.Client, body.Scope); err != nil {
+		return err
+	}
+	q.Expiry, err = param.Expiry(asParameter(body.Expiry))
+	return err
+}
+
+// asParameter returns a member as a form would carry it, so that it may be
+// sent either as JSON or as a string.
+func asParameter(value jsontext.Value) string {
+	var text string
+	if json.Unmarshal(value, &text) == nil {
+		return text
+	}
+	return string(value)
+}
+
+func (s *Server) answerGate(ctx context.Context, w http.ResponseWriter, client *config.Client, a *approval.Approval, now time.Time) error {
+	answer := gateAnswer{view: s.view(a, client)}
+	switch r := a.Request; {
+	case r.Needs.Tier >= tier.Tap:
+		if a.State == approval.Approved {
+			// For the client, nothing is settled until it has collected the token.
+			answer.Status = approval.Pending
+		}
+		answer.AuthReqID, answer.ShortCode = s.Service.AuthReqID(a.ID), s.Service.ShortCode(a)
+		answer.ExpiresIn, answer.Interval = httpx.Seconds(r.Expires.Sub(now)), httpx.Seconds(s.Config.Interval)
+	case a.State == approval.Pending:
+		answer.Status, answer.Narration, answer.ExpiresIn = statusConfirm, r.Narration, httpx.Seconds(r.Expires.Sub(now))
+	case a.State == approval.Issued:
+		// A repeat under an idempotency key gets the same token, which still redeems once.
+		minted, err := s.Mint.Answer(ctx, client, a)
+		if err != nil {
+			return err
+		}
+		answer.AccessToken, answer.TokenType, answer.ExpiresIn = minted.AccessToken, minted.TokenType, httpx.Seconds(a.Token.Expires.Sub(now))
+	}
+	return httpx.JSON(w, http.StatusOK, answer)
+}
+
+type confirmRequest struct {
+	Answer           string `json:"answer"`
+	Narration        string `json:"narration"`
+	ExecutionStarted *bool  `json:"execution_started"`
+	AudioDigest      string `json:"audio_digest"`
+}
+
+func (s *Server) confirm(w http.ResponseWriter, r *http.Request, client *config.Client) error {
+	body, err := httpx.ReadJSON[confirmRequest](r)
+	if err != nil {
+		return err
+	}
+	spoken := &service.Spoken{
+		Yes:    strings.EqualFold(body.Answer, "yes"),
+		Claims: approval.Claims{Narration: body.Narration, ExecutionStarted: body.ExecutionStarted, AudioDigest: body.AudioDigest},
+	}
+	if !spoken.Yes && !strings.EqualFold(body.Answer, "no") {
+		return invalid("answer must be yes or no; if the person said anything else, ask them again")
+	}
+	if err := param.CheckClaims(&spoken.Claims); err != nil {
+		return err
+	}
+	if spoken.Holder, err = s.Auth.Holder(r, client); err != nil {
+		return err
+	}
+	a, err := s.Service.Confirm(r.Context(), client, r.PathValue("id"), spoken)
+	if err != nil {
+		return err
+	}
+	return s.answerGate(r.Context(), w, client, a, a.Changed)
+}

@@ -1,0 +1,122 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/argseal/argseal/ciba/clientauth"
+	"github.com/argseal/argseal/ciba/param"
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// redeemRequest is the members of /redeem beside the call.
+type redeemRequest struct {
+	Token       string `json:"token"`
+	Subject     string `json:"sub"`
+	ExecutionID string `json:"execution_id"`
+	clientauth.Shown
+}
+
+type redeemAnswer struct {
+	ApprovalID string         `json:"approval_id"`
+	Subject    string         `json:"sub"`
+	Tool       string         `json:"tool"`
+	Args       jsontext.Value `json:"args"`
+	ArgsHash   string         `json:"args_hash"`
+	ACR        string         `json:"acr"`
+	AuthTime   int64          `json:"auth_time"`
+	Replayed   bool           `json:"replayed"`
+}
+
+func (s *Server) redeem(w http.ResponseWriter, r *http.Request, client *config.Client) error {
+	body, presented, err := readRedemption(r, client)
+	if err != nil {
+		return err
+	}
+	a, replayed, err := s.spend(r.Context(), client, body, presented)
+	if err != nil {
+		return forbidding(w, err)
+	}
+	held := a.Request.Call
+	return httpx.JSON(w, http.StatusOK, redeemAnswer{
+		ApprovalID: a.ID, Subject: a.Request.User, Tool: held.Tool, Args: held.Args, ArgsHash: held.ArgsHash,
+		ACR: a.Grant.Met.ACR(), AuthTime: a.Grant.AuthTime.Unix(), Replayed: replayed,
+	})
+}
+
+func readRedemption(r *http.Request, client *config.Client) (body *redeemRequest, p approval.Presented, err error) {
+	body, call, err := readWithCall[redeemRequest](r)
+	if err == nil && (body.Token == "" || body.Subject == "") {
+		err = invalid("token or sub is missing; send token, sub, tool and args, with sub from the executor's own session")
+	}
+	if err == nil {
+		p.User, p.Redemption = body.Subject, approval.Redemption{Executor: client.ID, ExecutionID: body.ExecutionID}
+		err = param.Label("execution_id", body.ExecutionID, param.MaxID)
+	}
+	if err == nil {
+		p.Call, err = call.Hold()
+	}
+	if refusal.Is(err, refusal.InvalidDetails) {
+		err = invalid("%v", err)
+	}
+	return body, p, err
+}
+
+func (s *Server) spend(ctx context.Context, client *config.Client, body *redeemRequest, p approval.Presented) (a *approval.Approval, replayed bool, err error) {
+	claims, err := s.Mint.Verify(ctx, body.Token)
+	if err != nil {
+		return nil, false, err
+	}
+	if p.Holder, err = s.Auth.HolderShown(ctx, body.Shown, body.Token, claims.ApprovalID, p.Redemption); err != nil {
+		return nil, false, err
+	}
+	a, replayed, err = s.Service.Redeem(ctx, client, claims.ApprovalID, claims.ID, p)
+	switch {
+	case !refusal.Is(err, refusal.NotFound):
+		return a, replayed, err
+	case time.Now().Unix() >= claims.Expiry:
+		return nil, false, refusal.New(refusal.Expired, "the token ran out, and its approval is no longer kept; the call needs a new approval")
+	}
+	return nil, false, refusal.New(refusal.InvalidToken, "this token's approval is not in the store; the call needs a new approval")
+}
+
+// forbidding answers unauthorized_client with 403, where OAuth's routes give it 400.
+func forbidding(w http.ResponseWriter, err error) error {
+	if refusal.Is(err, refusal.UnauthorizedClient) {
+		return httpx.JSON(w, http.StatusForbidden, httpx.Problem{Error: refusal.UnauthorizedClient, Description: httpx.ASCII(err.Error())})
+	}
+	return err
+}
+
+type outcomeRequest struct {
+	ApprovalID string         `json:"approval_id"`
+	Status     string         `json:"status"`
+	Result     jsontext.Value `json:"result"`
+}
+
+func (s *Server) outcome(w http.ResponseWriter, r *http.Request, client *config.Client) error {
+	body, err := httpx.ReadJSON[outcomeRequest](r)
+	switch {
+	case err != nil:
+		return err
+	case body.ApprovalID == "":
+		return invalid("approval_id is missing; send the one that /redeem returned")
+	case body.Status != succeeded && body.Status != failed:
+		return invalid("status must be succeeded or failed")
+	}
+	outcome, err := param.Outcome(body.Status == succeeded, body.Result)
+	if err != nil {
+		return err
+	}
+	a, err := s.Service.RecordOutcome(r.Context(), client, body.ApprovalID, outcome)
+	if err != nil {
+		return forbidding(w, err)
+	}
+	return httpx.JSON(w, http.StatusOK, s.view(a, client))
+}

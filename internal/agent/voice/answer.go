@@ -1,0 +1,117 @@
+package voice
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/argseal/argseal/ciba/param"
+	"github.com/argseal/argseal/internal/agent/phrase"
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// answer is what the model is told of one call.
+type answer struct {
+	Status status `json:"status"`
+	// Say is for the caller, and Next for the model alone.
+	Say      string `json:"say"`
+	Next     string `json:"next,omitzero"`
+	Approval string `json:"approval_id,omitzero"`
+	// Result is the back end's, and is only passed on.
+	Result jsontext.Value `json:"result,omitzero"`
+}
+
+// status is coarser than an approval's state, which could give away its tier.
+type status string
+
+const (
+	statusSignIn      status = "sign_in"
+	statusSignedIn    status = "signed_in"
+	statusConfirm     status = "confirm"
+	statusPending     status = "pending"
+	statusSucceeded   status = "succeeded"
+	statusFailed      status = "failed"
+	statusUnknown     status = "unknown"
+	statusDenied      status = "denied"
+	statusEnded       status = "ended"
+	statusRefused     status = "refused"
+	statusUnavailable status = "unavailable"
+)
+
+// await holds the request until the call has an end, or the caller must hear something.
+func (t *turn) await(ctx context.Context, h *held) answer {
+	var unknown bool
+	var unread error
+	// With no time at all, Await would not call the function that sets those two.
+	left := max(time.Until(t.until()), time.Nanosecond)
+	a, err := t.Service.Await(ctx, h.ID, left, func(a *approval.Approval) bool {
+		if needs := a.Request.Needs; a.State == approval.Pending {
+			return needs.Tier != tier.Voice && (!h.fresh || !needs.Code && !h.Further)
+		}
+		unknown, unread = t.Service.GivenUp(ctx, a)
+		return a.Open() || a.State == approval.Redeemed && a.Outcome == nil && !unknown && unread == nil
+	})
+	if err = cmp.Or(err, unread); err != nil {
+		return t.failure(err)
+	}
+	told := t.tell(a, h.Further, unknown)
+	entry := t.Policy.Lookup(a.Request.Tool())
+	repeatable := a.Outcome != nil && a.Request.Needs.Tier == tier.None && entry != nil && entry.Repeatable
+	// Only now that the caller hears of its end may a repeat ask again. A
+	// superseded call has no need of this, since any repeat of it does.
+	if repeatable || told.Status == statusEnded && a.State != approval.Superseded {
+		if err := t.endRound(ctx, h); err != nil {
+			httpx.LogOutage(t.http, t.Log, err)
+		}
+	}
+	return told
+}
+
+func (t *turn) tell(a *approval.Approval, further, unknown bool) answer {
+	told := answer{Status: statusPending, Say: phrase.State(string(a.State)), Approval: a.ID}
+	switch {
+	case a.Outcome != nil && a.Outcome.Succeeded:
+		told.Status, told.Say, told.Result = statusSucceeded, phrase.Succeeded, a.Outcome.Result
+	case a.Outcome != nil:
+		told.Status, told.Say, told.Result = statusFailed, phrase.Failed, a.Outcome.Result
+	case unknown:
+		told.Status, told.Say = statusUnknown, phrase.Unknown
+	case a.State == approval.Pending && a.Request.Needs.Tier == tier.Voice:
+		told.Status, told.Say, told.Next = statusConfirm, a.Request.Narration, phrase.ReportAnswer
+	case a.State == approval.Pending:
+		told.Say, told.Next = phrase.Pending(t.Service.ShortCode(a)), phrase.KeepWaiting
+	case a.Open(), a.State == approval.Redeemed:
+		told.Next = phrase.KeepWaiting
+	case a.State == approval.Denied, a.State == approval.Unverified:
+		told.Status = statusDenied
+	default:
+		told.Status = statusEnded
+	}
+	if further && a.State == approval.Pending {
+		told.Say = phrase.Further + " " + told.Say
+	}
+	return told
+}
+
+// failure is the answer to a call that was refused, or met an outage.
+func (t *turn) failure(err error) answer {
+	refused := refusal.From(err)
+	if refused == nil {
+		httpx.LogOutage(t.http, t.Log, err)
+		return answer{Status: statusUnavailable, Say: phrase.Unchecked}
+	}
+	told := answer{Status: statusRefused, Say: param.Sentence(err)}
+	switch {
+	case refused.Code == refusal.AccessDenied:
+		told.Status = statusDenied
+	case told.Say == phrase.Invalid:
+		// The model can mend its own call.
+		told.Next = httpx.ASCII(refused.Description)
+	}
+	return told
+}

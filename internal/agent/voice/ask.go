@@ -1,0 +1,173 @@
+package voice
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/store"
+)
+
+// remembered is how long a phone call's notes are kept, which is as long as the
+// idempotency keys that they number.
+const remembered = 24 * time.Hour
+
+// asking is how one call stands in one phone call. Each round has its own
+// idempotency key, so repeats get one approval even if they race, or if a node
+// died before it wrote this note.
+type asking struct {
+	Round int `json:"round"`
+	// Current is the id of this round's approval, and empty between rounds.
+	Current string `json:"approval,omitzero"`
+	// Further is set if the call before this one, to the same tool, had already started.
+	Further bool `json:"further,omitzero"`
+}
+
+// held is a call's approval, as one request has it.
+type held struct {
+	*approval.Approval
+	asking
+	// fresh is set if the caller has not heard of it yet.
+	fresh bool
+}
+
+func (t *turn) askings(call *approval.Call) service.Note[asking] {
+	return service.Note[asking]("asking").For(t.nobody).For(call.Tool).For(call.ArgsHash)
+}
+
+// latest names the approval that this phone call last got for a tool.
+func (t *turn) latest(tool string) service.Note[string] {
+	return service.Note[string]("asked").For(t.nobody).For(tool)
+}
+
+// ask returns the approval of a call in this phone call, and asks for one if it has none.
+func (t *turn) ask(ctx context.Context, user string, call *approval.Call) (*held, error) {
+	before, err := t.askings(call).Read(ctx, t.Service, user)
+	if err != nil {
+		return nil, err
+	}
+	if before.Current == "" {
+		return t.begin(ctx, user, call, before.Round)
+	}
+	a, _, err := t.Service.Get(ctx, before.Current)
+	// To ask again for a call that was corrected is to correct it back.
+	if refusal.Is(err, refusal.NotFound) || err == nil && a.State == approval.Superseded {
+		return t.begin(ctx, user, call, before.Round+1)
+	}
+	return &held{Approval: a, asking: *before}, err
+}
+
+func (t *turn) begin(ctx context.Context, user string, call *approval.Call, round int) (*held, error) {
+	q, send := t.question(user, call), t.Service.Ask
+	q.IdempotencyKey = fmt.Sprint(t.askings(call), " ", round)
+	if user == t.nobody {
+		send = t.Service.AskPublic
+	}
+	asked, err := send(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	h := &held{Approval: asked.Approval, asking: asking{Round: round, Current: asked.ID}, fresh: true}
+	if h.Further, err = t.tooLateToCorrect(ctx, asked.Approval); err != nil {
+		return nil, err
+	}
+	return h, t.Service.Change(ctx, user, func(c *service.Change) error {
+		current, err := t.askings(call).Get(c)
+		if err != nil || current.Round > round || current.Current == asked.ID {
+			return err
+		}
+		t.askings(call).Put(c, &h.asking, c.Now().Add(remembered))
+		if asked.Request.Needs.Tier == tier.None {
+			// It was never pending, so no callback will start it.
+			c.Schedule(store.Job{Queue: queue, Due: c.Now().UnixMilli(), Subject: asked.ID})
+		} else {
+			t.latest(call.Tool).Put(c, &asked.ID, c.Now().Add(remembered))
+		}
+		return nil
+	})
+}
+
+// tooLateToCorrect reports whether a would have replaced a call that has already started.
+func (t *turn) tooLateToCorrect(ctx context.Context, a *approval.Approval) (bool, error) {
+	r := a.Request
+	if r.Needs.Tier == tier.None || t.Policy.Lookup(r.Tool()).Parallel {
+		return false, nil
+	}
+	id, err := t.latest(r.Tool()).Read(ctx, t.Service, r.User)
+	if err != nil || *id == a.ID {
+		return false, err
+	}
+	earlier, _, err := t.Service.Get(ctx, *id)
+	if refusal.Is(err, refusal.NotFound) {
+		return false, nil
+	}
+	return err == nil && earlier.State == approval.Redeemed && (earlier.Outcome == nil || earlier.Outcome.Succeeded), err
+}
+
+// endRound lets the next request for a call ask afresh.
+func (t *turn) endRound(ctx context.Context, h *held) error {
+	note := t.askings(h.Request.Call)
+	return t.Service.Change(ctx, h.Request.User, func(c *service.Change) error {
+		current, err := note.Get(c)
+		if err == nil && current.Current == h.ID {
+			note.Put(c, &asking{Round: current.Round + 1}, c.Now().Add(remembered))
+		}
+		return err
+	})
+}
+
+// confirm applies a spoken answer to the call that it names.
+func (t *turn) confirm(ctx context.Context, user string, call *approval.Call) (*held, error) {
+	spoken, err := httpx.ParseJSON[struct {
+		Approval string `json:"approval_id"`
+		Answer   string `json:"answer"`
+	}](call.Args, "the arguments")
+	if err != nil {
+		return nil, err
+	}
+	yes := strings.EqualFold(spoken.Answer, "yes")
+	if !yes && !strings.EqualFold(spoken.Answer, "no") {
+		return nil, refusal.New(refusal.InvalidRequest, "answer must be yes or no; if the caller said anything else, ask them again")
+	}
+	h, err := t.told(ctx, user, spoken.Approval)
+	if err != nil {
+		return nil, err
+	}
+	if !yes && h.Request.Needs.Tier != tier.Voice {
+		// A caller who cannot approve by speaking can still call the request off.
+		_, err = t.Service.Cancel(ctx, h.ID, "client:"+t.platform.ID, "the caller withdrew it")
+	} else {
+		_, err = t.Service.Confirm(ctx, t.platform.client, h.ID, &service.Spoken{Yes: yes, Claims: approval.Claims{ConversationID: t.callID}})
+	}
+	// An answer that does not count leaves the approval as it is, and the caller hears how that is.
+	if refusal.From(err) != nil {
+		err = nil
+	}
+	return h, err
+}
+
+// told returns an approval of which this very phone call was told.
+func (t *turn) told(ctx context.Context, user, id string) (*held, error) {
+	unknown := refusal.New(refusal.InvalidRequest, "approval_id is not that of a request made in this call; call the tool first, and use the approval_id that it returns")
+	a, _, err := t.Service.Get(ctx, id)
+	if refusal.Is(err, refusal.NotFound) || err == nil && a.Request.Call == nil {
+		return nil, unknown
+	}
+	if err != nil {
+		return nil, err
+	}
+	current, err := t.askings(a.Request.Call).Read(ctx, t.Service, user)
+	if err != nil {
+		return nil, err
+	}
+	if current.Current != id {
+		return nil, unknown
+	}
+	return &held{Approval: a, asking: *current}, nil
+}

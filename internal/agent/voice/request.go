@@ -1,0 +1,128 @@
+package voice
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/argseal/argseal/binding"
+	"github.com/argseal/argseal/ciba/param"
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// request is what a platform sent, in any dialect.
+type request struct {
+	// callID is the phone call's id, and callerID the number that it shows, if any.
+	callID, callerID string
+	calls            []toolCall
+}
+
+// toolCall is one call as the model made it. Its id only addresses the answer:
+// a repeat has a new one.
+type toolCall struct {
+	id, tool string
+	// args are the bytes that the platform sent: an object, or a string that holds one.
+	args jsontext.Value
+}
+
+func (c toolCall) hold() (*approval.Call, error) {
+	args := c.args
+	if args.Kind() == '"' {
+		var err error
+		if args, err = jsontext.AppendUnquote(nil, args); err != nil {
+			return nil, refusal.New(refusal.InvalidDetails, "the arguments hold invalid UTF-8 or a lone surrogate; send whole characters")
+		}
+	}
+	if len(args) == 0 || string(args) == "null" {
+		args = jsontext.Value("{}")
+	}
+	return param.Call{Tool: c.tool, Args: args}.Hold()
+}
+
+// envelope reads a body, and leaves the arguments in it as they were written.
+func envelope[T any](body []byte, options ...json.Options) (*T, error) {
+	// Where a template writes the body, an argument could otherwise add a second call id.
+	if _, err := param.Members(body); err != nil {
+		return nil, refusal.New(refusal.InvalidRequest, "in the body, %v", err)
+	}
+	return httpx.ParseJSON[T](body, "the body", append(options, param.RawJSON())...)
+}
+
+// checked refuses a request that does not say which phone call it is from. key
+// is where its dialect does.
+func (r *request) checked(key string) (*request, error) {
+	// A variable that was never filled in would give all calls one id.
+	if strings.TrimSpace(r.callID) == "" || strings.Contains(r.callID, "{{") {
+		return nil, refusal.New(refusal.InvalidRequest, "%s is missing or was not filled in; the platform must send the phone call's own id there", key)
+	}
+	if err := param.Label(key, r.callID, param.MaxID); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// readPlain refuses an unknown member, which would be an argument that got lost.
+func readPlain(body []byte) (*request, error) {
+	sent, err := envelope[struct {
+		CallID   string         `json:"call_id"`
+		CallerID string         `json:"caller_id"`
+		Tool     string         `json:"tool"`
+		Args     jsontext.Value `json:"args"`
+	}](body, json.RejectUnknownMembers(true))
+	if err != nil {
+		return nil, err
+	}
+	return (&request{sent.CallID, sent.CallerID, []toolCall{{tool: sent.Tool, args: sent.Args}}}).checked("call_id")
+}
+
+func readRetell(body []byte) (*request, error) {
+	sent, err := envelope[struct {
+		Name string         `json:"name"`
+		Args jsontext.Value `json:"args"`
+		Call struct {
+			ID        string `json:"call_id"`
+			Direction string `json:"direction"`
+			From      string `json:"from_number"`
+			To        string `json:"to_number"`
+		} `json:"call"`
+	}](body)
+	if err != nil {
+		return nil, err
+	}
+	r := &request{sent.Call.ID, sent.Call.From, []toolCall{{tool: sent.Name, args: withoutFiller(sent.Args)}}}
+	if sent.Call.Direction == "outbound" {
+		r.callerID = sent.Call.To
+	}
+	return r.checked("call.call_id")
+}
+
+// withoutFiller drops what Retell has the model say while a tool runs. It comes
+// as an argument, worded afresh each time, so a repeat would be another call.
+func withoutFiller(args jsontext.Value) jsontext.Value {
+	const filler = "execution_message"
+	var members map[string]jsontext.Value
+	// Arguments that have a fault stay as they are, to be refused for it.
+	canonical, err := binding.Canonical(args)
+	if err != nil || json.Unmarshal(canonical, &members) != nil || members[filler] == nil {
+		return args
+	}
+	delete(members, filler)
+	rest, err := json.Marshal(members)
+	if err != nil {
+		return args
+	}
+	return rest
+}
+
+// writePlain answers a denial with 200 too, since platforms hide errors from the model.
+func writePlain(w http.ResponseWriter, _ *request, answers []answer) error {
+	if answers[0].Status == statusUnavailable {
+		w.Header().Set("Retry-After", "1")
+		return httpx.JSON(w, http.StatusServiceUnavailable, answers[0])
+	}
+	return httpx.JSON(w, http.StatusOK, answers[0])
+}

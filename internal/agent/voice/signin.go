@@ -1,0 +1,143 @@
+package voice
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/argseal/argseal/internal/agent/phrase"
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// codeAfter is when a new short code is given. The caller must hear it before
+// they can approve, but an answer at once would show how much work it took.
+const codeAfter = time.Second
+
+// attempt is a phone call's latest request to sign in. Only a real user can
+// deny, report or fill a limit, so to the caller an attempt stands until its
+// time is up, whatever became of it.
+type attempt struct {
+	Round int `json:"round"`
+	// Approval is empty if the request was refused.
+	Approval string    `json:"approval,omitzero"`
+	Until    time.Time `json:"until"`
+}
+
+func (t *turn) attempts() service.Note[attempt] {
+	return service.Note[attempt]("sign-in").For(t.Service.Nobody(t.platform.ID, t.callID, t.caller))
+}
+
+// identify returns who has signed in to this phone call. If nobody has, it asks
+// whoever has the caller's number, and waits. With no user, it returns what to
+// answer instead, which is the same for every number and comes at the same time.
+func (t *turn) identify(ctx context.Context) (user string, meanwhile answer) {
+	if t.caller == "" {
+		return "", answer{Status: statusRefused, Say: phrase.NoCallerID}
+	}
+	user, current, fresh, err := t.standing(ctx)
+	until := t.until()
+	if fresh && t.platform.ShortCode {
+		until = t.arrived.Add(min(codeAfter, t.platform.Hold))
+	}
+	if user == "" && err == nil {
+		user, _, err = t.signedIn(ctx, current, time.Until(until))
+	}
+	if user != "" {
+		return user, answer{}
+	}
+	t.Service.Pause(ctx, until)
+	if err != nil {
+		return "", t.failure(err)
+	}
+	// A refused attempt gets a code too, which no card will take.
+	coded := &approval.Approval{
+		ID:      cmp.Or(current.Approval, fmt.Sprint(t.attempts(), current.Round)),
+		Request: &approval.Request{Needs: approval.Needs{Code: t.platform.ShortCode}},
+	}
+	return "", answer{Status: statusSignIn, Say: phrase.WithCode(phrase.SignIn, t.Service.ShortCode(coded)), Next: phrase.KeepWaiting}
+}
+
+// standing returns the user who is signed in, or else the attempt to wait for.
+func (t *turn) standing(ctx context.Context) (user string, current *attempt, fresh bool, err error) {
+	if current, err = t.attempts().Read(ctx, t.Service, t.nobody); err != nil {
+		return "", nil, false, err
+	}
+	user, ended, err := t.signedIn(ctx, current, 0)
+	if user != "" || err != nil {
+		return user, current, false, err
+	}
+	now, err := t.Service.Now(ctx)
+	if err != nil || !ended && now.Before(current.Until) {
+		return "", current, false, err
+	}
+	current, err = t.ring(ctx, current.Round+1)
+	return "", current, true, err
+}
+
+// signedIn waits for an attempt to be approved, and returns its user. ended is
+// set for a sign-in that has run out, or whose user or device is gone.
+func (t *turn) signedIn(ctx context.Context, current *attempt, wait time.Duration) (user string, ended bool, err error) {
+	a, err := t.Service.Await(ctx, current.Approval, wait, (*approval.Approval).Open)
+	if refusal.Is(err, refusal.NotFound) || err == nil && a.State != approval.Redeemed {
+		return "", false, nil
+	}
+	if err != nil {
+		return "", false, err
+	}
+	now, err := t.Service.Now(ctx)
+	if err != nil || !now.Before(a.Changed.Add(t.platform.SignInTTL)) {
+		return "", true, err
+	}
+	if good, err := t.Service.Vouches(ctx, a); !good {
+		return "", true, err
+	}
+	return a.Request.User, false, nil
+}
+
+// ring begins an attempt. Requests that race to begin one all get the same.
+func (t *turn) ring(ctx context.Context, round int) (current *attempt, err error) {
+	q, err := t.signInQuestion(round)
+	if err != nil {
+		return nil, err
+	}
+	next := attempt{Round: round}
+	if asked, err := t.Service.Ask(ctx, q); err == nil {
+		next.Approval = asked.ID
+	} else if refusal.From(err) == nil {
+		return nil, err
+	}
+	err = t.Service.Change(ctx, t.nobody, func(c *service.Change) (err error) {
+		if current, err = t.attempts().Get(c); err != nil || current.Round >= round {
+			return err
+		}
+		next.Until, current = c.Now().Add(q.Expiry), &next
+		t.attempts().Put(c, current, next.Until.Add(remembered))
+		return nil
+	})
+	return current, err
+}
+
+func (t *turn) signInQuestion(round int) (*service.Ask, error) {
+	// The number stays out: a receipt holds no contact address, and a forged one would only reassure.
+	args, err := json.Marshal(map[string]string{"call_id": t.callID})
+	if err != nil {
+		return nil, err
+	}
+	call, err := toolCall{tool: config.SignInTool, args: args}.hold()
+	if err != nil {
+		return nil, err
+	}
+	concealing := *t.platform.client
+	concealing.ConcealUsers = true
+	q := t.question("", call)
+	q.Client, q.Hint, q.Floor, q.IdempotencyKey = &concealing, t.caller, tier.Tap, fmt.Sprint(t.attempts(), " ", round)
+	q.Expiry = min(t.Config.DefaultExpiry, cmp.Or(t.Config.Tools[config.SignInTool].Expiry, t.Config.DefaultExpiry))
+	return q, nil
+}

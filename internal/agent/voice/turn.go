@@ -1,0 +1,124 @@
+package voice
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/argseal/argseal/internal/agent/phrase"
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// turn is one request within one phone call.
+type turn struct {
+	*Server
+	platform *platform
+	// caller is the caller ID in E.164, or "". It proves nothing.
+	callID, caller string
+	// nobody is the stand-in who owns what this phone call does with no user.
+	nobody  string
+	arrived time.Time
+	http    *http.Request
+}
+
+// step is one tool call on its way to an answer.
+type step struct {
+	call *approval.Call
+	// held is set once there is an approval to wait for, and answer if there will be none.
+	held   *held
+	answer *answer
+}
+
+// until is when the platform must be answered.
+func (t *turn) until() time.Time { return t.arrived.Add(t.platform.Hold) }
+
+// take answers a request's calls. It starts them all before it waits for any,
+// and in their order, so that a later one corrects an earlier one.
+func (t *turn) take(ctx context.Context, calls []toolCall) []answer {
+	steps := make([]step, len(calls))
+	var personal []*step
+	for i, call := range calls {
+		s := &steps[i]
+		var err error
+		if s.call, err = t.admit(ctx, call); err != nil {
+			t.settle(s, nil, err)
+		} else if t.public(s.call.Tool) {
+			held, err := t.ask(ctx, t.nobody, s.call)
+			t.settle(s, held, err)
+		} else {
+			personal = append(personal, s)
+		}
+	}
+	if len(personal) > 0 {
+		t.startPersonal(ctx, personal)
+	}
+	answers := make([]answer, len(steps))
+	for i, s := range steps {
+		if s.answer != nil {
+			answers[i] = *s.answer
+		} else {
+			answers[i] = t.await(ctx, s.held)
+		}
+	}
+	return answers
+}
+
+func (t *turn) startPersonal(ctx context.Context, steps []*step) {
+	user, meanwhile := t.identify(ctx)
+	for _, s := range steps {
+		switch {
+		case user == "":
+			s.answer = &meanwhile
+		case s.call.Tool == config.SignInTool:
+			s.answer = &answer{Status: statusSignedIn, Say: phrase.SignedIn}
+		case s.call.Tool == config.ConfirmTool:
+			held, err := t.confirm(ctx, user, s.call)
+			t.settle(s, held, err)
+		default:
+			held, err := t.ask(ctx, user, s.call)
+			t.settle(s, held, err)
+		}
+	}
+}
+
+func (t *turn) settle(s *step, h *held, err error) {
+	if s.held = h; err != nil {
+		s.answer = new(t.failure(err))
+	}
+}
+
+// admit refuses, and records, what could never run whoever is calling.
+func (t *turn) admit(ctx context.Context, sent toolCall) (*approval.Call, error) {
+	call, err := sent.hold()
+	if err == nil && !builtIn(call.Tool) && t.backEnd(t.platform, call.Tool) == nil {
+		err = refusal.New(refusal.UnauthorizedClient, "the tool %q is not among this platform's tools, or has no forward", call.Tool)
+	}
+	if err != nil {
+		return nil, t.Service.Refuse(ctx, t.question(t.nobody, call), err)
+	}
+	return call, nil
+}
+
+func builtIn(tool string) bool { return tool == config.SignInTool || tool == config.ConfirmTool }
+
+func (t *turn) public(tool string) bool { return !builtIn(tool) && t.Policy.Lookup(tool).Public }
+
+// question returns a call as the service is asked for it. The phone call is the
+// conversation, so a corrected call replaces the one before it.
+func (t *turn) question(user string, call *approval.Call) *service.Ask {
+	q := &service.Ask{
+		Route: approval.RoutePlatform, Client: t.platform.client, UserID: user, Call: call,
+		Claims: &approval.Claims{ConversationID: t.callID, CorrelationID: t.callID}, Callback: &approval.Callback{Queue: queue},
+	}
+	if call == nil {
+		return q
+	}
+	if entry := t.Policy.Lookup(call.Tool); entry != nil {
+		q.Scopes = slices.DeleteFunc(slices.Clone(entry.Scopes), func(scope string) bool { return !slices.Contains(t.platform.Scopes, scope) })
+	}
+	return q
+}

@@ -1,0 +1,75 @@
+// Package describe asks a tool's own back end for the facts that a card shows
+// beside the arguments. Any failure is an outage: a card is never made without
+// the facts that the operator asked for.
+package describe
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/httpx/signedpost"
+)
+
+// Describer posts signed questions to the URLs in the config.
+type Describer struct {
+	client *http.Client
+}
+
+// New returns a describer. It opens no connection until it is used.
+func New() *Describer { return &Describer{signedpost.NewClient()} }
+
+type call struct {
+	ClientID string         `json:"client_id"`
+	User     user           `json:"user"`
+	Tool     string         `json:"tool"`
+	Args     jsontext.Value `json:"args"`
+	ArgsHash string         `json:"args_hash"`
+	Version  string         `json:"version,omitzero"`
+	Resource string         `json:"resource,omitzero"`
+	Revision string         `json:"resource_revision,omitzero"`
+}
+
+type user struct {
+	ID string `json:"id"`
+}
+
+// Describe returns what the tool's back end says of the call, or nil if it has none.
+func (d *Describer) Describe(ctx context.Context, tool *config.Tool, r *approval.Request) (*card.Description, error) {
+	if tool.Describe == nil {
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, tool.Describe.Timeout)
+	defer cancel()
+	description, err := d.ask(ctx, tool.Describe, r)
+	if err != nil {
+		return nil, fmt.Errorf("describe a call to %s: %w", r.Tool(), err)
+	}
+	return description, nil
+}
+
+func (d *Describer) ask(ctx context.Context, backEnd *config.Describe, r *approval.Request) (*card.Description, error) {
+	c := r.Call
+	request, err := signedpost.Message[call]{
+		ID: "msg_" + rand.Text(), Type: "call.describe", Timestamp: time.Now().UTC().Truncate(time.Second),
+		Data: call{r.Client, user{r.User}, c.Tool, c.Args, c.ArgsHash, c.Version, c.Resource, c.Revision},
+	}.Request(ctx, signedpost.Endpoint{URL: backEnd.URL, Secret: string(backEnd.Secret)})
+	if err != nil {
+		return nil, err
+	}
+	status, body, err := signedpost.Do(d.client, signedpost.Repeatable(request), maxAnswer)
+	if err != nil {
+		return nil, err
+	}
+	if status != http.StatusOK {
+		return nil, fmt.Errorf("the back end answered with status %d, not 200", status)
+	}
+	return parse(body)
+}

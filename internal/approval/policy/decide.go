@@ -1,0 +1,158 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/records/codec"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// Decide returns what a request needs, or why it may not be made.
+//
+// A refusal's description goes to the client, so it names no tier, rule or
+// attribute of the user. Rule and Reason, which do, are for the audit log.
+func (p *Policy) Decide(q Question) Ruling {
+	if q.Call == nil {
+		return p.decidePlain(q)
+	}
+	e, r := p.admit(q)
+	if r.Refused != nil {
+		return r
+	}
+	args, r := e.read(q.Call)
+	if r.Refused != nil {
+		return r
+	}
+	r = Ruling{Needs: e.needs(e.Tier), Tool: e.Tool, Rule: e.key, Reason: e.reason}
+	if len(e.rules) > 0 {
+		if r = e.raise(r, &facts{q, args}); r.Refused != nil {
+			return r
+		}
+	}
+	r.liftToFloor(e.needs(q.Floor))
+	// Tokens of the lower tiers carry no scope.
+	if r.Needs.Tier >= tier.Tap {
+		for _, scope := range q.Scopes {
+			// Every OpenID request holds openid, so it stands for no tool in particular.
+			if scope != "openid" && !slices.Contains(e.Scopes, scope) {
+				p.liftForScope(&r, scope)
+			}
+		}
+	}
+	return r
+}
+
+func (p *Policy) decidePlain(q Question) Ruling {
+	if q.Client.RequireCall {
+		return refuse(clientKey(q, "require_call"), refusal.InvalidRequest, "this client must say what it asks for; send the call in authorization_details")
+	}
+	r := Ruling{Needs: approval.Needs{Tier: tier.Tap}, Rule: "no call", Reason: "a request with no call needs tap"}
+	for _, scope := range q.Scopes {
+		p.liftForScope(&r, scope)
+	}
+	r.liftToFloor(approval.Needs{Tier: q.Floor})
+	return r
+}
+
+// admit finds the call's entry, and refuses what the client may not ask for.
+func (p *Policy) admit(q Question) (*Entry, Ruling) {
+	name := q.Call.Tool
+	// One description for both, so that a client cannot list the tools of others.
+	unavailable := func(rule, reason string) (*Entry, Ruling) {
+		r := forbid(rule, refusal.InvalidDetails, "this client may not ask for the tool %q; the operator lists it under tools, and in the client's own tools", name)
+		r.Reason = reason
+		return nil, r
+	}
+	e := p.Lookup(name)
+	switch {
+	case e == nil:
+		return unavailable("tools", "no entry fits the tool's name")
+	case !q.Client.MayAsk(name):
+		return unavailable(clientKey(q, "tools"), "the tool is not among those that the client may ask for")
+	case q.Call.Inline && e.IsGlob():
+		return nil, refuse(e.key, refusal.InvalidDetails, `the type %q is not the exact name of a listed tool; write {"type":"tool_call","tool":...,"args":...}`, name)
+	}
+	for _, scope := range e.Scopes {
+		if !slices.Contains(q.Scopes, scope) {
+			return nil, forbid(e.key+".scopes", refusal.InvalidScope, "the tool %q needs the scope %s; add it to scope", name, scope)
+		}
+	}
+	return e, Ruling{}
+}
+
+// read decodes the arguments, and refuses those that the entry does not accept.
+func (e *Entry) read(call *approval.Call) (map[string]any, Ruling) {
+	args, err := codec.Object(call.Args)
+	if err != nil {
+		return nil, refuse(e.key, refusal.InvalidDetails, "the arguments are not one JSON object")
+	}
+	if !e.CaseTwins {
+		if found := findTwins(args); found != nil {
+			return nil, refuse(e.key+".case_twins", refusal.InvalidDetails, "the keys %.100q and %.100q in %.200q differ only in letter case, so decoders disagree on which counts; keep one", found.first, found.second, "args"+found.parent)
+		}
+	}
+	if e.schema != nil {
+		if err := e.schema.Validate(args); err != nil {
+			return nil, refuse(e.key+".schema", refusal.InvalidDetails, "the arguments do not fit the tool's schema: %s", misfit(err))
+		}
+	}
+	return args, Ruling{}
+}
+
+// raise applies every rule, so their order changes no tier.
+func (e *Entry) raise(r Ruling, f *facts) Ruling {
+	for _, rule := range e.rules {
+		holds, err := rule.holds(f)
+		if !holds && err == nil {
+			continue
+		}
+		needs, reason := e.needs(rule.Tier), rule.reason
+		if err != nil {
+			needs, reason = approval.Needs{Tier: tier.Verify}, fmt.Sprintf("the rule `%s` failed: %.200q", rule.When, err)
+		}
+		// A refusing rule that fails refuses too: a malformed argument must not get round it.
+		if rule.Refuse {
+			r = refuse(rule.key, refusal.AccessDenied, "the operator's policy does not allow this call")
+			r.Reason = reason
+			return r
+		}
+		r.lift(needs, rule.key, reason)
+	}
+	return r
+}
+
+func (p *Policy) liftForScope(r *Ruling, scope string) {
+	if e := p.byScope[scope]; e != nil && !r.Needs.Covers(e.unseen()) {
+		r.lift(e.unseen(), e.key+".scopes", fmt.Sprintf("the scope %s is asked for without a call to %s, which can need %s", scope, e.Name, e.Reach()))
+	}
+}
+
+func (r *Ruling) liftToFloor(floor approval.Needs) {
+	if floor.Tier > r.Needs.Tier {
+		r.lift(floor, r.Rule, r.Reason+"; the route or acr_values lifts it to "+floor.Tier.String())
+	}
+}
+
+// lift is the only way in which a ruling's needs change, and they only grow.
+func (r *Ruling) lift(needs approval.Needs, rule, reason string) {
+	if !r.Needs.Covers(needs) {
+		r.Needs, r.Rule, r.Reason = needs, rule, reason
+	}
+}
+
+func refuse(rule string, code refusal.Code, format string, args ...any) Ruling {
+	refused := refusal.New(code, format, args...)
+	return Ruling{Rule: rule, Reason: refused.Description, Refused: refused}
+}
+
+// forbid refuses a request that is well formed, but not permitted to this client.
+func forbid(rule string, code refusal.Code, format string, args ...any) Ruling {
+	r := refuse(rule, code, format, args...)
+	refusal.From(r.Refused).Unpermitted = true
+	return r
+}
+
+func clientKey(q Question, key string) string { return "clients." + q.Client.ID + "." + key }

@@ -1,0 +1,120 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/text/glob"
+)
+
+// Policy is a config's tools, compiled. It never changes.
+type Policy struct {
+	// entries is in order of precedence, and globs is the tail of it.
+	entries, globs []*Entry
+	exact          map[string]*Entry
+	// byScope has the most demanding entry that lists each scope.
+	byScope map[string]*Entry
+}
+
+// Entry is one name or glob under `tools`.
+type Entry struct {
+	Name string
+	*config.Tool
+
+	// key is the entry's path in the config, and reason is the ruling that its own tier gives.
+	key, reason string
+	rules       []*rule
+	schema      *jsonschema.Schema
+}
+
+// New compiles the rules and schemas of a config, and adds the faults in them.
+// A policy with faults must not be used.
+func New(cfg *config.Config, faults *config.Faults) *Policy {
+	p := &Policy{exact: map[string]*Entry{}, byScope: map[string]*Entry{}}
+	compiler := newCompiler()
+	for name, tool := range cfg.Tools {
+		at := cfg.Pos.At("tools", name)
+		e := &Entry{Name: name, Tool: tool, key: "tools." + name, reason: "the tool's tier is " + tool.Tier.String()}
+		e.rules = compiler.rules(e, at.At("raise"), faults)
+		e.schema = compileSchema(tool.Schema, at.At("schema"), faults)
+		p.entries = append(p.entries, e)
+	}
+	slices.SortFunc(p.entries, precedence)
+	for _, e := range p.entries {
+		if !e.IsGlob() {
+			p.exact[e.Name] = e
+		}
+		for _, scope := range e.Scopes {
+			if other := p.byScope[scope]; other == nil || !other.unseen().Covers(e.unseen()) {
+				p.byScope[scope] = e
+			}
+		}
+	}
+	p.globs = p.entries[len(p.exact):]
+	return p
+}
+
+// precedence puts exact names first, then globs by their literal characters,
+// then by tier. The name breaks a tie, so that every node picks alike.
+func precedence(a, b *Entry) int {
+	literal := func(e *Entry) int { return len(e.Name) - strings.Count(e.Name, "*") }
+	switch {
+	case a.IsGlob() && b.IsGlob():
+		return cmp.Or(literal(b)-literal(a), cmp.Compare(b.Tier, a.Tier), cmp.Compare(b.Reach(), a.Reach()), cmp.Compare(a.Name, b.Name))
+	case a.IsGlob():
+		return 1
+	case b.IsGlob():
+		return -1
+	}
+	return cmp.Compare(a.Name, b.Name)
+}
+
+// Table returns every entry in order of precedence. Callers only read it.
+func (p *Policy) Table() []*Entry { return p.entries }
+
+// Lookup returns the entry that applies to a tool's name, or nil.
+func (p *Policy) Lookup(name string) *Entry {
+	if e := p.exact[name]; e != nil {
+		return e
+	}
+	for _, e := range p.globs {
+		if glob.Match(e.Name, name) {
+			return e
+		}
+	}
+	return nil
+}
+
+// IsGlob reports whether the entry can stand for more than one name.
+func (e *Entry) IsGlob() bool { return strings.Contains(e.Name, "*") }
+
+// Reach is the highest tier that a call can need. Any rule can fail, and that lifts to verify.
+func (e *Entry) Reach() tier.Tier {
+	if len(e.Raise) > 0 {
+		return tier.Verify
+	}
+	return e.Tier
+}
+
+// needs is what a tier asks for under this entry's settings.
+func (e *Entry) needs(t tier.Tier) approval.Needs {
+	if t == tier.Verify {
+		return approval.Needs{Tier: t, MaxAge: int64(e.MaxAge / time.Second)}
+	}
+	return approval.Needs{Tier: t, Device: t == tier.Tap && e.RequireDevice}
+}
+
+// unseen is what the entry's scopes need without its call: the most that any call could.
+func (e *Entry) unseen() approval.Needs {
+	if len(e.Raise) > 0 {
+		return approval.Needs{Tier: tier.Verify}
+	}
+	return e.needs(max(e.Tier, tier.Tap))
+}

@@ -1,0 +1,77 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/text/glob"
+)
+
+// InWords says what is needed, for a reviewer.
+func InWords(needs approval.Needs) string {
+	switch {
+	case needs.Tier == tier.Verify && needs.MaxAge > 0:
+		return fmt.Sprintf("verify (within %ds)", needs.MaxAge)
+	case needs.Device:
+		return needs.Tier.String() + " (enrolled device)"
+	}
+	return needs.Tier.String()
+}
+
+// Base says what a call needs when no rule holds.
+func (e *Entry) Base() string { return InWords(e.needs(e.Tier)) }
+
+// Terms lists the entry's rules and other conditions, each as one line for a reviewer.
+func (e *Entry) Terms() (terms []string) {
+	for _, rule := range e.Raise {
+		effect := "refused"
+		if !rule.Refuse {
+			effect = InWords(e.needs(rule.Tier))
+		}
+		terms = append(terms, effect+" if "+strings.Join(strings.Fields(rule.When), " "))
+	}
+	for _, term := range []struct {
+		applies bool
+		text    string
+	}{
+		{e.Tier == tier.Voice, "declared reversible, of small blast radius and low sensitivity"},
+		{len(e.Scopes) > 0, "needs scope " + strings.Join(e.Scopes, " ")},
+		{e.Schema != nil, "arguments must fit a schema"},
+		{e.CaseTwins, "keys may differ only in letter case"},
+		{e.Describe != nil, "described by its back end"},
+		{e.Expiry > 0, "expires within " + e.Expiry.String()},
+		{e.Audience != "", "audience " + e.Audience},
+		{e.Parallel, "calls may wait in parallel"},
+	} {
+		if term.applies {
+			terms = append(terms, term.text)
+		}
+	}
+	return terms
+}
+
+// Reaches reports whether the client may ask for a tool of the entry. For a
+// glob it errs towards yes, since a reviewer must not miss a client.
+func (p *Policy) Reaches(client *config.Client, e *Entry) bool {
+	return slices.ContainsFunc(client.Tools, func(allowed string) bool {
+		switch {
+		case !e.IsGlob():
+			return glob.Match(allowed, e.Name)
+		case !strings.Contains(allowed, "*"):
+			return p.Lookup(allowed) == e
+		}
+		return overlap(allowed, e.Name)
+	})
+}
+
+// overlap reports whether some name fits two globs that each have a star: their starts and their ends must agree.
+func overlap(a, b string) bool {
+	start := func(pattern string) string { return pattern[:strings.Index(pattern, "*")] }
+	end := func(pattern string) string { return pattern[strings.LastIndex(pattern, "*")+1:] }
+	return (strings.HasPrefix(start(a), start(b)) || strings.HasPrefix(start(b), start(a))) &&
+		(strings.HasSuffix(end(a), end(b)) || strings.HasSuffix(end(b), end(a)))
+}

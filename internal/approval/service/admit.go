@@ -1,0 +1,185 @@
+package service
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+// admit is the atomic part of an Ask. Any refusal undoes all of it.
+func (c *Change) admit(q *asking) (*approval.Approval, error) {
+	profile, err := Profile.Get(c)
+	if err != nil {
+		return nil, err
+	}
+	if profile.Disabled && !q.request.Concealed {
+		return nil, unknownUser()
+	}
+	if a, found, err := c.findByKey(q); found || err != nil {
+		return a, err
+	}
+	throttle, err := c.throttle(q.Client.ID)
+	if err != nil {
+		return nil, err
+	}
+	history, err := c.callHistory(q.request.Call)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(throttle.refuseIfMuted(), history.refuseIfDenied(q.Client.ID)); err != nil {
+		return nil, err
+	}
+
+	a, joined, err := c.joinOrDraft(q, history, profile)
+	if err != nil {
+		return nil, err
+	}
+	replaced, err := c.supersede(q, a)
+	if err != nil {
+		return nil, err
+	}
+	c.rememberKey(q, a)
+	if joined {
+		c.join(q, a)
+		return a, nil
+	}
+	if a.Request.Needs.Tier >= tier.Tap {
+		if err := throttle.count(a); err != nil {
+			return nil, err
+		}
+	}
+	history.add(a)
+	return a, c.create(q, a, profile, replaced)
+}
+
+// joinOrDraft returns the approval that the request repeats, or a new one.
+func (c *Change) joinOrDraft(q *asking, history callHistory, profile *person.Profile) (a *approval.Approval, joined bool, err error) {
+	earlier, found, err := history.joinable(&q.request)
+	if err != nil {
+		return nil, false, err
+	}
+	// A key cannot approve a request that is older than itself, so someone who
+	// has just enrolled one needs the repeat to be a new request.
+	outdated := found && earlier.State == approval.Pending && profile.EnrolledSince(earlier.Request.Created)
+	if found && !outdated {
+		return earlier, true, nil
+	}
+	if a, err = c.draft(q, profile, history.ranLately()); err == nil && outdated {
+		err = c.replace(earlier, a)
+	}
+	return a, false, err
+}
+
+// draft makes a new approval, which is in no state yet.
+func (c *Change) draft(q *asking, profile *person.Profile, repeat bool) (a *approval.Approval, err error) {
+	r := q.request
+	a = &approval.Approval{ID: approval.NewID(c.Now(), uint8(c.shard)).String(), Request: &r, Callback: q.Callback}
+	r.Created, r.Expires = c.Now(), c.Now().Add(c.service.lifetime(q))
+	r.Correlation = cmp.Or(r.Correlation, a.ID)
+	r.Decoy = r.Decoy || profile.Disabled
+	if r.Needs.Tier == tier.None {
+		return a, nil
+	}
+	in := card.Input{
+		Locale: q.user.Locale, TimeZone: q.user.TimeZone, Client: q.Client.Name, Scopes: r.Scopes, Message: q.Message,
+		Entry: q.ruling.Tool, Description: q.description, Repeat: repeat, Now: c.Now(),
+	}
+	if call := r.Call; call != nil {
+		in.Tool, in.Args, in.Version, in.Resource, in.Revision = call.Tool, call.Args, call.Version, call.Resource, call.Revision
+	}
+	if r.Needs.Tier == tier.Voice && r.Concealed {
+		// The client hears the narration, and a language would give the user away.
+		in.Locale, in.TimeZone = "", ""
+	}
+	cards := c.service.parts.Cards
+	if r.Card, r.CardDigest, err = cards.Render(in); err != nil {
+		return nil, err
+	}
+	if r.Needs.Tier == tier.Voice {
+		r.Narration = cards.Narrate(r.Card)
+	}
+	return a, nil
+}
+
+func (c *Change) create(q *asking, a *approval.Approval, profile *person.Profile, replaced string) error {
+	r := a.Request
+	body := q.firstEvent(r)
+	body.Related = replaced
+	switch {
+	case r.Needs.Tier == tier.None:
+		a.Grant = &approval.Grant{Met: tier.None, AMR: []string{}, AuthTime: c.Now()}
+		a.Token = c.newToken(q.Holder)
+		body.Grant, body.Token = a.Grant, a.Token
+		return c.move(a, approval.Issued, body)
+	case r.Needs.Tier == tier.Voice || r.Decoy:
+		return c.move(a, approval.Pending, body)
+	}
+	c.startDeliveries(a, c.service.parts.Router.Plan(r, q.ruling.Tool, q.user, profile))
+	if err := c.move(a, approval.Pending, body); err != nil {
+		return err
+	}
+	return c.endIfUnreachable(a)
+}
+
+func (c *Change) join(q *asking, a *approval.Approval) {
+	if q.Callback != nil {
+		a.Callback = q.Callback
+		if a.State == approval.Approved {
+			c.callBack(a)
+		}
+	}
+	c.save(a)
+	c.recordFor(a, event.RequestJoined, event.Body{Claimed: q.Claims})
+}
+
+const keyLifetime = 24 * time.Hour
+
+// keyed is what an idempotency key was first used for.
+type keyed struct {
+	Approval string `json:"approval"`
+	Request  string `json:"request"`
+}
+
+func (q *asking) keyNote() Note[keyed] {
+	return Note[keyed]("key").For(fingerprint(q.Client.ID, q.IdempotencyKey))
+}
+
+// keyedRequest names the request as the client sent it. With no call, the
+// scopes and the message are all that tells two requests apart.
+func (q *asking) keyedRequest() string {
+	if call := q.Call; call != nil {
+		return fingerprint(callName(call), call.Revision)
+	}
+	return fingerprint(append(sorted(q.Scopes), q.Message)...)
+}
+
+func (c *Change) findByKey(q *asking) (a *approval.Approval, found bool, err error) {
+	if q.IdempotencyKey == "" {
+		return nil, false, nil
+	}
+	first, err := q.keyNote().Get(c)
+	if err != nil {
+		return nil, false, err
+	}
+	if a, found, err = c.loadIfKept(first.Approval); !found {
+		return nil, false, err
+	}
+	// An approval of another route, or of a lower tier than the route accepts, could not be collected.
+	if first.Request != q.keyedRequest() || a.Request.Route != q.Route || a.Request.Needs.Tier < q.Floor {
+		return nil, false, refusal.New(refusal.IdempotencyConflict, "this idempotency_key was used for another request in the last 24 hours; use a new key for a new call")
+	}
+	return a, true, nil
+}
+
+func (c *Change) rememberKey(q *asking, a *approval.Approval) {
+	if q.IdempotencyKey != "" {
+		a.Keep = c.Now().Add(keyLifetime)
+		q.keyNote().Put(c, &keyed{a.ID, q.keyedRequest()}, a.Keep)
+	}
+}

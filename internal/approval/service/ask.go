@@ -1,0 +1,200 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/policy"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/store"
+)
+
+// Ask is a request from a client that has been authenticated, with its
+// parameters read and their limits checked.
+type Ask struct {
+	Route  approval.Route
+	Client *config.Client
+	// Hint names the user, unless UserID does.
+	Hint, UserID string
+	Scopes       []string
+	// Call is nil for plain CIBA.
+	Call *approval.Call
+	// Floor is the lowest tier that the route, or the client's acr_values, accepts.
+	Floor tier.Tier
+	// NoVoice makes tier voice count as tap, for a runtime that cannot hear the person.
+	NoVoice bool
+	Message string
+	// Expiry is the lifetime asked for; zero for the default.
+	Expiry time.Duration
+	Claims *approval.Claims
+
+	Supersedes     string
+	IdempotencyKey string
+	// Callback, if set, replaces that of an approval that the request joins.
+	Callback *approval.Callback
+	// Holder binds a token that is issued at once, for tier none.
+	Holder approval.Holder
+}
+
+// Asked is the answer to an [Ask].
+type Asked struct {
+	*approval.Approval
+	// Now is the store's time of the answer.
+	Now time.Time
+}
+
+// asking is an Ask with all that was worked out for it before the change.
+type asking struct {
+	*Ask
+	user        *person.User
+	ruling      policy.Ruling
+	request     approval.Request
+	description *card.Description
+}
+
+func newAsking(ask *Ask) *asking {
+	q := &asking{Ask: ask, request: approval.Request{
+		Route: ask.Route, Client: ask.Client.ID, Scopes: ask.Scopes, Call: ask.Call, Concealed: ask.Client.ConcealUsers,
+	}}
+	if ask.Claims != nil {
+		q.request.Correlation = ask.Claims.CorrelationID
+	}
+	return q
+}
+
+// Ask holds a call, or finds the approval that already holds it. A refusal is
+// recorded, and changes nothing else.
+func (s *Service) Ask(ctx context.Context, ask *Ask) (Asked, error) {
+	q := newAsking(ask)
+	var asked Asked
+	err := s.assess(ctx, q)
+	if err == nil {
+		err = s.Change(ctx, q.user.ID, func(c *Change) (err error) {
+			asked.Now = c.Now()
+			asked.Approval, err = c.admit(q)
+			return err
+		})
+	}
+	if refused := refusal.From(err); refused != nil {
+		err = cmp.Or(s.recordRefusal(ctx, q, refused), err)
+	}
+	if err != nil {
+		return Asked{}, err
+	}
+	return asked, nil
+}
+
+// Refuse records that an edge could not read a request, of which ask holds the
+// client and the parts that were good. It returns cause, unless the store is down.
+func (s *Service) Refuse(ctx context.Context, ask *Ask, cause error) error {
+	refused := refusal.From(cause)
+	if refused == nil {
+		return cause
+	}
+	q := newAsking(ask)
+	if user, err := s.approver(ctx, ask); err == nil {
+		q.request.User = user.ID
+	}
+	return cmp.Or(s.recordRefusal(ctx, q, refused), cause)
+}
+
+// assess does all that needs no look at the user's records.
+func (s *Service) assess(ctx context.Context, q *asking) (err error) {
+	if q.user, err = s.approver(ctx, q.Ask); err != nil {
+		return err
+	}
+	r := &q.request
+	r.User, r.Decoy = q.user.ID, q.user.Disabled
+	question := policy.Question{Client: q.Client, User: q.user, Scopes: q.Scopes, Call: q.Call, Floor: q.Floor}
+	if q.ruling = s.parts.Policy.Decide(question); q.NoVoice && q.ruling.Needs.Tier == tier.Voice {
+		question.Floor = tier.Tap
+		q.ruling = s.parts.Policy.Decide(question)
+	}
+	if q.ruling.Refused != nil {
+		return q.ruling.Refused
+	}
+	r.Needs = q.ruling.Needs
+	r.Needs.Code = q.Client.ShortCode && r.Needs.Tier >= tier.Tap
+	tool := q.ruling.Tool
+	if tool == nil {
+		return nil
+	}
+	r.Audience = tool.Audience
+	if r.Decoy || r.Needs.Tier == tier.None {
+		return nil
+	}
+	if q.description, err = s.parts.Describer.Describe(ctx, tool, r); err != nil {
+		return err
+	}
+	if q.description != nil && q.description.Revision != "" {
+		described := *q.Call
+		described.Revision = q.description.Revision
+		r.Call = &described
+	}
+	return nil
+}
+
+func unknownUser() error {
+	return refusal.New(refusal.UnknownUser, "the hint does not name exactly one enabled user; send the user's id, e-mail address or phone number")
+}
+
+// approver finds who is to be asked. For a client that may not learn who
+// exists, nobody becomes a stand-in who is disabled, and so never answers.
+func (s *Service) approver(ctx context.Context, ask *Ask) (user *person.User, err error) {
+	if ask.UserID != "" {
+		user, err = s.parts.Users.ByID(ctx, ask.UserID)
+	} else {
+		user, err = s.parts.Users.ByHint(ctx, ask.Hint)
+	}
+	switch {
+	case ask.Client.ConcealUsers && refusal.Is(err, refusal.UnknownUser):
+		return &person.User{ID: s.pseudonym("hint " + s.parts.Users.Fold(cmp.Or(ask.UserID, ask.Hint))), Disabled: true}, nil
+	case err == nil && user.Disabled && !ask.Client.ConcealUsers:
+		return nil, unknownUser()
+	}
+	return user, err
+}
+
+func (s *Service) recordRefusal(ctx context.Context, q *asking, refused *refusal.Error) error {
+	return s.Change(ctx, cmp.Or(q.request.User, store.Tenant), func(c *Change) error {
+		r := q.request
+		r.Created, r.Expires = c.Now(), c.Now()
+		r.Correlation = cmp.Or(r.Correlation, approval.NewID(c.Now(), uint8(c.shard)).String())
+		body := q.firstEvent(&r)
+		body.Client, body.Tool, body.Correlation = r.Client, r.Tool(), r.Correlation
+		body.Error, body.Reason = string(refused.Code), refused.Description
+		c.Record(event.RequestRefused, body)
+		return nil
+	})
+}
+
+func (q *asking) firstEvent(r *approval.Request) event.Body {
+	body := event.Body{Request: r, Claimed: q.Claims}
+	if r.Card == nil {
+		body.Message = q.Message
+	}
+	if q.ruling.Rule != "" {
+		body.Policy = &event.Policy{Rule: q.ruling.Rule, Reason: q.ruling.Reason}
+	}
+	return body
+}
+
+func (s *Service) lifetime(q *asking) time.Duration {
+	lifetime := min(cmp.Or(q.Expiry, s.parts.Config.DefaultExpiry), s.parts.Config.MaxExpiry)
+	if tool := q.ruling.Tool; tool != nil && tool.Expiry > 0 {
+		return min(lifetime, tool.Expiry)
+	}
+	return lifetime
+}
+
+func (c *Change) newToken(holder approval.Holder) *approval.Token {
+	return &approval.Token{ID: rand.Text(), Issued: c.Now(), Expires: c.Now().Add(c.service.parts.Config.TokenTTL), Holder: holder}
+}

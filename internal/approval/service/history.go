@@ -1,0 +1,121 @@
+package service
+
+import (
+	"maps"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// remembered is how long a denial stands, and how long a card warns of a repeat.
+const remembered = 10 * time.Minute
+
+// callRecord is what lately became of one call for one user.
+type callRecord struct {
+	// Open maps each way of asking to the approval that a repeat would join.
+	Open map[string]held `json:"open,omitzero"`
+	// Denied maps clients to when they were told no.
+	Denied map[string]time.Time `json:"denied,omitzero"`
+	Ran    time.Time            `json:"ran,omitzero"`
+}
+
+// held points at an approval that may still be open.
+type held struct {
+	ID      string    `json:"id"`
+	Expires time.Time `json:"expires"`
+}
+
+// callHistory is a callRecord within a change. For plain CIBA it stays empty.
+type callHistory struct {
+	*callRecord
+	change *Change
+	note   Note[callRecord]
+}
+
+// callName leaves the revision out: a denial stands though the resource moves on.
+func callName(call *approval.Call) string {
+	return fingerprint(call.Tool, call.ArgsHash, call.Version, call.Resource)
+}
+
+func wayOfAsking(r *approval.Request) string {
+	return fingerprint(append(sorted(r.Scopes), r.Client, string(r.Route), r.Needs.Tier.String(), r.Call.Revision)...)
+}
+
+func (c *Change) callHistory(call *approval.Call) (h callHistory, err error) {
+	if call == nil {
+		return callHistory{callRecord: &callRecord{}, change: c}, nil
+	}
+	h = callHistory{change: c, note: Note[callRecord]("call").For(callName(call))}
+	h.callRecord, err = h.note.Get(c)
+	return h, err
+}
+
+func (h callHistory) recent(t time.Time) bool { return h.change.Now().Before(t.Add(remembered)) }
+
+func (h callHistory) ranLately() bool { return h.recent(h.Ran) }
+
+func (h callHistory) refuseIfDenied(client string) error {
+	if h.recent(h.Denied[client]) {
+		return refusal.New(refusal.AccessDenied, "the person has just declined this call; do not ask again")
+	}
+	return nil
+}
+
+// joinable returns the pending or approved approval of which r is a repeat.
+func (h callHistory) joinable(r *approval.Request) (a *approval.Approval, found bool, err error) {
+	if len(h.Open) == 0 {
+		return nil, false, nil
+	}
+	a, found, err = h.change.loadIfKept(h.Open[wayOfAsking(r)].ID)
+	found = found && (a.State == approval.Pending || a.State == approval.Approved) && a.Request.Needs == r.Needs
+	return a, found, err
+}
+
+func (h callHistory) add(a *approval.Approval) {
+	if r := a.Request; r.Call != nil && r.Needs.Tier != tier.None {
+		h.Open = with(h.Open, wayOfAsking(r), held{a.ID, r.Expires})
+		h.save()
+	}
+}
+
+// rememberEnd notes a denial or a run, for the next request of the same call.
+func (c *Change) rememberEnd(a *approval.Approval) error {
+	r := a.Request
+	if a.State != approval.Denied && a.State != approval.Redeemed || r.Call == nil || r.Needs.Tier == tier.None {
+		return nil
+	}
+	h, err := c.callHistory(r.Call)
+	if err != nil {
+		return err
+	}
+	if a.State == approval.Denied {
+		h.Denied = with(h.Denied, r.Client, c.Now())
+	} else {
+		h.Ran = c.Now()
+	}
+	h.save()
+	return nil
+}
+
+func (h callHistory) save() {
+	now := h.change.Now()
+	maps.DeleteFunc(h.Denied, func(_ string, at time.Time) bool { return !h.recent(at) })
+	maps.DeleteFunc(h.Open, func(_ string, open held) bool { return !now.Before(open.Expires) })
+	keep := now.Add(remembered)
+	for _, open := range h.Open {
+		if open.Expires.After(keep) {
+			keep = open.Expires
+		}
+	}
+	h.note.Put(h.change, h.callRecord, keep)
+}
+
+func with[V any](m map[string]V, key string, value V) map[string]V {
+	if m == nil {
+		m = map[string]V{}
+	}
+	m[key] = value
+	return m
+}

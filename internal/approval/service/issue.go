@@ -1,0 +1,144 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+// Poll is one request at the token endpoint.
+type Poll struct {
+	Client    *config.Client
+	AuthReqID string
+	// Wait is how long to hold the poll while the approval is pending.
+	Wait   time.Duration
+	Holder approval.Holder
+}
+
+// Poll returns the approval that this very call has issued. In any other case
+// the error is the refusal that CIBA gives for the state.
+func (s *Service) Poll(ctx context.Context, poll Poll) (*approval.Approval, error) {
+	id, _, ok := s.open(authReqHandle, poll.AuthReqID)
+	if !ok {
+		return nil, invalidGrant()
+	}
+	// Issue judges by the store alone, so a guess can spare it the read before.
+	if last := s.cache.last(id); last != nil && last.State == approval.Approved && last.Request.Client == poll.Client.ID {
+		if a, err := s.Issue(ctx, id, poll.Holder); refusal.From(err) == nil {
+			return a, err
+		}
+	}
+	started := time.Now()
+	a, err := s.Await(ctx, id, poll.Wait, func(a *approval.Approval) bool {
+		return a.State == approval.Pending && a.Request.Client == poll.Client.ID
+	})
+	switch {
+	case refusal.From(err) != nil || err == nil && a.Request.Client != poll.Client.ID:
+		return nil, invalidGrant()
+	case err != nil:
+		return nil, err
+	case a.State == approval.Pending:
+		return nil, s.pace(ctx, a, time.Since(started), poll.Wait > 0)
+	case a.State != approval.Approved:
+		return nil, TokenRefusal(a)
+	}
+	if a, err = s.Issue(ctx, id, poll.Holder); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+// pace answers a poll that found the approval pending. The interval runs
+// between the starts of polls, less a little for the network's jitter. A poll
+// that was held is paced by the server, and is never too fast.
+func (s *Service) pace(ctx context.Context, a *approval.Approval, took time.Duration, held bool) error {
+	if gap := s.parts.Config.Interval*9/10 - took; gap > 0 && !held {
+		inTime, err := s.parts.Store.Replays().Pace(ctx, a.ID, gap)
+		if err != nil {
+			return err
+		}
+		if !inTime {
+			return refusal.New(refusal.SlowDown, "polls are too close together; add 5 seconds to the interval, or send Prefer: wait=25")
+		}
+	}
+	return TokenRefusal(a)
+}
+
+// Issue moves an approved approval to issued. It succeeds once. Otherwise it
+// returns the approval, if there is one, with its [TokenRefusal].
+func (s *Service) Issue(ctx context.Context, id string, holder approval.Holder) (*approval.Approval, error) {
+	return s.advance(ctx, id, func(c *Change, a *approval.Approval, _ *person.Profile) error {
+		if a.State != approval.Approved {
+			return c.Refuse(TokenRefusal(a))
+		}
+		return c.issue(a, holder)
+	})
+}
+
+func (c *Change) issue(a *approval.Approval, holder approval.Holder) error {
+	a.Token = c.newToken(holder)
+	return c.move(a, approval.Issued, event.Body{Token: a.Token})
+}
+
+func invalidGrant() error {
+	return refusal.New(refusal.InvalidGrant, "auth_req_id is unknown, spent, withdrawn or another client's; GET /approvals/{approval_id} tells its state")
+}
+
+// TokenRefusal returns CIBA's error for an approval that has no token to give.
+func TokenRefusal(a *approval.Approval) error {
+	switch {
+	case a.State == approval.Pending:
+		return &refusal.Error{Code: refusal.AuthorizationPending, Description: "the person has not answered yet; poll again"}
+	case a.State == approval.Denied, a.State == approval.Unverified:
+		return refusal.New(refusal.AccessDenied, "the request was not approved; do not ask again")
+	case a.State == approval.Expired, a.State == approval.Abandoned, a.State == approval.Lapsed && a.Token == nil:
+		return refusal.New(refusal.ExpiredToken, "the request ran out of time; the call needs a new one")
+	case a.State == approval.Undeliverable:
+		return refusal.New(refusal.TransactionFailed, "the person could not be reached; an administrator can check their channels")
+	}
+	return invalidGrant()
+}
+
+// Spoken is a client's report of what the person said to a narration.
+type Spoken struct {
+	Yes    bool
+	Claims approval.Claims
+	Holder approval.Holder
+}
+
+// Confirm applies a spoken answer, which counts for tier voice and nothing else.
+// A yes issues the token in the same change.
+func (s *Service) Confirm(ctx context.Context, client *config.Client, id string, spoken *Spoken) (*approval.Approval, error) {
+	return s.advance(ctx, id, func(c *Change, a *approval.Approval, _ *person.Profile) error {
+		r := a.Request
+		body := event.Body{Actor: "client:" + client.ID, Claimed: &spoken.Claims, Spoken: "no"}
+		if spoken.Yes {
+			body.Spoken = "yes"
+		}
+		switch {
+		case !Visible(r, client):
+			return notFound()
+		case r.Client != client.ID || r.Needs.Tier != tier.Voice:
+			refused := refusal.New(refusal.Forbidden, "a spoken answer from this client does not count for this request; wait for its result instead")
+			body.Error, body.Reason = string(refused.Code), refused.Description
+			c.recordFor(a, event.DecisionRefused, body)
+			return c.Refuse(refused)
+		case a.State != approval.Pending:
+			return c.Refuse(a.Answerable(r.CardDigest))
+		case !spoken.Yes:
+			return c.move(a, approval.Denied, body)
+		}
+		a.Grant = &approval.Grant{Met: tier.Voice, AMR: []string{"tel"}, AuthTime: c.Now()}
+		body.Grant = a.Grant
+		if err := c.move(a, approval.Approved, body); err != nil {
+			return err
+		}
+		return c.issue(a, spoken.Holder)
+	})
+}

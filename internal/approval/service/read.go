@@ -1,0 +1,156 @@
+package service
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/overload"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/store"
+)
+
+func notFound() error {
+	return refusal.New(refusal.NotFound, "no such approval: check the id; a finished one is kept only for the retention period")
+}
+
+// Get returns an approval as it stands now, and the store's time. It changes nothing.
+func (s *Service) Get(ctx context.Context, id string) (a *approval.Approval, at time.Time, err error) {
+	parsed, ok := approval.ParseID(id)
+	if !ok || parsed.Shard() >= store.Shards {
+		return nil, at, notFound()
+	}
+	err = s.parts.Store.View(ctx, store.Shard(parsed.Shard()), func(r store.Reader) error {
+		at = now(r)
+		a, err = s.read(r, id)
+		return err
+	})
+	if err != nil {
+		return nil, at, err
+	}
+	return a.At(at), at, nil
+}
+
+func (s *Service) read(r store.Reader, id string) (*approval.Approval, error) {
+	data, err := r.Approval(id)
+	switch {
+	case err != nil:
+		return nil, err
+	case data == nil:
+		return nil, notFound()
+	}
+	return s.cache.decode(id, data)
+}
+
+// Request returns the part of an approval that never changes.
+func (s *Service) Request(ctx context.Context, id string) (*approval.Request, error) {
+	if last := s.cache.last(id); last != nil {
+		return last.Request, nil
+	}
+	a, _, err := s.Get(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return a.Request, nil
+}
+
+// Visible reports whether a client may know of a request: it asked, or it may
+// redeem the tool.
+func Visible(r *approval.Request, client *config.Client) bool {
+	return r.Client == client.ID || client.MayRedeem(r.Tool())
+}
+
+// GetFor is Get for a client, to whom another's approval does not exist.
+func (s *Service) GetFor(ctx context.Context, client *config.Client, id string) (*approval.Approval, time.Time, error) {
+	a, at, err := s.Get(ctx, id)
+	if err == nil && !Visible(a.Request, client) {
+		return nil, at, notFound()
+	}
+	return a, at, err
+}
+
+// EachOf visits a user's approvals, newest first, until visit returns false.
+func (s *Service) EachOf(ctx context.Context, user string, visit func(*approval.Approval) (more bool, err error)) error {
+	const page = 64
+	for before := ""; ; {
+		ids, err := s.parts.Store.Recent(ctx, user, before, page)
+		if err != nil {
+			return err
+		}
+		for _, before = range ids {
+			a, _, err := s.Get(ctx, before)
+			if refusal.Is(err, refusal.NotFound) {
+				continue
+			}
+			if err != nil {
+				return err
+			}
+			if more, err := visit(a); !more || err != nil {
+				return err
+			}
+		}
+		if len(ids) < page {
+			return nil
+		}
+	}
+}
+
+// Recent returns a client's latest approvals for the user that hint names.
+func (s *Service) Recent(ctx context.Context, client *config.Client, hint string) ([]*approval.Approval, error) {
+	const most, lookAtMost = 50, 1000
+	user, err := s.approver(ctx, &Ask{Client: client, Hint: hint})
+	if err != nil {
+		return nil, err
+	}
+	var found []*approval.Approval
+	looked := 0
+	err = s.EachOf(ctx, user.ID, func(a *approval.Approval) (bool, error) {
+		if a.Request.Client == client.ID {
+			found = append(found, a)
+		}
+		looked++
+		return len(found) < most && looked < lookAtMost, nil
+	})
+	return found, err
+}
+
+// getAside is Get on another goroutine. The embedded store needs a deep stack,
+// which each of thousands of waiters would otherwise keep.
+func (s *Service) getAside(ctx context.Context, id string) (a *approval.Approval, at time.Time, err error) {
+	var reading sync.WaitGroup
+	reading.Go(func() { a, at, err = s.Get(ctx, id) })
+	reading.Wait()
+	return a, at, err
+}
+
+// Await holds for up to limit while waiting reports true of the approval, and
+// returns the approval as it then stands. It changes nothing.
+func (s *Service) Await(ctx context.Context, id string, limit time.Duration, waiting func(*approval.Approval) bool) (*approval.Approval, error) {
+	if limit <= 0 {
+		a, _, err := s.Get(ctx, id)
+		return a, err
+	}
+	signal, stop := s.parts.Store.Watch(id)
+	defer stop()
+	until := time.Now().Add(limit)
+	for {
+		a, at, err := s.getAside(ctx, id)
+		left := time.Until(until)
+		if err != nil || !waiting(a) || left <= 0 || !overload.Park(ctx) {
+			return a, err
+		}
+		if deadline, open := a.Deadline(); open {
+			left = min(left, deadline.Sub(at))
+		}
+		select {
+		case <-signal:
+		case <-time.After(left):
+		case <-s.releasing:
+			until = time.Time{}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}

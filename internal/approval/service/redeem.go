@@ -1,0 +1,78 @@
+package service
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+// Redeem spends the token with this jti, whose signature the caller has
+// checked. It is the commit point: it matches everything, and checks state and
+// time, in one atomic step. A refusal is recorded and leaves the token as it was.
+func (s *Service) Redeem(ctx context.Context, executor *config.Client, id, jti string, p approval.Presented) (a *approval.Approval, replayed bool, err error) {
+	p.Executor = executor.ID
+	a, err = s.advance(ctx, id, func(c *Change, a *approval.Approval, _ *person.Profile) error {
+		held := a.Request.Call
+		body := event.Body{Execution: &event.Execution{
+			Executor: p.Executor, ExecutionID: p.ExecutionID, Tool: p.Call.Tool, PresentedHash: p.Call.ArgsHash,
+			Version: p.Call.Version, Resource: p.Call.Resource, Revision: p.Call.Revision,
+		}}
+		if held != nil {
+			body.Execution.ApprovedHash = held.ArgsHash
+		}
+		var err error
+		switch {
+		case a.Token == nil || a.Token.ID != jti:
+			err = refusal.New(refusal.InvalidToken, "this token is not the one issued for its approval")
+		case held == nil:
+			err = refusal.New(refusal.InvalidToken, "this token holds no call, so there is nothing to redeem; ask with authorization_details")
+		case !executor.MayRedeem(held.Tool):
+			err = refusal.New(refusal.UnauthorizedClient, "this client may not redeem the token's tool; an operator can add it to the client's redeems")
+		default:
+			replayed, err = a.Match(&p)
+		}
+		switch {
+		case err != nil:
+			body.Error, body.Reason = string(refusal.From(err).Code), err.Error()
+			c.recordFor(a, event.RedemptionRefused, body)
+			return c.Refuse(err)
+		case replayed:
+			c.recordFor(a, event.RedemptionReplayed, body)
+			return nil
+		}
+		a.Redemption = &p.Redemption
+		return c.move(a, approval.Redeemed, body)
+	})
+	if err != nil {
+		return nil, false, err
+	}
+	return a, replayed, nil
+}
+
+// RecordOutcome keeps what the executor says happened. The first word stands,
+// and saying it again is harmless.
+func (s *Service) RecordOutcome(ctx context.Context, executor *config.Client, id string, outcome *approval.Outcome) (*approval.Approval, error) {
+	return s.update(ctx, id, func(c *Change, a *approval.Approval) error {
+		switch {
+		case !Visible(a.Request, executor):
+			return notFound()
+		case a.State != approval.Redeemed:
+			return refusal.New(refusal.Conflict, "the approval is %s, not redeemed; redeem its token before running the call", a.State)
+		case a.Redemption.Executor != executor.ID:
+			return refusal.New(refusal.UnauthorizedClient, "only the executor that redeemed the token may record the outcome")
+		case a.Outcome == nil:
+			a.Outcome = outcome
+			c.save(a)
+			c.tx.Wake(a.ID)
+			c.recordFor(a, event.OutcomeRecorded, event.Body{Actor: "client:" + executor.ID, Outcome: outcome})
+		case a.Outcome.Succeeded != outcome.Succeeded || !bytes.Equal(a.Outcome.Result, outcome.Result):
+			return refusal.New(refusal.Conflict, "another outcome is already recorded, and it stands")
+		}
+		return nil
+	})
+}

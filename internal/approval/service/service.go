@@ -1,0 +1,96 @@
+// Package service is the approval service: it applies the rules to the store,
+// one atomic change at a time. Every edge goes through it. It knows no HTTP,
+// and signs no token.
+//
+// An approval that it returns may be shared, so callers only read it.
+package service
+
+import (
+	"context"
+	"sync"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/policy"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records/jobs"
+	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/store"
+)
+
+// Users finds people. Where there is no one match, the error is an
+// unknown_user_id refusal. A disabled user is returned, with Disabled set.
+type Users interface {
+	ByID(ctx context.Context, id string) (*person.User, error)
+	ByHint(ctx context.Context, hint string) (*person.User, error)
+	// Fold returns one spelling for all the hints that would find the same user.
+	Fold(hint string) string
+}
+
+// Policy picks what a request needs.
+type Policy interface {
+	Decide(policy.Question) policy.Ruling
+}
+
+// Cards renders what the person sees or hears. It does no I/O.
+type Cards interface {
+	Render(card.Input) (rendered *card.Card, digest string, err error)
+	Narrate(*card.Card) string
+}
+
+// Describer asks a tool's own back end about a call. It returns nil for a tool
+// that has no such back end.
+type Describer interface {
+	Describe(ctx context.Context, tool *config.Tool, request *approval.Request) (*card.Description, error)
+}
+
+// Router knows the channels. It does no I/O.
+type Router interface {
+	// Plan returns the prompts for a new request in the order of their steps,
+	// each with its Channel, Step, Due and Closes. tool is nil for plain CIBA.
+	Plan(request *approval.Request, tool *config.Tool, user *person.User, profile *person.Profile) []approval.Delivery
+	// LinkApproves reports whether a channel's link may approve by itself.
+	LinkApproves(channel string) bool
+}
+
+// Parts are what a service is made of.
+type Parts struct {
+	Config *config.Config
+	Store  store.Store
+	Master *masterkey.Key
+	Jobs   *jobs.Runner
+
+	// Client returns the enabled client with that id. If there is none, the
+	// error is a refusal.
+	Client    func(ctx context.Context, id string) (*config.Client, error)
+	Users     Users
+	Policy    Policy
+	Cards     Cards
+	Describer Describer
+	Router    Router
+	// Observe, if set, is told of each event after its commit. It must not block.
+	Observe func(event.Type, *event.Body)
+}
+
+// Service runs the approvals of one tenant under one config.
+type Service struct {
+	parts Parts
+	cache *codecCache
+
+	releasing   chan struct{}
+	releaseOnce sync.Once
+}
+
+// New returns a service, and gives the runner its timer.
+func New(parts Parts) *Service {
+	const timersAtOnce = 128
+	s := &Service{parts: parts, cache: newCodecCache(), releasing: make(chan struct{})}
+	parts.Jobs.Handle(deadlineQueue, timersAtOnce, s.reap)
+	return s
+}
+
+// ReleaseWaiters answers every held wait now, and holds none from now on. A
+// server calls it when it stops, or when a new config replaces this one.
+func (s *Service) ReleaseWaiters() { s.releaseOnce.Do(func() { close(s.releasing) }) }

@@ -1,0 +1,131 @@
+package service
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/refusal"
+)
+
+// The length of a user code, in characters.
+const (
+	MinUserCode = 4
+	MaxUserCode = 64
+)
+
+const (
+	// A client gets codeTries wrong codes for one user within codePause. Each
+	// client has its own count, so none can lock out another.
+	codeTries = 5
+	codePause = 15 * time.Minute
+
+	userCodeSet     event.Type = "user_code.set"
+	userCodeCleared event.Type = "user_code.cleared"
+)
+
+// userCode is a keyed hash. So short a secret would fall to any other kind.
+type userCode struct {
+	Salt string `json:"salt"`
+	MAC  []byte `json:"mac"`
+}
+
+type wrongCodes struct {
+	// Salt names the code that was missed, so that a new code starts a new count.
+	Salt  string    `json:"salt"`
+	Count int       `json:"count"`
+	Until time.Time `json:"until"`
+}
+
+const (
+	userCodeNote   Note[userCode]   = "user_code"
+	wrongCodesNote Note[wrongCodes] = "wrong_user_codes"
+)
+
+// tidyCode reads a code the same from any keyboard.
+func tidyCode(code string) string { return norm.NFKC.String(strings.TrimSpace(code)) }
+
+func (s *Service) codeMAC(user, salt, code string) []byte {
+	return s.parts.Master.MAC("user code", []byte(fingerprint(user, salt, tidyCode(code))))
+}
+
+// SetUserCode sets the secret that clients with user_code must send along. The
+// caller has authenticated actor, who is as in an event.
+func (s *Service) SetUserCode(ctx context.Context, user, code, actor string) error {
+	if length := utf8.RuneCountInString(tidyCode(code)); length < MinUserCode || length > MaxUserCode ||
+		!utf8.ValidString(code) || strings.ContainsFunc(tidyCode(code), unicode.IsControl) {
+		return refusal.New(refusal.InvalidUserCode, "a user code is one line of %d to %d characters; choose another", MinUserCode, MaxUserCode)
+	}
+	salt := rand.Text()
+	return s.Change(ctx, user, func(c *Change) error {
+		userCodeNote.Put(c, &userCode{salt, s.codeMAC(user, salt, code)}, time.Time{})
+		c.Record(userCodeSet, event.Body{Actor: actor})
+		return nil
+	})
+}
+
+// ClearUserCode removes a user's code. Clients with user_code can then not ask them.
+func (s *Service) ClearUserCode(ctx context.Context, user, actor string) error {
+	return s.Change(ctx, user, func(c *Change) error {
+		code, err := userCodeNote.Get(c)
+		if err == nil && code.MAC != nil {
+			userCodeNote.Delete(c)
+			c.Record(userCodeCleared, event.Body{Actor: actor})
+		}
+		return err
+	})
+}
+
+// HasUserCode reports whether a user has set a code.
+func (s *Service) HasUserCode(ctx context.Context, user string) (bool, error) {
+	code, err := userCodeNote.Read(ctx, s, user)
+	return err == nil && code.MAC != nil, err
+}
+
+// CheckUserCode is CIBA §7.1.2, for a request that is about to be asked. A user
+// with no code, and a concealed one who does not exist, have no right code.
+func (s *Service) CheckUserCode(ctx context.Context, ask *Ask, given string) error {
+	user, err := s.approver(ctx, ask)
+	if err != nil {
+		return err
+	}
+	if given == "" {
+		return refusal.New(refusal.MissingUserCode, "this client must send user_code; ask the person for theirs")
+	}
+	if !user.Disabled {
+		// The request must go to the very user whose code this is.
+		ask.UserID = user.ID
+	}
+	return s.Change(ctx, user.ID, func(c *Change) error {
+		code, err := userCodeNote.Get(c)
+		if err != nil {
+			return err
+		}
+		note := wrongCodesNote.For(ask.Client.ID)
+		wrong, err := note.Get(c)
+		if err != nil {
+			return err
+		}
+		if wrong.Count == 0 || wrong.Salt != code.Salt {
+			*wrong = wrongCodes{Salt: code.Salt, Until: c.Now().Add(codePause)}
+		}
+		if wrong.Count >= codeTries {
+			refused := refusal.New(refusal.TooManyRequests, "this client has sent %d wrong user codes for this person; wait, or have them set a new code", codeTries)
+			refused.RetryAfter = wrong.Until.Sub(c.Now())
+			return refused
+		}
+		if hmac.Equal(code.MAC, s.codeMAC(user.ID, code.Salt, given)) {
+			return nil
+		}
+		wrong.Count++
+		note.Put(c, wrong, wrong.Until)
+		return c.Refuse(refusal.New(refusal.InvalidUserCode, "user_code is not this person's, or they have set none; they can set one in their inbox"))
+	})
+}

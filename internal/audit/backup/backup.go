@@ -1,0 +1,133 @@
+// Package backup writes a tenant's state to one file that any store can be
+// filled from, and fills a store from it. The file never holds the master key,
+// and a restore never revives anything that could be used.
+package backup
+
+import (
+	"context"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/audit"
+	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/text/progress"
+	"github.com/argseal/argseal/store"
+)
+
+// Parts are what is backed up or restored.
+type Parts struct {
+	Store   store.Store
+	Master  *masterkey.Key
+	Service *service.Service
+	Audit   *audit.Log
+}
+
+// Contents counts what a backup holds.
+type Contents struct {
+	Made                     time.Time
+	Approvals, Users, Events int64
+	// Cancelled counts the approvals that a restore ended.
+	Cancelled int64
+}
+
+// Write streams a backup to w, also while the store is in use. Progress goes to
+// out, if not nil.
+//
+// The log is copied last, so it has the events behind every record. It may have
+// later ones too; a restore brings the records up to those.
+func (p Parts) Write(ctx context.Context, w, out io.Writer) (*Contents, error) {
+	before, err := p.Audit.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	contents := new(Contents)
+	if contents.Made, err = p.Service.Now(ctx); err != nil {
+		return nil, err
+	}
+	file := newWriter(w)
+	// A failed write is kept, and reported by every later one.
+	_ = file.frame(kindStart, number(contents.Made.UnixMilli()), number(before.Size))
+	if err := p.writeRecords(ctx, file, contents, progress.Start(out, "Copying approvals and notes", 0)); err != nil {
+		return nil, err
+	}
+	if err := p.writeUsers(ctx, file, contents, progress.Start(out, "Copying users", 0)); err != nil {
+		return nil, err
+	}
+	if err := p.writeLog(ctx, file, contents, out); err != nil {
+		return nil, err
+	}
+	return contents, file.finish(p.Master)
+}
+
+func (p Parts) writeRecords(ctx context.Context, file *writer, contents *Contents, bar *progress.Bar) error {
+	defer bar.Finish()
+	return p.Store.Scan(ctx, func(r store.Record) error {
+		bar.Add(1)
+		var keep int64
+		if !r.Keep.IsZero() {
+			keep = r.Keep.UnixMilli()
+		}
+		switch {
+		case r.Approval != "":
+			contents.Approvals++
+			return file.frame(kindApproval, []byte(r.User), []byte(r.Approval), number(keep), r.Value)
+		case restorable(r):
+			return file.frame(kindNote, []byte(r.User), []byte(r.Note), number(keep), r.Value)
+		}
+		return nil
+	})
+}
+
+// restorable leaves out a note that runs out, such as an invitation, which may
+// have been used since. Those that only ever refuse something are kept.
+func restorable(note store.Record) bool {
+	switch kind, _, _ := strings.Cut(note.Note, "/"); kind {
+	case "key", "call", "pressure", "texts_sent", "wrong_user_codes", "revoked", "signed-out":
+		return true
+	}
+	return note.Keep.IsZero()
+}
+
+func (p Parts) writeUsers(ctx context.Context, file *writer, contents *Contents, bar *progress.Bar) error {
+	defer bar.Finish()
+	for after := ""; ; {
+		entries, err := p.Store.Directory().List(ctx, after, batchSize)
+		if err != nil || len(entries) == 0 {
+			return err
+		}
+		for _, entry := range entries {
+			fields := [][]byte{[]byte(entry.ID), entry.Value}
+			for _, key := range entry.Keys {
+				fields = append(fields, []byte(key))
+			}
+			if err := file.frame(kindUser, fields...); err != nil {
+				return err
+			}
+			after = entry.ID
+		}
+		contents.Users += int64(len(entries))
+		bar.Set(contents.Users)
+	}
+}
+
+// writeLog goes on to the log's end a second time. An erasure that ran during
+// the first pass is accounted for only there.
+func (p Parts) writeLog(ctx context.Context, file *writer, contents *Contents, out io.Writer) error {
+	var head []byte
+	for range 2 {
+		snapshot, err := p.Audit.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		err = p.Audit.Segments(ctx, contents.Events, snapshot.Size, out, func(s store.Segment) error {
+			return file.frame(kindSegment, number(s.First), number(s.Count), s.Tree, s.Events)
+		})
+		if err != nil {
+			return err
+		}
+		contents.Events, head = snapshot.Size, snapshot.Head
+	}
+	return file.frame(kindHead, number(contents.Events), head)
+}

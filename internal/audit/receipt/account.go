@@ -1,0 +1,230 @@
+package receipt
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/event"
+)
+
+// account is a receipt in plain words. None of its text has a hidden character.
+type account struct {
+	ID      string
+	Summary []string
+	// Sections that have no rows are left out.
+	Sections []section
+}
+
+type section struct {
+	Title string
+	Rows  []row
+}
+
+type row struct {
+	Label string
+	Lines []string
+	// Code is set for JSON and hashes.
+	Code bool
+}
+
+func (s *section) text(label, value string) {
+	if value != "" {
+		s.Rows = append(s.Rows, row{Label: label, Lines: []string{card.Visible(value)}})
+	}
+}
+
+func (s *section) code(label, value string) {
+	if value == "" {
+		return
+	}
+	r := row{Label: label, Code: true}
+	for line := range strings.SplitSeq(value, "\n") {
+		r.Lines = append(r.Lines, card.Visible(line))
+	}
+	s.Rows = append(s.Rows, r)
+}
+
+// shown adds a card's text, which was made visible when it was rendered.
+func (s *section) shown(label, value string) {
+	if value == "" {
+		return
+	}
+	r := row{Label: tame(label)}
+	for line := range strings.SplitSeq(value, "\n") {
+		r.Lines = append(r.Lines, tame(line))
+	}
+	s.Rows = append(s.Rows, r)
+}
+
+// tame does not take the issuer's word that a card's text is safe to print.
+func tame(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
+		return card.Visible(text)
+	}
+	return text
+}
+
+func indented(value jsontext.Value) string {
+	value = value.Clone()
+	// The value has been parsed before, so this cannot fail.
+	_ = value.Indent(jsontext.WithIndent("  "))
+	return string(value)
+}
+
+func when(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
+
+func (v *Verified) account() account {
+	sections := []section{v.call(), v.card(), v.claims(), v.history(), v.result(), v.checks()}
+	return account{
+		ID: card.Visible(v.receipt.ApprovalID), Summary: v.summary(),
+		Sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.Rows) == 0 }),
+	}
+}
+
+func (v *Verified) call() section {
+	s, r := section{Title: "The request"}, v.request
+	s.text("User", r.User)
+	s.text("Client", r.Client)
+	if call := r.Call; call != nil {
+		s.text("Tool", call.Tool)
+		s.code("Arguments", indented(call.Args))
+		s.code("args_hash", call.ArgsHash)
+		s.text("Version", call.Version)
+		s.text("Resource", call.Resource)
+		s.text("Revision", call.Revision)
+	}
+	s.text("Scopes", strings.Join(r.Scopes, " "))
+	s.text("Tier needed", r.Needs.Tier.String())
+	if policy := v.bodies[0].Policy; policy != nil {
+		s.text("Policy", policy.Reason+" ("+policy.Rule+")")
+	}
+	s.text("Correlation id", r.Correlation)
+	return s
+}
+
+func (v *Verified) card() section {
+	s, c := section{Title: "The card"}, v.request.Card
+	if c == nil {
+		return s
+	}
+	s.shown("From", c.Client)
+	s.shown("Title", c.Title)
+	s.fields("", c.Fields)
+	s.fields("", c.Facts)
+	s.shown("Agent's message", c.Message)
+	for _, warning := range c.Warnings {
+		s.shown("Warning", warning)
+	}
+	s.shown("To be read out", v.request.Narration)
+	s.code("Digest", v.request.CardDigest)
+	return s
+}
+
+func (s *section) fields(path string, fields []card.Field) {
+	for _, field := range fields {
+		if field.Full != "" {
+			field.Value += " (in full: " + field.Full + ")"
+		}
+		s.shown(path+field.Label, field.Value)
+		s.fields(path+field.Label+" / ", field.Items)
+	}
+}
+
+func (v *Verified) claims() section {
+	s := section{Title: "What the client claimed, which the server could not check"}
+	s.text("Message", v.bodies[0].Message)
+	for i, body := range v.bodies {
+		claimed := body.Claimed
+		if claimed == nil || v.receipt.Events[i].Type == event.RequestJoined || body.Error != "" {
+			continue
+		}
+		s.text("Agent", claimed.AgentID)
+		s.text("Conversation", claimed.ConversationID)
+		s.text("Goal", claimed.Goal)
+		s.text("Provenance", claimed.Provenance)
+		s.text("Narration", claimed.Narration)
+		s.text("Spoken answer", body.Spoken)
+		s.text("Audio digest", claimed.AudioDigest)
+		if started := claimed.ExecutionStarted; started != nil {
+			s.text("Already running", map[bool]string{true: "yes", false: "no"}[*started])
+		}
+	}
+	return s
+}
+
+func (v *Verified) history() section {
+	s := section{Title: "What happened"}
+	for i, e := range v.receipt.Events {
+		s.text(when(e.at()), sentence(e.Type, v.bodies[i]))
+	}
+	if v.receipt.Omitted > 0 {
+		s.text("Not listed", fmt.Sprintf("%d further repeated or refused attempts.", v.receipt.Omitted))
+	}
+	return s
+}
+
+func (e *Event) at() time.Time {
+	// The time was checked with the event's proof.
+	at, _ := time.Parse(TimeLayout, e.Time)
+	return at
+}
+
+func (v *Verified) result() section {
+	s := section{Title: "What the executor reported"}
+	if _, body := v.find(event.OutcomeRecorded); body != nil && body.Outcome != nil {
+		s.text("Status", outcome(body.Outcome))
+		s.code("Result", indented(body.Outcome.Result))
+	}
+	return s
+}
+
+func (v *Verified) checks() section {
+	s := section{Title: "What was checked"}
+	s.text("Issuer", fmt.Sprintf("%s signed this receipt with the key %s.", v.receipt.Issuer, v.keyID))
+	s.text("Log", fmt.Sprintf("These %d events are among the %d that its log held at %s. Later ones are not shown.",
+		len(v.receipt.Events), v.checkpoint.Size, when(time.Unix(v.checkpoint.Signed, 0))))
+	s.text("Chain", "Every hash and digest matches, and the moves are in a possible order.")
+	signed := "The person signed nothing, so their part rests on the issuer's record."
+	for i, body := range v.bodies {
+		if _, moved := StateOf(v.receipt.Events[i].Type); moved && signature(body) != nil {
+			signed = "The device's own signature matches this decision on this card. That the key is this person's rests on the issuer's record."
+		}
+	}
+	s.text("Person", signed)
+	return s
+}
+
+func (v *Verified) find(kind event.Type) (*Event, *event.Body) {
+	for i := range v.receipt.Events {
+		if e := &v.receipt.Events[i]; e.Type == kind {
+			return e, v.bodies[i]
+		}
+	}
+	return nil, nil
+}
+
+func (v *Verified) summary() []string {
+	r := v.request
+	what := cmp.Or(r.Tool(), "a request with no call")
+	first := fmt.Sprintf("%s was asked about %s by %s, and did not approve it.", r.User, what, r.Client)
+	if e, body := v.find(event.Entered(approval.Approved)); e != nil {
+		first = fmt.Sprintf("%s approved %s for %s at %s, %s.", r.User, what, r.Client, when(e.at()), how(body))
+	} else if v.bodies[0].Grant != nil {
+		first = fmt.Sprintf("Policy allowed %s for %s without asking %s.", what, r.Client, r.User)
+	}
+	second := fmt.Sprintf("Its status is %s, and it has not been redeemed.", v.receipt.Status)
+	if e, body := v.find(event.Entered(approval.Redeemed)); e != nil {
+		second = fmt.Sprintf("%s redeemed it at %s, with the same arguments.", body.Execution.Executor, when(e.at()))
+	} else if r.Call == nil {
+		second = fmt.Sprintf("Its status is %s.", v.receipt.Status)
+	}
+	return []string{card.Visible(first), card.Visible(second)}
+}

@@ -1,0 +1,75 @@
+package receipt
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/argseal/argseal/internal/approval/event"
+)
+
+const (
+	// SaltSize is the length of the random bytes that are hashed before a body,
+	// so that the hash of an erased one cannot be used to test a guess.
+	SaltSize = 16
+	// TimeLayout is how every time in the log is written, always in UTC.
+	TimeLayout = "2006-01-02T15:04:05.000Z"
+)
+
+// Hash is a SHA-256, written in lower-case hex.
+type Hash [sha256.Size]byte
+
+func (h Hash) String() string { return hex.EncodeToString(h[:]) }
+
+// MarshalText writes the hash in hex.
+func (h Hash) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, h[:]), nil }
+
+// UnmarshalText reads what MarshalText writes.
+func (h *Hash) UnmarshalText(text []byte) error {
+	if len(text) != hex.EncodedLen(len(h)) {
+		return errors.New("a hash is 64 hex digits")
+	}
+	_, err := hex.Decode(h[:], text)
+	return err
+}
+
+func parseSalt(text string) (salt []byte, ok bool) {
+	salt, err := hex.DecodeString(text)
+	return salt, err == nil && len(salt) == SaltSize
+}
+
+// Leaf is what the tree holds of an event. It has no personal data.
+type Leaf struct {
+	Time     time.Time
+	Type     event.Type
+	Approval string
+	// Body and Withheld are salted hashes. Withheld is zero if nothing is.
+	Body, Withheld Hash
+}
+
+// Hash returns the RFC 9162 leaf hash of the leaf's RFC 8785 form. Every event
+// passes here, so the members are written by hand, in their canonical order.
+func (l *Leaf) Hash() tlog.Hash {
+	var room [320]byte
+	text := append(room[:0], 0, '{')
+	if l.Approval != "" {
+		text = append(quote(append(text, `"approval_id":`...), l.Approval), ',')
+	}
+	text = hex.AppendEncode(append(text, `"body_hash":"`...), l.Body[:])
+	text = l.Time.UTC().AppendFormat(append(text, `","time":"`...), TimeLayout)
+	text = quote(append(text, `","type":`...), string(l.Type))
+	if l.Withheld != (Hash{}) {
+		text = append(hex.AppendEncode(append(text, `,"withheld_hash":"`...), l.Withheld[:]), '"')
+	}
+	return sha256.Sum256(append(text, '}'))
+}
+
+func quote(dst []byte, text string) []byte {
+	// The only error is invalid UTF-8, which is written as U+FFFD all the same.
+	dst, _ = jsontext.AppendQuote(dst, text)
+	return dst
+}

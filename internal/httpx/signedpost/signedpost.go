@@ -1,0 +1,111 @@
+// Package signedpost makes signed requests, as Standard Webhooks defines them, to the
+// URLs that the operator has put in the config. Its errors hold no URL, since
+// one may carry a secret.
+package signedpost
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+)
+
+// LeastKey is the length in bytes below which a key can be guessed.
+const LeastKey = 16
+
+// CheckSecret says what is wrong with a signing secret whose key must have at
+// least that many bytes, if anything is.
+func CheckSecret(secret string, least int) error {
+	if key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_")); err != nil || len(key) < least {
+		return fmt.Errorf("must be whsec_ and at least %d bytes in base64; put whsec_ before the output of `openssl rand -base64 32`", LeastKey)
+	}
+	return nil
+}
+
+// Endpoint is where messages go, and the secret that signs them.
+type Endpoint struct{ URL, Secret string }
+
+// Message is the envelope of every body.
+type Message[T any] struct {
+	// ID is the same each time that the message is sent.
+	ID        string    `json:"-"`
+	Type      string    `json:"type"`
+	Timestamp time.Time `json:"timestamp"`
+	Data      T         `json:"data"`
+}
+
+// Request returns the message as a signed POST.
+func (m Message[T]) Request(ctx context.Context, to Endpoint) (*http.Request, error) {
+	body, err := json.Marshal(&m, jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return nil, err
+	}
+	signer, err := standardwebhooks.NewWebhook(to.Secret)
+	if err != nil {
+		return nil, errors.New("the signing secret cannot be used")
+	}
+	// The receiver compares this with its own clock, so it is not the store's.
+	sent := time.Now()
+	signature, err := signer.Sign(m.ID, sent, body)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(body))
+	if err != nil {
+		return nil, errors.New("the URL cannot be used")
+	}
+	request.Header = http.Header{
+		"Content-Type":      {"application/json"},
+		"User-Agent":        {"argseal"},
+		"Webhook-Id":        {m.ID},
+		"Webhook-Timestamp": {strconv.FormatInt(sent.Unix(), 10)},
+		"Webhook-Signature": {signature},
+	}
+	return request, nil
+}
+
+// Repeatable lets net/http send a request again at once if a kept connection
+// turns out to be closed. It is for messages that are harmless twice.
+func Repeatable(request *http.Request) *http.Request {
+	// With no value, the header is not sent.
+	request.Header["Idempotency-Key"] = nil
+	return request
+}
+
+// NewClient returns a client that follows no redirect, which would take a
+// signed body to where the operator never sent it.
+func NewClient() *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
+			MaxIdleConnsPerHost: 32, IdleConnTimeout: 30 * time.Second, MaxResponseHeaderBytes: 64 << 10,
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+// Do sends a request, and reads at most limit+1 bytes of the answer, so that
+// the caller can tell one that is too long.
+func Do(client *http.Client, request *http.Request, limit int64) (status int, body []byte, err error) {
+	answer, err := client.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	if err != nil {
+		return 0, nil, err
+	}
+	defer answer.Body.Close()
+	body, err = io.ReadAll(io.LimitReader(answer.Body, limit+1))
+	return answer.StatusCode, body, err
+}

@@ -1,0 +1,92 @@
+// Package overload bounds the work that a process takes on, so that overload is
+// answered quickly and in bounded memory.
+package overload
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+)
+
+// Limits are the sizes of a [Gate].
+type Limits struct {
+	// Working requests run at once, and Queued more wait up to Patience for their turn.
+	Working, Queued int
+	Patience        time.Duration
+	// Parked requests, such as held polls, wait for a person and do no work.
+	Parked int
+}
+
+// Gate admits requests.
+type Gate struct {
+	limits         Limits
+	working        chan struct{}
+	queued, parked atomic.Int64
+}
+
+// NewGate returns an empty gate.
+func NewGate(limits Limits) *Gate {
+	return &Gate{limits: limits, working: make(chan struct{}, limits.Working)}
+}
+
+type ticketKey struct{}
+
+type ticket struct {
+	gate   *Gate
+	parked atomic.Bool
+}
+
+// Enter admits one request, or reports false. The request runs under the
+// returned context, and calls leave when it ends.
+func (g *Gate) Enter(ctx context.Context) (admitted context.Context, leave func(), ok bool) {
+	select {
+	case g.working <- struct{}{}:
+	default:
+		if !g.queue(ctx) {
+			return nil, nil, false
+		}
+	}
+	t := &ticket{gate: g}
+	return context.WithValue(ctx, ticketKey{}, t), t.leave, true
+}
+
+func (g *Gate) queue(ctx context.Context) bool {
+	defer g.queued.Add(-1)
+	if g.queued.Add(1) > int64(g.limits.Queued) {
+		return false
+	}
+	select {
+	case g.working <- struct{}{}:
+		return true
+	case <-time.After(g.limits.Patience):
+	case <-ctx.Done():
+	}
+	return false
+}
+
+func (t *ticket) leave() {
+	if t.parked.Swap(true) {
+		t.gate.parked.Add(-1)
+	} else {
+		<-t.gate.working
+	}
+}
+
+// Park gives the request's place to another, because it is about to wait. It
+// reports false if too many are waiting; the request should then answer now.
+func Park(ctx context.Context) bool {
+	t, gated := ctx.Value(ticketKey{}).(*ticket)
+	if !gated || t.parked.Load() {
+		return true
+	}
+	if t.gate.parked.Add(1) > int64(t.gate.limits.Parked) {
+		t.gate.parked.Add(-1)
+		return false
+	}
+	if t.parked.Swap(true) {
+		t.gate.parked.Add(-1)
+	} else {
+		<-t.gate.working
+	}
+	return true
+}

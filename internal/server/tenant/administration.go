@@ -1,0 +1,23 @@
+package tenant
+
+import (
+	"context"
+
+	"github.com/argseal/argseal/internal/admin"
+	"github.com/argseal/argseal/internal/admin/adminapi"
+	"github.com/argseal/argseal/internal/web/console"
+)
+
+func (t *Tenant) mountAdministration(context.Context) error {
+	t.Admin = admin.New(admin.Parts{
+		Config: t.Config, Service: t.Service, Master: t.Master, Audit: t.Audit, Dispatcher: t.Dispatcher,
+		People: t.People, Devices: t.Devices, Policy: t.Policy, Cards: t.Cards,
+	})
+	if len(t.Config.AdminTokens) > 0 {
+		adminapi.Mount(t.mux, t.Admin, t.Log)
+	}
+	if len(t.Config.Admins) > 0 {
+		console.Mount(t.mux, console.Parts{Site: t.Site, Admin: t.Admin, Upstream: t.Upstream})
+	}
+	return nil
+}

@@ -1,0 +1,14 @@
+package tenant
+
+import (
+	"context"
+
+	"github.com/argseal/argseal/internal/agent/api"
+	"github.com/argseal/argseal/internal/agent/voice"
+)
+
+func (t *Tenant) mountAPI(context.Context) error {
+	(&api.Server{Config: t.Config, Service: t.Service, Auth: t.Auth, Mint: t.Mint}).Mount(t.mux, t.Log)
+	(&voice.Server{Config: t.Config, Service: t.Service, Policy: t.Policy, Log: t.Log}).Mount(t.mux, t.Jobs)
+	return nil
+}

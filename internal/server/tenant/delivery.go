@@ -1,0 +1,24 @@
+package tenant
+
+import (
+	"context"
+
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/httpx/outbound"
+	"github.com/argseal/argseal/push/dispatch"
+)
+
+func (t *Tenant) prepareDelivery(faults *config.Faults) {
+	t.Outbound = outbound.New(outbound.Options{Allow: t.Config.Outbound.Allow, Loopback: t.Config.OnLoopback()})
+	t.Dispatcher = dispatch.New(t.Config, t.Catalogs, t.Outbound, faults)
+	t.parts.Router = t.Dispatcher
+}
+
+func (t *Tenant) mountDelivery(context.Context) error {
+	t.Dispatcher.Attach(dispatch.Parts{Service: t.Service, Users: t.parts.Users, Master: t.Master, Log: t.Log}, t.Jobs)
+	t.Dispatcher.Mount(t.mux)
+	return nil
+}
+
+// Warnings returns what an operator should know of a config that has no faults.
+func Warnings(cfg *config.Config) []string { return dispatch.Warnings(cfg) }

@@ -1,0 +1,27 @@
+package tenant
+
+import (
+	"context"
+
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/user/devices"
+	"github.com/argseal/argseal/internal/web"
+	"github.com/argseal/argseal/internal/web/site"
+)
+
+func (t *Tenant) preparePages(faults *config.Faults) {
+	t.Site = &site.Site{Config: t.Config, Catalogs: t.Catalogs, Log: t.Log}
+	if file := t.Config.Site.LogoFile; file != "" {
+		var err error
+		if t.Site.Logo, err = site.ReadLogo(string(file)); err != nil {
+			faults.Add(t.Config.Pos.At("pages", "logo_file"), "%v", err)
+		}
+	}
+}
+
+func (t *Tenant) mountPages(context.Context) error {
+	t.Devices = devices.New(devices.Parts{Config: t.Config, Service: t.Service, Master: t.Master, Realm: devices.Inbox, User: t.Users.ByID})
+	t.Site.Mount(t.mux)
+	web.Mount(t.mux, web.Parts{Site: t.Site, Service: t.Service, Devices: t.Devices, Channels: t.Dispatcher, Upstream: t.Upstream})
+	return nil
+}

@@ -1,0 +1,23 @@
+package tenant
+
+import (
+	"context"
+
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/user/directory"
+	"github.com/argseal/argseal/internal/user/scim"
+)
+
+func (t *Tenant) openPeople() {
+	t.Users = directory.New(t.Config, t.Store.Directory(), t.Log)
+	t.parts.Users = t.Users
+}
+
+func (t *Tenant) mountPeople(ctx context.Context) error {
+	// Devices is set by a later mount, before anything can be removed.
+	t.People = directory.NewEditor(t.Users, t.Service, func(c *service.Change) { t.Devices.RevokeInvitation(c) })
+	if t.Config.SCIM != nil {
+		scim.New(t.Config, t.People, t.Log).Mount(t.mux)
+	}
+	return t.Users.RefuseClashes(ctx)
+}

@@ -1,0 +1,51 @@
+package tenant
+
+import (
+	"cmp"
+
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/describe"
+	"github.com/argseal/argseal/internal/approval/policy"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/text/locale"
+)
+
+// Rules are the parts of a tenant that need its config alone.
+type Rules struct {
+	Catalogs *locale.Catalogs
+	Policy   *policy.Policy
+	Cards    *card.Renderer
+}
+
+func (t *Tenant) prepareRules(faults *config.Faults) {
+	t.Catalogs = loadCatalogs(t.Config, faults)
+	t.Policy = policy.New(t.Config, faults)
+	t.Cards = card.NewRenderer(t.Catalogs)
+	t.parts.Policy, t.parts.Cards, t.parts.Describer = t.Policy, t.Cards, describe.New()
+}
+
+func loadCatalogs(cfg *config.Config, faults *config.Faults) *locale.Catalogs {
+	catalogs, found, err := locale.Load(string(cfg.LocalesDir))
+	if err != nil {
+		faults.Add(cfg.Pos.At("locales_dir"), "cannot be read (%v); name a folder of files such as fr.yaml", err)
+	}
+	for _, fault := range found {
+		*faults = append(*faults, config.Fault(fault))
+	}
+	if catalogs, err = catalogs.WithDefault(cmp.Or(cfg.Locale, "en")); err != nil {
+		faults.Add(cfg.Pos.At("locale"), "%v", err)
+	}
+	return catalogs
+}
+
+// LoadRules reads a file for its policy and cards alone. It opens no store.
+func LoadRules(file string) (*config.Config, Rules, error) {
+	cfg, err := config.Load(file)
+	if cfg == nil {
+		return nil, Rules{}, err
+	}
+	faults := config.FaultsOf(err)
+	t := newTenant(cfg, Options{})
+	t.prepareRules(&faults)
+	return cfg, t.Rules, faults.Err()
+}

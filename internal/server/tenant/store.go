@@ -1,0 +1,62 @@
+package tenant
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/redis/go-redis/v9/logging"
+
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/store/redis"
+	"github.com/argseal/argseal/store/sqlite"
+)
+
+// silenceRedisClient stops lines that would break the structured log. Each
+// failure that they tell of also comes back as an error.
+var silenceRedisClient = sync.OnceFunc(logging.Disable)
+
+// OpenStore opens the store that the config names.
+func OpenStore(ctx context.Context, cfg *config.Config, options Options) (store.Store, error) {
+	r := cfg.Redis
+	if r == nil {
+		return sqlite.Open(string(cfg.DataDir), sqlite.Options{Issuer: cfg.Issuer, Clock: options.Clock, Log: options.Log})
+	}
+	secure, err := redisTLS(r)
+	if err != nil {
+		return nil, err
+	}
+	silenceRedisClient()
+	return redis.Open(ctx, redis.Options{
+		URL: string(r.URL), Addresses: r.Addresses, SentinelMaster: r.SentinelMaster, SentinelPassword: string(r.SentinelPassword), TLS: secure,
+		Namespace: r.Namespace, Issuer: cfg.Issuer, Replicas: r.Replicas, AllowLoss: r.AllowLoss, Clock: options.Clock, Log: options.Log,
+	})
+}
+
+func redisTLS(r *config.Redis) (*tls.Config, error) {
+	if r.CAFile == "" && r.CertFile == "" {
+		return nil, nil
+	}
+	secure := &tls.Config{MinVersion: tls.VersionTLS12}
+	if r.CAFile != "" {
+		pem, err := os.ReadFile(string(r.CAFile))
+		if err != nil {
+			return nil, fmt.Errorf("redis.ca_file: %w", err)
+		}
+		if secure.RootCAs = x509.NewCertPool(); !secure.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("redis.ca_file: %s holds no certificate; save it as PEM", r.CAFile)
+		}
+	}
+	if r.CertFile != "" {
+		pair, err := tls.LoadX509KeyPair(string(r.CertFile), string(r.KeyFile))
+		if err != nil {
+			return nil, fmt.Errorf("redis.cert_file and key_file must be a matching pair of PEM files: %w", err)
+		}
+		secure.Certificates = []tls.Certificate{pair}
+	}
+	return secure, nil
+}

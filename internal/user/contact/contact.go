@@ -1,0 +1,200 @@
+// Package contact checks a user's details and gives each its one spelling,
+// whichever source they come from. It opens no store and no connection.
+package contact
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	_ "time/tzdata" // Windows and small containers have no zone files.
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/language"
+
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+// The limits on a user's details, in bytes and in items.
+const (
+	MaxText  = 255
+	maxToken = 4096
+	maxItems = 256
+)
+
+// Problem is one detail that cannot be used.
+type Problem struct {
+	// Field is the detail's key in the config.
+	Field, Value string
+	Err          error
+}
+
+func (p Problem) Error() string { return p.Field + " " + p.Cause() }
+
+// Cause is the problem without the field's name.
+func (p Problem) Cause() string {
+	if p.Value == "" {
+		return p.Err.Error()
+	}
+	return fmt.Sprintf("%.60q %v", p.Value, p.Err)
+}
+
+// Cleaner checks users. It is not safe for concurrent use.
+type Cleaner struct {
+	// Region is where national phone numbers are from, if that is known.
+	Region string
+	// RegionFix tells the reader how to set Region.
+	RegionFix string
+
+	// zones spares reading a zone's rules again for each of many users.
+	zones map[string]bool
+}
+
+// Clean respells a user's details in place, and returns those that it cannot.
+func (c *Cleaner) Clean(u *person.User) (problems []Problem) {
+	check := func(field string, value *string, respell func(string) (string, error)) {
+		text := strings.TrimSpace(*value)
+		err := plain(text, MaxText)
+		if err == nil && text != "" && respell != nil {
+			text, err = respell(text)
+		}
+		if err != nil {
+			problems = append(problems, Problem{field, *value, err})
+			return
+		}
+		*value = text
+	}
+	if strings.TrimSpace(u.ID) == "" {
+		problems = append(problems, Problem{"id", "", errors.New("is required; give it a value")})
+	}
+	// A name may have been wrapped in its cell.
+	if strings.ContainsAny(u.Name, "\r\n\t\u00a0") {
+		u.Name = strings.Join(strings.Fields(u.Name), " ")
+	}
+	check("id", &u.ID, id)
+	check("name", &u.Name, nil)
+	check("email", &u.Email, email)
+	check("phone", &u.Phone, c.phone)
+	check("slack", &u.Slack, nil)
+	check("locale", &u.Locale, locale)
+	check("time_zone", &u.TimeZone, c.zone)
+	check("subject", &u.Subject, nil)
+	return slices.Concat(problems,
+		list("fcm_tokens", u.FCMTokens, maxToken), channels(u.Channels), list("groups", u.Groups, MaxText))
+}
+
+// Salvage is Clean for a source with nobody at hand to mend a detail: it drops
+// an unusable one and returns its name. Policy and sign-in rest on the id, the
+// subject, the groups and the tokens, so a problem there is an error.
+func (c *Cleaner) Salvage(u *person.User) (dropped []string, err error) {
+	optional := map[string]*string{
+		"name": &u.Name, "email": &u.Email, "phone": &u.Phone, "slack": &u.Slack, "locale": &u.Locale, "time_zone": &u.TimeZone,
+	}
+	for _, problem := range c.Clean(u) {
+		switch field := optional[problem.Field]; {
+		case field != nil:
+			*field = ""
+		case problem.Field == "channels":
+			u.Channels = nil
+		default:
+			return nil, problem
+		}
+		dropped = append(dropped, problem.Field)
+	}
+	return dropped, nil
+}
+
+func plain(text string, limit int) error {
+	switch {
+	case len(text) > limit:
+		return fmt.Errorf("is over the limit of %d bytes; shorten it", limit)
+	case !utf8.ValidString(text):
+		return errors.New("is not valid UTF-8; save it as UTF-8")
+	case strings.ContainsFunc(text, misleading):
+		return errors.New("holds a control character; remove it")
+	}
+	return nil
+}
+
+// misleading reports the characters that steer a terminal or reorder text.
+func misleading(r rune) bool {
+	return unicode.IsControl(r) || r >= '\u202a' && r <= '\u202e' || r >= '\u2066' && r <= '\u2069'
+}
+
+func list(field string, items []string, limit int) []Problem {
+	if len(items) > maxItems {
+		return []Problem{{field, "", fmt.Errorf("has more than %d items; keep the ones that are used", maxItems)}}
+	}
+	for _, item := range items {
+		if err := plain(item, limit); err != nil {
+			return []Problem{{field, "", fmt.Errorf("has an item that %w", err)}}
+		}
+	}
+	return nil
+}
+
+// channels respells the names in place. One that is misspelt would be ignored
+// when prompts are routed, and nobody would learn why.
+func channels(names []string) []Problem {
+	if problems := list("channels", names, MaxText); problems != nil {
+		return problems
+	}
+	for i, typed := range names {
+		name := person.ChannelName(typed)
+		if !slices.Contains(person.ChannelNames(), name) {
+			return []Problem{{"channels", typed, fmt.Errorf("is not a channel; write one of %s", strings.Join(person.ChannelNames(), ", "))}}
+		}
+		names[i] = name
+	}
+	return nil
+}
+
+func id(text string) (string, error) {
+	if text[0] == '{' {
+		return "", errors.New("starts with {, so a login hint would be read as JSON; choose another id")
+	}
+	if strings.HasPrefix(text, person.AdminPrefix) {
+		return "", fmt.Errorf("starts with %s, which is kept for the console's admins; choose another id", person.AdminPrefix)
+	}
+	return text, nil
+}
+
+func email(text string) (string, error) {
+	local, domain, _ := strings.Cut(text, "@")
+	if local == "" || domain == "" || strings.Contains(domain, "@") || strings.ContainsAny(text, " \u00a0<>,;:\"()") {
+		return "", errors.New("is not an e-mail address; write one address, like user@example.com")
+	}
+	return text, nil
+}
+
+func (c *Cleaner) phone(text string) (string, error) {
+	number, err := Phone(text, c.Region)
+	if errors.Is(err, ErrNoRegion) {
+		return "", fmt.Errorf("%w; write it like +12025550123, or %s", err, c.RegionFix)
+	}
+	return number, err
+}
+
+func locale(text string) (string, error) {
+	tag, err := language.Parse(text)
+	if err != nil {
+		return "", errors.New("is not a language tag; write it like en or pt-BR")
+	}
+	return tag.String(), nil
+}
+
+func (c *Cleaner) zone(text string) (string, error) {
+	if c.zones[text] {
+		return text, nil
+	}
+	if _, err := time.LoadLocation(text); err != nil || text == "Local" {
+		return "", errors.New("is not a time zone; write an IANA name like Europe/Paris")
+	}
+	if c.zones == nil {
+		c.zones = map[string]bool{}
+	}
+	c.zones[text] = true
+	return text, nil
+}

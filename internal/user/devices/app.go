@@ -1,0 +1,172 @@
+package devices
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base64"
+	"strings"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+// AppEnrolment is what a native app sends to enrol its key.
+type AppEnrolment struct {
+	// Invitation is the invitation's URL, or its last segment.
+	Invitation string `json:"invitation"`
+	Name       string `json:"name"`
+	PublicKey  string `json:"public_key"`
+	// Verifies is the app's claim that every use of the key checks its holder.
+	Verifies  bool   `json:"user_verification"`
+	FCMToken  string `json:"fcm_token"`
+	Signature string `json:"signature"`
+}
+
+// App is an enrolled native app.
+type App struct {
+	Account
+	Device *person.Device
+}
+
+// appToken lets an app read cards without using its key, each use of which may
+// ask for a finger or a face. It signs nothing.
+type appToken struct {
+	User   string `json:"user"`
+	Device string `json:"device"`
+}
+
+// EnrolApp spends an invitation on an app's key, and returns the app's token.
+func (r *Registry) EnrolApp(ctx context.Context, e *AppEnrolment) (app App, token string, err error) {
+	secret := strings.TrimSpace(e.Invitation[strings.LastIndex(e.Invitation, "/")+1:])
+	if app.Account, err = r.Invitee(ctx, secret); err != nil {
+		return App{}, "", err
+	}
+	app.Device = &person.Device{Kind: person.DeviceKey, Verifies: e.Verifies, FCMToken: e.FCMToken}
+	if app.Device.Name, err = cleanName(e.Name, "App"); err != nil {
+		return App{}, "", err
+	}
+	if app.Device.PublicKey, err = parsePublicKey(e.PublicKey); err != nil {
+		return App{}, "", err
+	}
+	if err := checkFCMToken(e.FCMToken); err != nil {
+		return App{}, "", err
+	}
+	if _, err := verify(app.Device, []byte("argseal-enrol-v1\n"+r.parts.Config.Issuer+"\n"+secret), e.Signature); err != nil {
+		return App{}, "", err
+	}
+	if err := r.enrol(ctx, secret, app.User, app.Device); err != nil {
+		return App{}, "", err
+	}
+	token, err = seal(r, "app token", appToken{app.User.ID, app.Device.ID})
+	return app, token, err
+}
+
+// App returns the app to which a token was given, while it is still enrolled.
+func (r *Registry) App(ctx context.Context, token string) (App, error) {
+	unknown := refusal.New(refusal.Unauthorized, "the device token is missing or wrong, or its device or user was removed; send it as a Bearer token, or enrol again")
+	t, ok := unseal[appToken](r, "app token", token)
+	if !ok {
+		return App{}, unknown
+	}
+	account, err := r.Account(ctx, t.User)
+	if err != nil {
+		return App{}, orRefuse(err, unknown)
+	}
+	device := account.Profile.Device(t.Device)
+	if device == nil {
+		return App{}, unknown
+	}
+	return App{account, device}, nil
+}
+
+// AppProof checks an app's signature over a decision on a card, and spends the
+// nonce. Anything but an approval may come unsigned, so that refusing is never
+// the harder thing to do.
+func (r *Registry) AppProof(ctx context.Context, app App, a *approval.Approval, decision approval.Decision, nonce, signature string) (*approval.Proof, error) {
+	proof := &approval.Proof{User: app.User.ID, Device: app.Device.ID}
+	if signature == "" && decision != approval.Approve {
+		return proof, nil
+	}
+	value, err := verify(app.Device, r.statement(a, decision, nonce), signature)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.spendNonce(ctx, nonce, decisionSubject(a)); err != nil {
+		return nil, err
+	}
+	proof.Verified = app.Device.Verifies
+	proof.Signature = &approval.Signature{Kind: string(person.DeviceKey), Nonce: nonce, PublicKey: encode(app.Device.PublicKey), Value: encode(value)}
+	return proof, nil
+}
+
+// SetFCMToken replaces where an app's prompts go. An empty token stops them.
+func (r *Registry) SetFCMToken(ctx context.Context, app App, token string) error {
+	if err := checkFCMToken(token); err != nil || token == app.Device.FCMToken {
+		return err
+	}
+	return r.edit(ctx, app.User.ID, func(c *service.Change, profile *person.Profile) error {
+		device := profile.Device(app.Device.ID)
+		if device == nil {
+			return noSuchDevice()
+		}
+		device.FCMToken = token
+		reachable(profile, token)
+		r.record(c, ProfileChanged, event.Body{Actor: "user", Reason: "the app's FCM token changed", Device: service.DeviceFacts(device)})
+		return nil
+	})
+}
+
+func checkFCMToken(token string) error {
+	const longest = 4096
+	if len(token) > longest || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return refusal.New(refusal.InvalidRequest, "fcm_token must be up to %d printable ASCII characters with no space; send it as Firebase gave it", longest)
+	}
+	return nil
+}
+
+// anyBase64 reads either alphabet, padded or wrapped, as the platforms' own encoders write it.
+func anyBase64(text string) ([]byte, error) {
+	return base64.RawURLEncoding.DecodeString(strings.NewReplacer("+", "-", "/", "_", "=", "").Replace(text))
+}
+
+// parsePublicKey returns a P-256 key as PKIX DER. Android exports that form,
+// and iOS an uncompressed point.
+func parsePublicKey(text string) ([]byte, error) {
+	wrong := refusal.New(refusal.InvalidRequest, "public_key is not a P-256 key; send base64url of its SubjectPublicKeyInfo, or of its 65-byte uncompressed point")
+	data, err := anyBase64(text)
+	if err != nil {
+		return nil, wrong
+	}
+	key, err := ecdsa.ParseUncompressedPublicKey(elliptic.P256(), data)
+	if err != nil {
+		key = parsePKIX(data)
+	}
+	if key == nil {
+		return nil, wrong
+	}
+	return x509.MarshalPKIXPublicKey(key)
+}
+
+func parsePKIX(der []byte) *ecdsa.PublicKey {
+	parsed, err := x509.ParsePKIXPublicKey(der)
+	if key, ok := parsed.(*ecdsa.PublicKey); err == nil && ok && key.Curve == elliptic.P256() {
+		return key
+	}
+	return nil
+}
+
+// verify returns the bytes of a signature, if the device's key made it over statement.
+func verify(device *person.Device, statement []byte, signature string) ([]byte, error) {
+	digest := sha256.Sum256(statement)
+	value, err := anyBase64(signature)
+	if key := parsePKIX(device.PublicKey); err != nil || key == nil || !ecdsa.VerifyASN1(key, digest[:], value) {
+		return nil, refusal.New(refusal.DeviceRefused, "signature is not this key's over the statement; send base64url of an ASN.1 ECDSA signature with SHA-256")
+	}
+	return value, nil
+}

@@ -1,0 +1,95 @@
+package devices
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+// Limits that keep a profile small: it is read at every step of an approval.
+const (
+	MaxDevices    = 20
+	MaxNameLength = 64
+)
+
+// cleanName returns a device's name as one line. It goes into notices, so it
+// may not hide or reorder the text around it.
+func cleanName(name, fallback string) (string, error) {
+	name = strings.Join(strings.Fields(name), " ")
+	hides := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
+	switch {
+	case name == "":
+		return fallback, nil
+	case !utf8.ValidString(name) || utf8.RuneCountInString(name) > MaxNameLength || strings.ContainsFunc(name, hides):
+		return "", refusal.New(refusal.InvalidRequest, "name must be plain text of up to %d characters; shorten or retype it", MaxNameLength)
+	}
+	return name, nil
+}
+
+// enrol spends an invitation and adds the key, in one step. It fills in the
+// device's id and time.
+func (r *Registry) enrol(ctx context.Context, secret string, user *person.User, device *person.Device) error {
+	device.ID = strings.ToLower(rand.Text())
+	return r.edit(ctx, user.ID, func(c *service.Change, profile *person.Profile) error {
+		stored, err := r.invitations.Get(c)
+		switch {
+		case err != nil:
+			return err
+		case !stored.admits(secret, Account{user, profile}, c.Now()):
+			return badInvitation()
+		case len(profile.Devices) >= MaxDevices:
+			return tooManyDevices()
+		case slices.ContainsFunc(profile.Devices, func(d person.Device) bool { return bytes.Equal(d.PublicKey, device.PublicKey) }):
+			return refusal.New(refusal.Conflict, "this key is already enrolled; make a new key, or remove the old device first")
+		}
+		r.invitations.Delete(c)
+		device.Enrolled = c.Now()
+		profile.Devices = append(profile.Devices, *device)
+		reachable(profile, device.FCMToken)
+		r.record(c, Enrolled, event.Body{Actor: "user", Reason: "invited by " + stored.Actor, Device: service.DeviceFacts(device)})
+		r.announce(c, service.DeviceAdded, user, device.Name)
+		return nil
+	})
+}
+
+// reachable forgets that a vendor once reported an address dead.
+func reachable(profile *person.Profile, address string) {
+	profile.Unreachable = slices.DeleteFunc(profile.Unreachable, func(dead string) bool { return dead == address })
+}
+
+func tooManyDevices() error {
+	return refusal.New(refusal.Conflict, "this user has the limit of %d devices; remove one first", MaxDevices)
+}
+
+func noSuchDevice() error {
+	return refusal.New(refusal.NotFound, "the user has no device with that id; it may have been removed already")
+}
+
+// Remove takes a key away, also from a user who is disabled or gone. Its
+// sessions, push subscriptions and invitation end with it. actor is as in an event.
+func (r *Registry) Remove(ctx context.Context, userID, deviceID, actor string) error {
+	user, err := r.parts.User(ctx, userID)
+	if err != nil && refusal.From(err) == nil {
+		return err
+	}
+	return r.edit(ctx, userID, func(c *service.Change, profile *person.Profile) error {
+		device := profile.Device(deviceID)
+		if device == nil {
+			return noSuchDevice()
+		}
+		r.record(c, Removed, event.Body{Actor: actor, Device: service.DeviceFacts(device)})
+		r.announce(c, service.DeviceRemoved, user, device.Name)
+		profile.Devices = slices.DeleteFunc(profile.Devices, func(d person.Device) bool { return d.ID == deviceID })
+		profile.Subscriptions = slices.DeleteFunc(profile.Subscriptions, func(s person.Subscription) bool { return s.Device == deviceID })
+		return nil
+	})
+}

@@ -1,0 +1,181 @@
+// Package devices keeps the keys that people have enrolled, and checks their
+// use: invitations, passkeys, native apps' keys and browser sessions. It knows
+// no HTTP. It says whose key signed what; only the service says what that is
+// good for.
+package devices
+
+import (
+	"context"
+	"encoding/base64"
+	"net/url"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records/codec"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+// The events of this package.
+const (
+	Invited        event.Type = "device.invited"
+	Enrolled       event.Type = "device.enrolled"
+	Removed        event.Type = "device.removed"
+	SessionStarted event.Type = "session.started"
+	SessionRefused event.Type = "session.refused"
+	SessionEnded   event.Type = "session.ended"
+	ProfileChanged event.Type = "profile.changed"
+)
+
+// Realm is one population of key holders, and the first segment of the path of
+// its pages. A key, invitation or session of one realm is nothing in another.
+type Realm string
+
+// Inbox is the realm of the people who approve.
+const Inbox Realm = "inbox"
+
+// Parts are what a registry is made of.
+type Parts struct {
+	Config  *config.Config
+	Service *service.Service
+	Master  *masterkey.Key
+	Realm   Realm
+	// User finds a member of the realm by id. If there is none, the error is a refusal.
+	User func(ctx context.Context, id string) (*person.User, error)
+}
+
+// Registry holds the keys of one realm.
+type Registry struct {
+	parts       Parts
+	profiles    service.Note[person.Profile]
+	invitations service.Note[invitation]
+}
+
+// New returns a registry. It does no I/O.
+func New(parts Parts) *Registry {
+	r := &Registry{parts: parts, profiles: service.Profile, invitations: service.Note[invitation]("invitation").For(string(parts.Realm))}
+	if parts.Realm != Inbox {
+		r.profiles = service.Profile.For(string(parts.Realm))
+	}
+	return r
+}
+
+// Realm returns the realm whose keys these are.
+func (r *Registry) Realm() Realm { return r.parts.Realm }
+
+// Account is an enabled user and what they have set up.
+type Account struct {
+	User    *person.User
+	Profile *person.Profile
+}
+
+func disabled(id string) error {
+	return refusal.New(refusal.Forbidden, "the user %q is disabled; enable them first", id)
+}
+
+// Account returns a user's account, or a refusal if they are unknown or disabled.
+func (r *Registry) Account(ctx context.Context, id string) (Account, error) {
+	user, err := r.parts.User(ctx, id)
+	if err != nil {
+		return Account{}, err
+	}
+	profile, err := r.profiles.Read(ctx, r.parts.Service, user.ID)
+	if err != nil {
+		return Account{}, err
+	}
+	if user.Disabled || profile.Disabled {
+		return Account{}, disabled(id)
+	}
+	return Account{user, profile}, nil
+}
+
+// List returns a user's keys, oldest first, also for a disabled user.
+func (r *Registry) List(ctx context.Context, user string) ([]person.Device, error) {
+	profile, err := r.profiles.Read(ctx, r.parts.Service, user)
+	if err != nil {
+		return nil, err
+	}
+	return profile.Devices, nil
+}
+
+// edit changes a user's profile atomically.
+func (r *Registry) edit(ctx context.Context, user string, change func(*service.Change, *person.Profile) error) error {
+	return r.parts.Service.Change(ctx, user, func(c *service.Change) error {
+		profile, err := r.profiles.Get(c)
+		if err != nil {
+			return err
+		}
+		if err := change(c, profile); err != nil {
+			return err
+		}
+		r.profiles.Put(c, profile, time.Time{})
+		return nil
+	})
+}
+
+func (r *Registry) record(c *service.Change, kind event.Type, body event.Body) {
+	if r.parts.Realm != Inbox {
+		body.Details = map[string]string{"realm": string(r.parts.Realm)}
+	}
+	c.Record(kind, body)
+}
+
+// announce tells the user on their channels. Only those who approve have any.
+func (r *Registry) announce(c *service.Change, kind service.NoticeKind, user *person.User, device string) {
+	if r.parts.Realm == Inbox && user != nil {
+		c.Announce(service.Notice{Kind: kind, User: *user, Device: device})
+	}
+}
+
+// purpose keeps each kind of secret apart, also between realms, and between
+// tenants that share a master key.
+func (r *Registry) purpose(kind string) string {
+	return kind + " " + string(r.parts.Realm) + " " + r.parts.Config.Issuer
+}
+
+func (r *Registry) url(segments ...string) string {
+	path, _ := url.JoinPath("/"+string(r.parts.Realm), segments...)
+	return r.parts.Config.URL(path)
+}
+
+func encode(data []byte) string { return base64.RawURLEncoding.EncodeToString(data) }
+
+// decode reads only the one spelling that encode writes, so that a secret
+// cannot be used twice by being respelled.
+func decode(text string) (data []byte, ok bool) {
+	data, err := base64.RawURLEncoding.DecodeString(text)
+	return data, err == nil && encode(data) == text
+}
+
+func seal[T any](r *Registry, kind string, value T) (string, error) {
+	plain, err := codec.Encode(&value)
+	if err != nil {
+		return "", err
+	}
+	return encode(r.parts.Master.Seal(r.purpose(kind), plain)), nil
+}
+
+func unseal[T any](r *Registry, kind, text string) (value *T, ok bool) {
+	sealed, ok := decode(text)
+	if !ok {
+		return nil, false
+	}
+	plain, err := r.parts.Master.Open(r.purpose(kind), sealed)
+	if err != nil {
+		return nil, false
+	}
+	value, err = codec.Decode[T](plain)
+	return value, err == nil
+}
+
+// orRefuse keeps an outage as it is, and replaces a refusal with one that says
+// nothing of the account.
+func orRefuse(err, instead error) error {
+	if refusal.From(err) != nil {
+		return instead
+	}
+	return err
+}

@@ -1,0 +1,40 @@
+package devices
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+// providerAccount stands among a profile's devices for an account at the upstream
+// provider. It has no key. Its sessions end when it is removed, as a key's do.
+const providerAccount person.DeviceKind = "upstream"
+
+// Vouch starts a session for someone who has just signed in at the named
+// provider. No such session exists in the inbox, where it could approve.
+func (r *Registry) Vouch(ctx context.Context, user, provider string) (session *Session, err error) {
+	if r.parts.Realm == Inbox {
+		return nil, errors.New("a sign-in at the upstream provider cannot open the inbox")
+	}
+	account, err := r.Account(ctx, user)
+	if err != nil {
+		return nil, err
+	}
+	err = r.edit(ctx, user, func(c *service.Change, profile *person.Profile) error {
+		i := slices.IndexFunc(profile.Devices, func(d person.Device) bool { return d.Kind == providerAccount })
+		if i < 0 {
+			i = len(profile.Devices)
+			profile.Devices = append(profile.Devices, person.Device{ID: strings.ToLower(rand.Text()), Kind: providerAccount, Name: provider, Enrolled: c.Now()})
+		}
+		session = newSession(account, &profile.Devices[i], c.Now())
+		r.record(c, SessionStarted, event.Body{Device: service.DeviceFacts(session.Device)})
+		return nil
+	})
+	return session, err
+}

@@ -1,0 +1,87 @@
+package directory
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/argseal/argseal/internal/user/contact"
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+const maxHint = 2048
+
+// query holds each reading of a hint. A user fits it by fitting any of them.
+// At most one besides ID is set, and the zero query fits nobody.
+type query struct {
+	ID string `json:"id,omitzero"`
+	// Email is in lower case, and Phone in E.164.
+	Email   string `json:"email,omitzero"`
+	Phone   string `json:"phone,omitzero"`
+	Subject string `json:"subject,omitzero"`
+	// typed is set for a plain hint, which a provider may know as a user name.
+	typed bool
+}
+
+func (q query) fits(u *person.User) bool {
+	return u.ID == q.ID ||
+		q.Email != "" && strings.ToLower(u.Email) == q.Email ||
+		q.Phone != "" && u.Phone == q.Phone ||
+		q.Subject != "" && u.Subject == q.Subject
+}
+
+func (q query) key() Key {
+	switch {
+	case q.Email != "":
+		return EmailKey(q.Email)
+	case q.Phone != "":
+		return phoneKey(q.Phone)
+	case q.Subject != "":
+		return subjectKey(q.Subject)
+	}
+	return ""
+}
+
+func (d *Directory) parse(hint string) query {
+	hint = strings.TrimSpace(hint)
+	switch {
+	case hint == "" || len(hint) > maxHint:
+		return query{}
+	case strings.HasPrefix(hint, "{"):
+		return d.parseIdentifier(hint)
+	case strings.Contains(hint, "@"):
+		return query{ID: hint, Email: strings.ToLower(hint), typed: true}
+	}
+	return query{ID: hint, Phone: contact.PhoneHint(hint, d.region), typed: true}
+}
+
+// parseIdentifier reads the iss_sub subject identifier of RFC 9493. A subject
+// means something only under its own issuer.
+func (d *Directory) parseIdentifier(hint string) query {
+	var identifier struct {
+		Format  string `json:"format"`
+		Issuer  string `json:"iss"`
+		Subject string `json:"sub"`
+	}
+	if json.Unmarshal([]byte(hint), &identifier) != nil || identifier.Format != "iss_sub" {
+		return query{}
+	}
+	switch issuer := strings.TrimSuffix(identifier.Issuer, "/"); {
+	case issuer == d.issuer:
+		return query{ID: identifier.Subject}
+	case d.upstream != nil && issuer == strings.TrimSuffix(d.upstream.Issuer, "/"):
+		return query{Subject: identifier.Subject}
+	}
+	return query{}
+}
+
+// Fold returns one spelling for all the hints that would find the same user.
+func (d *Directory) Fold(hint string) string {
+	q := d.parse(hint)
+	// An id in a subject identifier folds as it does by itself.
+	if q.key() == "" && q.ID != "" && q.ID[0] != '{' {
+		q = d.parse(q.ID)
+	}
+	return cmp.Or(string(q.key()), q.ID, hint)
+}

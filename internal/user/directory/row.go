@@ -1,0 +1,102 @@
+package directory
+
+import (
+	"bytes"
+	"compress/flate"
+	"encoding/gob"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+// Row is one user of an import. It changes only the fields that it has.
+type Row struct {
+	Line int
+	User person.User
+	Has  Fields
+}
+
+// Fields is a set of a user's details.
+type Fields uint16
+
+// The details that a row can have. One with no HasID brings only a proposed
+// id, which gives way to that of a user who already has the row's address.
+const (
+	HasID Fields = 1 << iota
+	HasName
+	HasEmail
+	HasPhone
+	HasSlack
+	HasFCMTokens
+	HasLocale
+	HasTimeZone
+	HasChannels
+	HasSubject
+	HasGroups
+	HasDisabled
+)
+
+// over returns the user that the row makes of an existing one.
+func (r *Row) over(user person.User) person.User {
+	take(r.Has&HasName, &user.Name, r.User.Name)
+	take(r.Has&HasEmail, &user.Email, r.User.Email)
+	take(r.Has&HasPhone, &user.Phone, r.User.Phone)
+	take(r.Has&HasSlack, &user.Slack, r.User.Slack)
+	take(r.Has&HasFCMTokens, &user.FCMTokens, r.User.FCMTokens)
+	take(r.Has&HasLocale, &user.Locale, r.User.Locale)
+	take(r.Has&HasTimeZone, &user.TimeZone, r.User.TimeZone)
+	take(r.Has&HasChannels, &user.Channels, r.User.Channels)
+	take(r.Has&HasSubject, &user.Subject, r.User.Subject)
+	take(r.Has&HasGroups, &user.Groups, r.User.Groups)
+	take(r.Has&HasDisabled, &user.Disabled, r.User.Disabled)
+	return user
+}
+
+func take[T any](has Fields, field *T, value T) {
+	if has != 0 {
+		*field = value
+	}
+}
+
+// BadRow is why one line cannot be imported.
+type BadRow struct {
+	Line    int
+	Problem string
+}
+
+func (b *BadRow) Error() string { return fmt.Sprintf("line %d: %s", b.Line, b.Problem) }
+
+// packed is a batch of checked rows that waits for the rest to be checked.
+// Compressed, a million fit in memory, and no personal data goes to a
+// temporary file.
+type packed []byte
+
+func pack(rows []Row) (packed, error) {
+	var out bytes.Buffer
+	squeezer, err := flate.NewWriter(&out, flate.BestSpeed)
+	if err != nil {
+		return nil, err
+	}
+	if err := gob.NewEncoder(squeezer).Encode(rows); err != nil {
+		return nil, err
+	}
+	err = squeezer.Close()
+	return bytes.Clone(out.Bytes()), err
+}
+
+// unpack returns the rows in the order of their ids, in which a store reads and
+// writes them fastest.
+func unpack(batches []packed) ([]Row, error) {
+	all := make([]Row, 0, len(batches)*batchRows)
+	for _, batch := range batches {
+		var rows []Row
+		if err := gob.NewDecoder(flate.NewReader(bytes.NewReader(batch))).Decode(&rows); err != nil {
+			return nil, err
+		}
+		all = append(all, rows...)
+	}
+	slices.SortFunc(all, func(a, b Row) int { return strings.Compare(a.User.ID, b.User.ID) })
+	return all, nil
+}

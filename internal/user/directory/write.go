@@ -1,0 +1,104 @@
+package directory
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/store"
+)
+
+// edit is a user before and after. old is nil for a new user.
+type edit struct{ old, next *Record }
+
+func (e edit) refusal() error {
+	if e.old != nil && e.old.Source != e.next.Source {
+		return clash(e.old)
+	}
+	return nil
+}
+
+// write records and announces what changes, stores it, and cancels what
+// deactivated users have open.
+func (e *Editor) write(ctx context.Context, actor string, edits []edit) (err error) {
+	entries := make([]store.Entry, len(edits))
+	for i, edit := range edits {
+		if entries[i], err = edit.next.entry(); err != nil {
+			return err
+		}
+	}
+	updates := slices.DeleteFunc(slices.Clone(edits), func(edit edit) bool { return edit.old == nil })
+	if err := together(updates, func(edit edit) error { return e.announce(ctx, actor, edit) }); err != nil {
+		return err
+	}
+	if err := e.stored.Put(ctx, entries...); err != nil {
+		return err
+	}
+	deactivated := slices.DeleteFunc(updates, func(edit edit) bool { return !edit.next.User.Disabled })
+	return together(deactivated, func(edit edit) error {
+		return e.service.CancelAll(ctx, edit.next.User.ID, actor, "the user was deactivated")
+	})
+}
+
+// together runs many changes at once, so that they share the store's commits.
+func together(edits []edit, do func(edit) error) error {
+	var group errgroup.Group
+	group.SetLimit(256)
+	for _, edit := range edits {
+		group.Go(func() error { return do(edit) })
+	}
+	return group.Wait()
+}
+
+func (e *Editor) announce(ctx context.Context, actor string, edit edit) error {
+	old, next := &edit.old.User, &edit.next.User
+	fields, moved := changedFields(old, next)
+	if fields == "" {
+		return nil
+	}
+	details := map[string]string{"source": string(edit.next.Source), "fields": fields}
+	if old.Disabled != next.Disabled {
+		details["disabled"] = strconv.FormatBool(next.Disabled)
+	}
+	return e.service.Change(ctx, old.ID, func(c *service.Change) error {
+		c.Record(UserUpdated, event.Body{Actor: actor, Details: details})
+		if moved {
+			c.Announce(service.Notice{Kind: service.AddressChanged, User: *old})
+		}
+		return nil
+	})
+}
+
+// changedFields names what differs, and reports whether that moves where
+// prompts go or who can sign in as the user.
+func changedFields(old, next *person.User) (names string, moved bool) {
+	var changed []string
+	for _, field := range []struct {
+		name          string
+		same, address bool
+	}{
+		{"name", old.Name == next.Name, false},
+		{"email", old.Email == next.Email, !strings.EqualFold(old.Email, next.Email)},
+		{"phone", old.Phone == next.Phone, true},
+		{"slack", old.Slack == next.Slack, true},
+		{"fcm_tokens", slices.Equal(old.FCMTokens, next.FCMTokens), true},
+		{"subject", old.Subject == next.Subject, true},
+		{"locale", old.Locale == next.Locale, false},
+		{"time_zone", old.TimeZone == next.TimeZone, false},
+		{"channels", slices.Equal(old.Channels, next.Channels), false},
+		{"groups", slices.Equal(old.Groups, next.Groups), false},
+		{"disabled", old.Disabled == next.Disabled, false},
+	} {
+		if !field.same {
+			changed = append(changed, field.name)
+			moved = moved || field.address
+		}
+	}
+	return strings.Join(changed, " "), moved
+}

@@ -1,0 +1,103 @@
+package scim
+
+import (
+	"net/http"
+
+	"github.com/argseal/argseal/internal/httpx"
+)
+
+func only[T any](build func() T) httpx.Handler {
+	return func(w http.ResponseWriter, _ *http.Request) error { return answer(w, http.StatusOK, build()) }
+}
+
+func listOf[T any](build func() T) httpx.Handler {
+	return func(w http.ResponseWriter, _ *http.Request) error { return answerPage(w, 1, 1, build()) }
+}
+
+// described is what the resources of discovery have in common.
+type described struct {
+	Schemas []string `json:"schemas"`
+	ID      string   `json:"id,omitzero"`
+	Name    string   `json:"name,omitzero"`
+	Meta    meta     `json:"meta"`
+}
+
+func (s *Server) describe(kind, route, id, name string) described {
+	return described{[]string{coreSchema + kind}, id, name, meta{Type: kind, Location: s.config.URL(base + route + id)}}
+}
+
+type feature struct {
+	Supported     bool `json:"supported"`
+	MaxResults    int  `json:"maxResults,omitzero"`
+	MaxOperations *int `json:"maxOperations,omitzero"`
+	MaxPayload    *int `json:"maxPayloadSize,omitzero"`
+}
+
+// features is RFC 7643, section 5.
+func (s *Server) features(w http.ResponseWriter, _ *http.Request) error {
+	return answer(w, http.StatusOK, struct {
+		described
+		Patch          feature             `json:"patch"`
+		Bulk           feature             `json:"bulk"`
+		Filter         feature             `json:"filter"`
+		ChangePassword feature             `json:"changePassword"`
+		Sort           feature             `json:"sort"`
+		ETag           feature             `json:"etag"`
+		Schemes        []map[string]string `json:"authenticationSchemes"`
+	}{
+		described: s.describe("ServiceProviderConfig", "/ServiceProviderConfig", "", ""),
+		Patch:     feature{Supported: true},
+		Bulk:      feature{MaxOperations: new(0), MaxPayload: new(0)},
+		Filter:    feature{Supported: true, MaxResults: maxResults},
+		Schemes:   []map[string]string{{"type": "oauthbearertoken", "name": "Bearer token", "description": "The scim.token of the config."}},
+	})
+}
+
+// resourceType is RFC 7643, section 6.
+type resourceType struct {
+	described
+	Endpoint string `json:"endpoint"`
+	Schema   string `json:"schema"`
+}
+
+func (s *Server) userType() resourceType {
+	return resourceType{s.describe("ResourceType", "/ResourceTypes/", "User", "User"), "/Users", userSchema}
+}
+
+// schema is RFC 7643, section 7.
+type schema struct {
+	described
+	Attributes []definition `json:"attributes"`
+}
+
+type definition struct {
+	Name       string       `json:"name"`
+	Type       string       `json:"type"`
+	Multi      bool         `json:"multiValued"`
+	Required   bool         `json:"required"`
+	CaseExact  bool         `json:"caseExact"`
+	Mutability string       `json:"mutability"`
+	Returned   string       `json:"returned"`
+	Uniqueness string       `json:"uniqueness"`
+	Parts      []definition `json:"subAttributes,omitempty"`
+}
+
+func define(kind string, names ...string) (definitions []definition) {
+	for _, name := range names {
+		definitions = append(definitions, definition{Name: name, Type: kind, Mutability: "readWrite", Returned: "default", Uniqueness: "none"})
+	}
+	return definitions
+}
+
+func (s *Server) schema() schema {
+	all := append(define("string", "userName", "displayName", "locale", "preferredLanguage", "timezone"), define("boolean", "active")...)
+	all[0].Required, all[0].Uniqueness = true, "server"
+	for _, d := range define("complex", "name", "emails", "phoneNumbers", "roles") {
+		d.Parts = define("string", "formatted", "givenName", "familyName")
+		if d.Multi = d.Name != "name"; d.Multi {
+			d.Parts = append(define("string", "value", "type", "display"), define("boolean", "primary")...)
+		}
+		all = append(all, d)
+	}
+	return schema{s.describe("Schema", "/Schemas/", userSchema, "User"), all}
+}

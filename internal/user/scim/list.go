@@ -1,0 +1,144 @@
+package scim
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/argseal/argseal/internal/user/directory"
+)
+
+const maxResults = 500
+
+type page[T any] struct {
+	Schemas   []string `json:"schemas"`
+	Total     int      `json:"totalResults"`
+	Start     int      `json:"startIndex"`
+	Count     int      `json:"itemsPerPage"`
+	Resources []T      `json:"Resources"`
+}
+
+func answerPage[T any](w http.ResponseWriter, total, start int, resources ...T) error {
+	return answer(w, http.StatusOK, page[T]{[]string{messageSchema + "ListResponse"}, total, start, len(resources), resources})
+}
+
+// noGroups is an empty list, since Okta's test of a connection asks for groups.
+func noGroups(w http.ResponseWriter, _ *http.Request) error { return answerPage[resource](w, 0, 1) }
+
+// list is RFC 7644, section 3.4.2. Users come in the order of their ids.
+func (s *Server) list(w http.ResponseWriter, r *http.Request) error {
+	terms, err := parseFilter(r.URL.Query().Get("filter"))
+	if err != nil {
+		return err
+	}
+	start, err := number(r, "startIndex", 1)
+	if err != nil {
+		return err
+	}
+	count, err := number(r, "count", 100)
+	if err != nil {
+		return err
+	}
+	start, count = max(start, 1), min(count, maxResults)
+	total, shown := 0, []*resource{}
+	for record, err := range s.candidates(r.Context(), terms) {
+		if err != nil {
+			return err
+		}
+		if record.Source != directory.SCIM {
+			continue
+		}
+		user, err := s.resourceOf(record)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(terms, func(t term) bool { return !t.holds(user) }) {
+			continue
+		}
+		if total++; total >= start && len(shown) < count {
+			shown = append(shown, user)
+		}
+	}
+	return answerPage(w, total, start, shown...)
+}
+
+func number(r *http.Request, parameter string, fallback int) (int, error) {
+	text := r.URL.Query().Get(parameter)
+	if text == "" {
+		return fallback, nil
+	}
+	value, err := strconv.Atoi(text)
+	if err != nil {
+		return 0, invalidf("invalidValue", "%s must be a whole number", parameter)
+	}
+	return value, nil
+}
+
+// candidates uses an index for the filters by which providers match accounts.
+func (s *Server) candidates(ctx context.Context, terms []term) iter.Seq2[*directory.Record, error] {
+	for _, t := range terms {
+		key, indexed := map[string]func(string) directory.Key{"username": directory.UserNameKey, "externalid": directory.ExternalIDKey}[t.attribute]
+		if !indexed {
+			continue
+		}
+		return func(yield func(*directory.Record, error) bool) {
+			found, err := s.people.Find(ctx, key(t.value))
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, record := range found {
+				if !yield(record, nil) {
+					return
+				}
+			}
+		}
+	}
+	return s.people.All(ctx, "")
+}
+
+// term is one comparison. A filter is terms that must all hold.
+type term struct {
+	path
+	value string
+}
+
+func parseFilter(filter string) (terms []term, err error) {
+	if len(filter) > maxFilter {
+		return nil, invalidf("invalidFilter", "the filter is over the limit of %d bytes", maxFilter)
+	}
+	for rest := strings.TrimSpace(filter); rest != ""; {
+		match := comparison.FindStringSubmatch(rest)
+		if match == nil || match[5] == "" && (match[2] == "" || match[4] != "") {
+			return nil, invalidf("invalidFilter", `only eq, joined by and, is supported; write it like userName eq "user@example.com"`)
+		}
+		t := term{pathOf(match), literal(match[5])}
+		if match[5] == "" {
+			t = term{path{attribute: t.attribute, sub: t.where}, t.is}
+		}
+		var known attributes
+		if t.attribute != "id" && t.attribute != "active" && known.text(t.path) == nil && known.items(t.path) == nil {
+			return nil, invalidf("invalidFilter", "%.60q is not an attribute that is kept; filter on userName or externalId", match[1])
+		}
+		terms, rest = append(terms, t), rest[len(match[0]):]
+	}
+	return terms, nil
+}
+
+func (t term) holds(user *resource) bool {
+	switch t.attribute {
+	case "id":
+		return user.ID == t.value
+	case "externalid":
+		return user.ExternalID == t.value
+	case "active":
+		return strings.EqualFold(t.value, strconv.FormatBool(bool(*user.Active)))
+	}
+	if items := user.items(t.path); items != nil {
+		return slices.ContainsFunc(*items, func(i item) bool { return t.selects(i) && i.has(t.sub, t.value) })
+	}
+	return strings.EqualFold(*user.text(t.path), t.value)
+}

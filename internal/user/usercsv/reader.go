@@ -1,0 +1,152 @@
+// Package usercsv reads users from CSV as directories and spreadsheets export
+// it. It reads a row at a time, and knows nothing of who exists already.
+package usercsv
+
+import (
+	"bufio"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/argseal/argseal/internal/user/contact"
+	"github.com/argseal/argseal/internal/user/directory"
+)
+
+// Options settle what a file cannot say for itself.
+type Options struct {
+	// Region is where phone numbers with no country code are from.
+	Region string
+	// Encoding is that of a file with no byte order mark, if it is not UTF-8.
+	Encoding string
+	// Columns maps fields to headers. An empty header leaves the field out.
+	Columns map[string]string
+}
+
+// Reader reads one file.
+type Reader struct {
+	// Guessed is the first line that was not UTF-8 and was read as Windows-1252, or 0.
+	Guessed int
+
+	header  *header
+	limit   *rowLimit
+	csv     *csv.Reader
+	cleaner contact.Cleaner
+}
+
+// NewReader finds the file's encoding, separator and header.
+func NewReader(file io.Reader, options Options) (*Reader, error) {
+	const headSize = 64 << 10
+	decoded, err := decode(file, options.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	text := bufio.NewReaderSize(decoded, headSize)
+	if mark, _ := text.Peek(len(byteOrderMark)); string(mark) == byteOrderMark {
+		_, _ = text.Discard(len(mark))
+	}
+	head, err := text.Peek(headSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	r := &Reader{limit: &rowLimit{Reader: text}, cleaner: contact.Cleaner{Region: options.Region, RegionFix: "name the country with --region, like --region US"}}
+	if r.header, err = findHeader(head, options.Columns); err != nil {
+		return nil, err
+	}
+	_, _ = text.Discard(r.header.offset)
+	r.csv = newCSV(r.limit, r.header.separator)
+	r.csv.ReuseRecord = true
+	_, err = r.csv.Read()
+	return r, err
+}
+
+// Columns says which header each field is read from, and lists the headers that are ignored.
+func (r *Reader) Columns() (used, ignored []string) {
+	for i, title := range r.header.cells {
+		var fields []string
+		for field, column := range r.header.columns {
+			if column == i {
+				fields = append(fields, fmt.Sprintf("%s from %.60q", field, title))
+			}
+		}
+		slices.Sort(fields)
+		if used = append(used, fields...); len(fields) == 0 && title != "" {
+			ignored = append(ignored, fmt.Sprintf("%.60q", title))
+		}
+	}
+	return used, ignored
+}
+
+// Rows yields each user, and a [directory.BadRow] for each problem.
+func (r *Reader) Rows() iter.Seq2[directory.Row, error] {
+	return func(yield func(directory.Row, error) bool) {
+		for last := r.header.line + 1; ; {
+			cells, err := r.csv.Read()
+			r.limit.used = 0
+			if broken, ok := errors.AsType[*csv.ParseError](err); ok {
+				last = r.header.line + broken.Line
+				if yield(directory.Row{}, &directory.BadRow{Line: r.header.line + broken.StartLine, Problem: strayQuote}) {
+					continue
+				}
+				return
+			}
+			if errors.Is(err, errLongRow) {
+				err = &directory.BadRow{Line: last + 1, Problem: err.Error()}
+			}
+			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(directory.Row{}, err)
+				}
+				return
+			}
+			line, _ := r.csv.FieldPos(0)
+			if last = r.header.line + line; !r.emit(last, cells, yield) {
+				return
+			}
+		}
+	}
+}
+
+const strayQuote = `a quote is stray or never closed; put the whole cell in quotes, and write each quote inside it as ""`
+
+func (r *Reader) emit(line int, cells []string, yield func(directory.Row, error) bool) bool {
+	filled := 0
+	for i, cell := range cells {
+		if r.Guessed == 0 && !utf8.ValidString(cell) {
+			r.Guessed = line
+		}
+		if cells[i] = repair(cell); cells[i] != "" {
+			filled++
+		}
+	}
+	// Joined exports repeat the header, and text from a chat ends in a fence.
+	if filled == 0 || filled == 1 && cells[0] == "```" || slices.EqualFunc(cells, r.header.cells, strings.EqualFold) {
+		return true
+	}
+	if problem := r.header.misfit(cells, filled); problem != "" {
+		return yield(directory.Row{}, &directory.BadRow{Line: line, Problem: problem})
+	}
+	row, problems := r.row(cells)
+	for _, problem := range problems {
+		if !yield(directory.Row{}, &directory.BadRow{Line: line, Problem: problem.Error()}) {
+			return false
+		}
+	}
+	row.Line = line
+	return len(problems) > 0 || yield(row, nil)
+}
+
+// misfit says why cells are no row under the header, or returns "".
+func (h *header) misfit(cells []string, filled int) string {
+	if len(cells) > len(h.cells) && strings.Join(cells[len(h.cells):], "") != "" {
+		return fmt.Sprintf("the row has %d cells but the header has %d; put quotes around a value that holds %q", len(cells), len(h.cells), h.separator)
+	}
+	if first := cells[0]; strings.HasPrefix(first, "#") || filled == 1 && strings.Contains(first, " ") || strings.EqualFold(strings.TrimSuffix(first, ":"), "total") {
+		return fmt.Sprintf("%.60q looks like a note or a total, not a user; remove the row", first)
+	}
+	return ""
+}

@@ -1,0 +1,152 @@
+package usercsv
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+func readAll(text string, options Options) (users []person.User, problems string) {
+	reader, err := NewReader(strings.NewReader(text), options)
+	if err != nil {
+		return nil, err.Error()
+	}
+	for row, err := range reader.Rows() {
+		if err != nil {
+			problems += err.Error() + "\n"
+		} else {
+			users = append(users, row.User)
+		}
+	}
+	return users, problems
+}
+
+func wantUsers(t *testing.T, name, text string, options Options, want ...person.User) {
+	t.Helper()
+	if got, problems := readAll(text, options); problems != "" || !reflect.DeepEqual(got, want) {
+		t.Errorf("%s:\n got %+v %s\nwant %+v", name, got, problems, want)
+	}
+}
+
+func encoded(t *testing.T, as encoding.Encoding, text string) string {
+	t.Helper()
+	out, err := as.NewEncoder().String(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return out
+}
+
+func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
+	data, err := os.ReadFile("testdata/users.csv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	clean := strings.ReplaceAll(string(data), "\r", "")
+	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	separated := func(by string) string { return with(", ", ", ", ",", by) }
+	header, _, _ := strings.Cut(clean, "\n")
+	for name, text := range map[string]string{
+		"clean":            clean,
+		"byte order mark":  "\ufeff" + with("id,", `"id",`),
+		"CRLF":             with("\n", "\r\n"),
+		"CR":               with("\n", "\r"),
+		"no last newline":  strings.TrimSpace(clean),
+		"semicolons":       separated(";"),
+		"bars":             separated("|"),
+		"sep line":         "sep=;\r\n" + separated(";"),
+		"padding":          separated(", "),
+		"Excel Unicode":    encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), separated("\t")),
+		"unmarked UTF-16":  encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
+		"UTF-32":           encoded(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), clean),
+		"Windows-1252":     encoded(t, charmap.Windows1252, clean),
+		"title rows":       "Staff list, \"draft\",,\nEmail\n,,,\n\n" + clean,
+		"empty rows":       with("\n", "\n,,,,,\n\n"),
+		"spare columns":    with("\n", ",,\n"),
+		"repeated header":  with("u12", header+"\nu12"),
+		"header spellings": with(header, "User ID, Full Name ,E-mail,Mobile phone,GROUPS,Disabled?"),
+		"guarded numbers":  with("+12025550123", `"=""+12025550123"""`, "+44", "'+44"),
+		"fenced":           "```csv\n" + clean + "```\n",
+		"NULL":             with(",,", ",NULL,"),
+		"yes and no":       with("false", "No", "true", "YES"),
+	} {
+		wantUsers(t, name, text, Options{},
+			person.User{ID: "u10", Name: "Sample Üser", Email: "first@example.com", Phone: "+12025550123", Groups: []string{"finance"}},
+			person.User{ID: "u11", Name: "Sample, Second", Email: "second.sample@example.com", Phone: "+442079460958"},
+			person.User{ID: "u12", Name: "Sample Thrée", Email: "third@example.com", Groups: []string{"support"}, Disabled: true})
+	}
+}
+
+func TestExportsOfDirectories(t *testing.T) {
+	for name, c := range map[string]struct{ text, id string }{
+		"Okta": {"User Id,Status,Username,First name,Last name,Primary email,Secondary email,Primary phone,Mobile phone\n" +
+			"00u1,SUSPENDED,login@example.com,Sample,User,User@example.com,other@example.com,202 555 0100 x1,(202) 555-0123\n", "00u1"},
+		"Entra": {"userPrincipalName,displayName,surname,mail,givenName,id,telephoneNumber,mobilePhone,accountEnabled\n" +
+			"login@example.com,Sample User,U,User@example.com,S,0a1b,,+1 2025550123,False\n", "0a1b"},
+		"Entra's template": {"version:v1.0\nName [displayName] Required,User name [userPrincipalName] Required,Block sign in (Yes/No) [accountEnabled] Required,Email [mail],Mobile phone [mobile]\n" +
+			"Sample User,login@example.com,Yes,User@example.com,202-555-0123\n", "login@example.com"},
+		"Google Workspace": {"First Name [Required],Last Name [Required],Email Address [Required],Password [Required],Status [READ ONLY],Recovery Email,Work Phone,Mobile Phone,Employee ID\n" +
+			"Sample,User,User@example.com,****,Suspended,other@example.com,,2025550123,\n", "user@example.com"},
+		"PowerShell": {"#TYPE Selected.ADUser\n\"SamAccountName\",\"Name\",\"EmailAddress\",\"MobilePhone\",\"Enabled\"\n" +
+			"\"suser\",\"Sample User\",\"User@example.com\",\"12025550123.0\",\"False\"\n", "suser"},
+		"a data frame": {"id,name,email,phone,active\n1001.0,Sample User,User@example.com,2025550123.0,0.0\n", "1001"},
+		"German Excel": {"Vorname;Name;E-Mail-Adresse;Handy;Active\nSample;User;User@example.com;+1 202 555 0123;FALSCH\n", "user@example.com"},
+	} {
+		wantUsers(t, name, c.text, Options{Region: "US"},
+			person.User{ID: c.id, Name: "Sample User", Email: "User@example.com", Phone: "+12025550123", Disabled: true})
+	}
+}
+
+func TestOptionsSettleWhatAFileCannot(t *testing.T) {
+	wantUsers(t, "encoding", encoded(t, charmap.Windows1251, "id,name\n1,Образец\n"), Options{Encoding: "windows-1251"}, person.User{ID: "1", Name: "Образец"})
+	wantUsers(t, "columns", "id,Staff number,status\n1,s1,gold\n", Options{Columns: map[string]string{"id": "staff number", "status": ""}}, person.User{ID: "s1"})
+}
+
+func TestProblemsNameTheLineAndTheCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                                      "no header row",
+		"u1,user@example.com\n":                 "no header row",
+		"PK\x03\x04":                            "workbook",
+		"id,email,E-mail\n":                     "line 1: two columns could be the email",
+		"Title\n\nid,phone\n1,\n2,1.2E+10\n":    `line 5: phone "1.2E+10" is in scientific notation`,
+		"id\n1.23457E+11\n":                     `line 2: id "1.23457E+11" is in scientific notation`,
+		"id,phone\r\n1,202 555 0123\r\n":        "line 2: phone \"202 555 0123\" has no country code; write it like +12025550123, or name the country with --region",
+		"id,name,email\n1,\"A\nB\",\n2,,nope\n": "line 4: email",
+		"id,name\n1,Sample, User\n":             "line 2: the row has 3 cells but the header has 2",
+		"id,name\n1,\"Sample\n2,Other\n":        "line 2: a quote is stray or never closed",
+		"id,name\n,Sample\n":                    "line 2: id is required",
+		"name,email\nSample,\n":                 "line 2: email is required",
+		"id,name\n1,a\nTotal,1\n":               "line 3: \"Total\" looks like a note",
+		"id,status\n1,gold\n":                   "line 2: status \"gold\" is not known",
+		"id,name\n1,\x1b[2J\n":                  `line 2: name "\x1b[2J" holds a control character`,
+		"id\n1\n" + strings.Repeat("x", 3<<20):  "line 3: the row is over the limit",
+	} {
+		if _, problems := readAll(text, Options{}); !strings.Contains(problems, want) {
+			t.Errorf("%.60q:\n got %.300s\nwant %s", text, problems, want)
+		}
+	}
+}
+
+func FuzzReader(f *testing.F) {
+	f.Add("id,name,email,phone\nu1,\"A, B\",a@example.com,+12025550123\n")
+	f.Add("\xff\xfei\x00d\x00\n\x001\x00")
+	f.Add("title\rE-mail;Status\r=\"a@b\";Active")
+	f.Fuzz(func(t *testing.T, text string) {
+		users, _ := readAll(text, Options{Region: "US"})
+		for _, user := range users {
+			if shown := fmt.Sprint(user); user.ID == "" || !utf8.ValidString(shown) || strings.ContainsAny(shown, "\x00\x1b\r\n") {
+				t.Errorf("accepted %q", shown)
+			}
+		}
+	})
+}

@@ -1,0 +1,112 @@
+package console
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/argseal/argseal/internal/admin"
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/web/signin"
+	"github.com/argseal/argseal/internal/web/site"
+)
+
+// visit is a request from an admin or auditor, with the way to answer it.
+type visit struct {
+	*signin.Visit
+	w    http.ResponseWriter
+	from *server
+	by   admin.Actor
+	// refused is why the visit's action failed. The page that is drawn next says so.
+	refused *refusal.Error
+}
+
+type handler func(*visit) error
+
+// serve shows a refusal in its own words, which are written for an operator.
+func (s *server) serve(w http.ResponseWriter, signedIn *signin.Visit, h handler) error {
+	by, err := s.Admin.BySession(signedIn.Session)
+	if err != nil {
+		return err
+	}
+	v := &visit{Visit: signedIn, w: w, from: s, by: by}
+	return v.orShow(h(v), func(v *visit) error { return draw(v, "refused", "That did not work", struct{}{}) })
+}
+
+// orShow returns err, unless it is a refusal, which it shows on a page.
+func (v *visit) orShow(err error, page handler) error {
+	refused := refusal.From(err)
+	if refused == nil {
+		return err
+	}
+	v.refused = refused
+	return page(v)
+}
+
+// settle ends an action: on its page with the refusal, or else at route with
+// the confirmation of that name.
+func (s *server) settle(v *visit, err error, page handler, route, done string) error {
+	if err != nil {
+		return v.orShow(err, page)
+	}
+	separator := "?"
+	if strings.Contains(route, "?") {
+		separator = "&"
+	}
+	return s.Site.Redirect(v.w, route+separator+"done="+done)
+}
+
+var confirmations = map[string]string{
+	"enrolled":  "Your passkey is set up. Use it to sign in from now on.",
+	"cancelled": "The approval is cancelled. Its call can no longer run.",
+	"paused":    "The channel is paused on every node.",
+	"resumed":   "The channel is sending again.",
+	"disabled":  "The user is disabled, and what they had open is cancelled.",
+	"enabled":   "The user is enabled.",
+	"removed":   "The device is removed, and its sessions have ended.",
+}
+
+// view is what every page's template gets.
+type view[T any] struct {
+	format
+	Title, CSRF   string
+	Issuer, Who   string
+	MayChange     bool
+	Done, Problem string
+	Body          T
+}
+
+func draw[T any](v *visit, template, title string, body T) error {
+	page := v.Page(template, title)
+	page.Wide, page.Stylesheet, page.Menu = true, styleRoute, menu(v.URL.Path)
+	shown := view[T]{
+		Title: title, CSRF: page.CSRF, Issuer: v.from.Site.Config.URL(""), Who: card.Visible(v.Session.User.Name), MayChange: v.by.MayChange(),
+		Done: confirmations[v.URL.Query().Get("done")], Body: body,
+	}
+	if v.refused != nil {
+		page.Status, shown.Problem = httpx.Status(v.refused.Code), shown.Sentence(v.refused.Description)
+	}
+	return site.Render(v.w, v.from.pages, page, shown)
+}
+
+func menu(route string) []site.Link {
+	links := []site.Link{
+		{Route: home, Text: "Overview"}, {Route: approvalsRoute, Text: "Approvals"}, {Route: channelsRoute, Text: "Channels"},
+		{Route: usersRoute, Text: "Users"}, {Route: policyRoute, Text: "Policy"}, {Route: eventsRoute, Text: "Events"},
+	}
+	for i, link := range links {
+		links[i].Current = route == link.Route || link.Route != home && strings.HasPrefix(route, link.Route)
+	}
+	return links
+}
+
+// onward returns the address of the next page of a list, or "" if there is none.
+func onward(v *visit, param, next string) string {
+	if next == "" || next == "0" {
+		return ""
+	}
+	query := v.URL.Query()
+	query.Set(param, next)
+	return v.URL.Path + "?" + query.Encode()
+}

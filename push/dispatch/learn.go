@@ -1,0 +1,133 @@
+package dispatch
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/store"
+)
+
+// The events of an address that is given up, and of one that works again.
+const (
+	AddressDropped  event.Type = "address.dropped"
+	AddressRestored event.Type = "address.restored"
+)
+
+const (
+	// maxUnreachable bounds a profile, which every request reads. An address
+	// that falls off the list is tried once more, and comes back.
+	maxUnreachable = 64
+	failuresKept   = 10
+	failuresFor    = 7 * 24 * time.Hour
+	// sameFailureFor keeps an outage from becoming a flood of writes and log lines.
+	sameFailureFor = time.Minute
+)
+
+// Failure is the latest time that a channel failed in one way.
+type Failure struct {
+	Time   time.Time `json:"time"`
+	Reason string    `json:"reason"`
+	Fix    string    `json:"fix,omitzero"`
+}
+
+// failures holds a channel's recent failures, newest first. They are in the
+// store so that every node, and a command, sees those of all.
+const failures service.Note[[]Failure] = "channel_failures"
+
+// journal knows which failures this node has noted lately.
+type journal struct {
+	mu    sync.Mutex
+	since time.Time
+	noted map[string]bool
+}
+
+func (j *journal) first(failure string) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if time.Since(j.since) > sameFailureFor {
+		j.since, j.noted = time.Now(), map[string]bool{}
+	}
+	noted := j.noted[failure]
+	j.noted[failure] = true
+	return !noted
+}
+
+// learn keeps what failures teach. If that fails, the next failure teaches it again.
+func (d *Dispatcher) learn(ctx context.Context, ch *channel, user string, results outcomes) {
+	for _, o := range results {
+		var err error
+		if o.failure != nil && o.failure.Cause == push.DeadAddress && o.to != "" {
+			err = d.drop(ctx, ch, user, o)
+		}
+		if err == nil && o.failure != nil && d.journal.first(ch.name+" "+o.failure.Reason) {
+			d.Log.Warn("a channel failed", "channel", ch.name, "reason", o.failure.Reason, "fix", o.failure.Fix)
+			err = d.note(ctx, ch, o.failure)
+		}
+		if err != nil {
+			d.Log.Warn("could not store a channel's failure", "channel", ch.name, "error", err)
+		}
+	}
+}
+
+func (d *Dispatcher) note(ctx context.Context, ch *channel, f *push.Failure) error {
+	return d.Service.Change(ctx, store.Tenant, func(c *service.Change) error {
+		before, err := failures.For(ch.name).Get(c)
+		if err != nil {
+			return err
+		}
+		others := slices.DeleteFunc(*before, func(old Failure) bool { return old.Reason == f.Reason || c.Now().Sub(old.Time) > failuresFor })
+		recent := append([]Failure{{c.Now(), f.Reason, f.Fix}}, others[:min(len(others), failuresKept-1)]...)
+		failures.For(ch.name).Put(c, &recent, c.Now().Add(failuresFor))
+		return nil
+	})
+}
+
+// drop deletes a subscription, which is ours. Any other address belongs to the
+// user's directory, so it is only marked.
+func (d *Dispatcher) drop(ctx context.Context, ch *channel, user string, dead outcome) error {
+	return d.editProfile(ctx, user, AddressDropped, channelFacts(ch.name, dead.failure.Reason), func(p *person.Profile) bool {
+		if ch.name == config.ChannelWebPush {
+			return remove(&p.Subscriptions, func(s person.Subscription) bool { return subscriptionAddress(s) == dead.to })
+		}
+		if slices.Contains(p.Unreachable, dead.to) {
+			return false
+		}
+		p.Unreachable = append(p.Unreachable[max(len(p.Unreachable)+1-maxUnreachable, 0):], dead.to)
+		return true
+	})
+}
+
+func (d *Dispatcher) restore(ctx context.Context, ch *channel, user, address string) error {
+	return d.editProfile(ctx, user, AddressRestored, channelFacts(ch.name, "it took a test message"), func(p *person.Profile) bool {
+		return remove(&p.Unreachable, func(dead string) bool { return dead == address })
+	})
+}
+
+// editProfile writes the profile, and the event, only if edit changed it.
+func (d *Dispatcher) editProfile(ctx context.Context, user string, kind event.Type, body event.Body, edit func(*person.Profile) (changed bool)) error {
+	return d.Service.Change(ctx, user, func(c *service.Change) error {
+		profile, err := service.Profile.Get(c)
+		if err == nil && edit(profile) {
+			service.Profile.Put(c, profile, time.Time{})
+			c.Record(kind, body)
+		}
+		return err
+	})
+}
+
+func channelFacts(name, reason string) event.Body {
+	return event.Body{Reason: reason, Details: map[string]string{"channel": name}}
+}
+
+func remove[T any](list *[]T, unwanted func(T) bool) (removed bool) {
+	before := len(*list)
+	*list = slices.DeleteFunc(*list, unwanted)
+	return len(*list) < before
+}

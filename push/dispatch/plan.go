@@ -1,0 +1,52 @@
+package dispatch
+
+import (
+	"slices"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/push"
+)
+
+// Plan returns the prompts for a new request, in the order of their steps. A
+// preference narrows the routing, unless that would leave no way to the person.
+func (d *Dispatcher) Plan(r *approval.Request, tool *config.Tool, user *person.User, profile *person.Profile) []approval.Delivery {
+	steps := d.routing
+	if tool != nil && len(tool.Routing) > 0 {
+		steps = tool.Routing
+	}
+	reaches := func(ch *channel) bool { return len(ch.addresses(user, profile)) > 0 }
+	preferred := profile.Channels
+	if len(preferred) == 0 {
+		preferred = user.Channels
+	}
+	if len(preferred) > 0 {
+		wanted := func(ch *channel) bool {
+			return slices.ContainsFunc(preferred, func(typed string) bool { return config.ChannelName(typed) == ch.name }) && reaches(ch)
+		}
+		if plan := d.plan(r, steps, wanted); len(plan) > 0 {
+			return plan
+		}
+	}
+	return d.plan(r, steps, reaches)
+}
+
+// plan gives the time of a step with no usable channel to the next that has one.
+func (d *Dispatcher) plan(r *approval.Request, steps []config.Step, usable func(*channel) bool) []approval.Delivery {
+	var plan []approval.Delivery
+	turn := 0
+	for i, step := range steps {
+		before := len(plan)
+		for _, name := range step.Channels {
+			if ch := d.channels[name]; usable(ch) {
+				due := r.Created.Add(steps[turn].After).UnixMilli()
+				plan = append(plan, approval.Delivery{Channel: name, Step: turn, Due: due, Closes: ch.carries(push.Closed)})
+			}
+		}
+		if len(plan) > before {
+			turn = i + 1
+		}
+	}
+	return plan
+}

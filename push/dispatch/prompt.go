@@ -1,0 +1,97 @@
+package dispatch
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/store"
+)
+
+// prompting is one of an approval's deliveries, as a job finds it.
+type prompting struct {
+	*approval.Approval
+	index int
+	now   time.Time
+}
+
+func (p *prompting) delivery() *approval.Delivery { return &p.Deliveries[p.index] }
+
+// load returns nil if the approval has passed its retention.
+func (d *Dispatcher) load(ctx context.Context, id, delivery string) (*prompting, error) {
+	a, now, err := d.Service.GetForJob(ctx, id)
+	if err != nil && !refusal.Is(err, refusal.NotFound) {
+		return nil, err
+	}
+	i, err := strconv.Atoi(delivery)
+	if a == nil || err != nil || i < 0 || i >= len(a.Deliveries) {
+		return nil, nil
+	}
+	return &prompting{a, i, now}, nil
+}
+
+// prompt is the job that makes one try of one delivery.
+func (d *Dispatcher) prompt(ctx context.Context, job store.Job) error {
+	p, err := d.load(ctx, job.Subject, job.Detail)
+	if err != nil {
+		return err
+	}
+	if p == nil {
+		return d.Service.Finish(ctx, job)
+	}
+	delivery := p.delivery()
+	// The first step is owed in full, even if one of its prompts was seen at once.
+	needless := !p.Seen.IsZero() && (delivery.Step > 0 || delivery.Attempts > 0)
+	if p.State != approval.Pending || needless || delivery.State != approval.Waiting || delivery.Due != job.Due {
+		return d.Service.RecordAttempt(ctx, job, service.Attempt{State: approval.Skipped})
+	}
+	ch := d.channels[delivery.Channel]
+	addresses, obstacle, err := d.way(ctx, ch, p.Request.User)
+	if err != nil {
+		return err
+	}
+	if addresses = without(addresses, delivery.Reached); len(addresses) == 0 {
+		return d.Service.RecordAttempt(ctx, job, service.Attempt{State: approval.Failed, Reason: obstacle, Reached: delivery.Reached})
+	}
+	results := d.send(ctx, ch, d.promptMessage(p), addresses)
+	if err := ctx.Err(); err != nil {
+		// The server is stopping, which is no failure of the channel.
+		return err
+	}
+	d.learn(ctx, ch, p.Request.User, results)
+	return d.Service.RecordAttempt(ctx, job, results.attempt(delivery))
+}
+
+// way returns where to send a prompt, and what to record if that is nowhere.
+func (d *Dispatcher) way(ctx context.Context, ch *channel, user string) (addresses []string, obstacle string, err error) {
+	if ch == nil {
+		return nil, "the channel is no longer set up", nil
+	}
+	if paused, err := d.paused(ctx, ch.name); paused || err != nil {
+		return nil, "the channel is paused", err
+	}
+	addresses, err = d.whereabouts(ctx, ch, user)
+	return addresses, "the person no longer has an address on this channel", err
+}
+
+// attempt counts a prompt as sent if an address has taken it, and no other is
+// worth a further try.
+func (all outcomes) attempt(delivery *approval.Delivery) service.Attempt {
+	failure := all.pressing()
+	if failure == nil {
+		if delivery.Channel == config.ChannelSlack || delivery.Channel == config.ChannelSMS {
+			return service.Attempt{State: approval.Sent, Ref: all[0].ref}
+		}
+		return service.Attempt{State: approval.Sent}
+	}
+	reached := all.reached(delivery.Reached)
+	if len(reached) > 0 && failure.Cause != push.Passing {
+		return service.Attempt{State: approval.Sent}
+	}
+	return service.Attempt{State: approval.Failed, Reason: failure.Reason, Reached: reached, RetryIn: retryIn(failure, delivery.Attempts+1)}
+}

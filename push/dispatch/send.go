@@ -1,0 +1,144 @@
+package dispatch
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"math/rand/v2"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/push"
+)
+
+const (
+	maxTries          = 20
+	firstWait         = time.Second / 2
+	longestWait       = time.Minute
+	addressesTogether = 8
+)
+
+// outcome is how one try at one address ended.
+type outcome struct {
+	to, ref string
+	failure *push.Failure
+}
+
+type outcomes []outcome
+
+// send tries each of a person's addresses once.
+func (d *Dispatcher) send(ctx context.Context, ch *channel, m *push.Message, addresses []string) outcomes {
+	ctx, stop := context.WithTimeout(ctx, min(ch.Timeout, m.TTL()))
+	defer stop()
+	if len(addresses) == 1 {
+		return outcomes{d.try(ctx, ch, *m, addresses[0])}
+	}
+	all := make(outcomes, len(addresses))
+	var sending errgroup.Group
+	sending.SetLimit(addressesTogether)
+	for i, to := range addresses {
+		sending.Go(func() error {
+			all[i] = d.try(ctx, ch, *m, to)
+			return nil
+		})
+	}
+	_ = sending.Wait() // Failures are in the outcomes.
+	return all
+}
+
+func (d *Dispatcher) try(ctx context.Context, ch *channel, m push.Message, to string) (o outcome) {
+	// An SDK that panics on an odd answer fails this try, not the server.
+	defer func() {
+		if recover() != nil {
+			d.Log.Error("a channel crashed", "channel", ch.name, "stack", string(debug.Stack()))
+			o.failure = &push.Failure{Cause: push.Refused, Reason: "the vendor's library crashed", Fix: "report this, with the stack in the server's log"}
+		}
+	}()
+	var err error
+	m.To, o.to = to, to
+	if o.ref, err = ch.sender.Send(ctx, &m); err != nil {
+		o.failure = failureOf(err)
+	}
+	return o
+}
+
+// failureOf takes any error but a channel's own for the store's.
+func failureOf(err error) *push.Failure {
+	if failure, ok := errors.AsType[*push.Failure](err); ok {
+		return failure
+	}
+	return &push.Failure{Reason: "the store could not be reached", Fix: "check the store"}
+}
+
+// pressing returns the failure that decides what happens next: one that may
+// pass, with the longest wait, before any other. It is nil if there is none.
+func (all outcomes) pressing() (worst *push.Failure) {
+	for _, o := range all {
+		f := o.failure
+		if f != nil && (worst == nil || f.Cause == push.Passing && (worst.Cause != push.Passing || f.RetryAfter > worst.RetryAfter)) {
+			worst = f
+		}
+	}
+	return worst
+}
+
+// retryIn is the wait after that many tries, or zero if there is to be no
+// other. Jitter keeps the prompts of one outage from coming back together.
+func retryIn(f *push.Failure, tries int) time.Duration {
+	if f == nil || f.Cause != push.Passing || tries >= maxTries {
+		return 0
+	}
+	wait := min(firstWait<<(tries-1), longestWait)
+	return max(f.RetryAfter, wait/2) + rand.N(wait/2)
+}
+
+// whereabouts returns the addresses of a user as they are now.
+func (d *Dispatcher) whereabouts(ctx context.Context, ch *channel, id string) ([]string, error) {
+	if ch.name == config.ChannelWebhook {
+		return []string{id}, nil
+	}
+	user, err := d.Users.ByID(ctx, id)
+	if refusal.From(err) != nil {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return d.addressesOf(ctx, ch, user)
+}
+
+func (d *Dispatcher) addressesOf(ctx context.Context, ch *channel, user *person.User) ([]string, error) {
+	profile, err := service.Profile.Read(ctx, d.Service, user.ID)
+	if err != nil {
+		return nil, err
+	}
+	return ch.addresses(user, profile), nil
+}
+
+// digestOf names an address where the address itself may not be kept.
+func digestOf(address string) string {
+	sum := sha256.Sum256([]byte(address))
+	return base64.RawURLEncoding.EncodeToString(sum[:9])
+}
+
+func without(addresses, reached []string) []string {
+	return slices.DeleteFunc(addresses, func(to string) bool { return len(reached) > 0 && slices.Contains(reached, digestOf(to)) })
+}
+
+// reached adds the addresses that took the message to those that did before.
+func (all outcomes) reached(before []string) []string {
+	reached := slices.Clone(before)
+	for _, o := range all {
+		if o.failure == nil {
+			reached = append(reached, digestOf(o.to))
+		}
+	}
+	return reached
+}

@@ -1,0 +1,115 @@
+package slack
+
+import (
+	"slices"
+	"strings"
+
+	sdk "github.com/slack-go/slack"
+
+	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/plaintext"
+)
+
+// Slack counts characters. These count bytes, which is never more lenient.
+const (
+	maxSection       = 3000
+	maxField         = 2000
+	maxLabel         = 75
+	fieldsPerSection = 10
+	// A longer card would be folded behind "show more", with the buttons in view.
+	maxLines, maxCard = 30, 4000
+)
+
+// The action ids of the buttons.
+const (
+	actionApprove = "approve"
+	actionDeny    = "deny"
+	actionOpen    = "open"
+)
+
+// fallback is what notifications show. Slack formats it, so it holds no argument.
+func fallback(m *push.Message) string {
+	return strings.TrimSpace(m.Words.Subject + "\n" + m.Words.Body + "\n" + m.URL)
+}
+
+// text is shown as it is: it cannot mention, link, format or become an emoji.
+func text(content string, limit int) *sdk.TextBlockObject {
+	return &sdk.TextBlockObject{Type: sdk.PlainTextType, Text: plaintext.Clip(content, limit), Emoji: new(false)}
+}
+
+func section(content string) sdk.Block {
+	return sdk.NewSectionBlock(text(content, maxSection), nil, nil)
+}
+
+// oneLine keeps a value from passing off its later lines as further fields.
+// The card has already marked where they break.
+func oneLine(value string) string { return strings.ReplaceAll(value, "\n", " ") }
+
+func field(line push.Line) string { return oneLine(line.Label) + "\n" + oneLine(line.Value) }
+
+// OffersButtons reports whether a prompt is sent with Approve and Deny.
+func (c *Channel) OffersButtons(m *push.Message) bool {
+	return c.config.Buttons && m.Kind == push.Prompt && m.TapSuffices && !m.Card.Partial && fits(&m.Card)
+}
+
+func fits(card *push.Card) bool {
+	size := 0
+	for _, line := range card.Lines {
+		length := len(field(line))
+		if size += length; length > maxField {
+			return false
+		}
+	}
+	return len(card.Lines) <= maxLines && size <= maxCard && len(oneLine(card.Title)) <= maxSection && len(warnings(card)) <= maxSection
+}
+
+func warnings(card *push.Card) string { return "⚠ " + strings.Join(card.Warnings, "\n⚠ ") }
+
+func (c *Channel) blocks(m *push.Message) []sdk.Block {
+	blocks := []sdk.Block{section(m.Words.Subject)}
+	if m.Approval == "" {
+		return append(blocks, section(m.Words.Body))
+	}
+	blocks = append(append(blocks, cardBlocks(m)...), section(m.Words.Body))
+	button := func(action, value, label string) *sdk.ButtonBlockElement {
+		return sdk.NewButtonBlockElement(action, value, text(label, maxLabel))
+	}
+	var buttons []sdk.BlockElement
+	if c.OffersButtons(m) {
+		subject := m.Approval + " " + m.Card.Digest
+		buttons = append(buttons,
+			button(actionApprove, subject, m.Words.Approve).WithStyle(sdk.StylePrimary),
+			button(actionDeny, subject, m.Words.Deny).WithStyle(sdk.StyleDanger))
+	}
+	buttons = append(buttons, button(actionOpen, "", m.Words.Open).WithURL(m.URL))
+	return append(blocks, sdk.NewActionBlock("decision", buttons...))
+}
+
+func cardBlocks(m *push.Message) []sdk.Block {
+	const maxHeader = 150
+	card := &m.Card
+	title := section(oneLine(card.Title))
+	if len(oneLine(card.Title)) <= maxHeader {
+		title = sdk.NewHeaderBlock(text(oneLine(card.Title), maxHeader))
+	}
+	blocks := []sdk.Block{title}
+	if len(card.Warnings) > 0 {
+		blocks = append(blocks, section(warnings(card)))
+	}
+	if fits(card) {
+		for lines := range slices.Chunk(card.Lines, fieldsPerSection) {
+			fields := make([]*sdk.TextBlockObject, len(lines))
+			for i, line := range lines {
+				fields[i] = text(field(line), maxField)
+			}
+			blocks = append(blocks, sdk.NewSectionBlock(nil, fields, nil))
+		}
+	}
+	if card.Partial || !fits(card) {
+		blocks = append(blocks, section(m.Words.More))
+	}
+	if card.BindingMessage != "" {
+		blocks = append(blocks, sdk.NewContextBlock("", text(m.Words.Quote+" “"+oneLine(card.BindingMessage)+"”", maxField)))
+	}
+	return append(blocks, sdk.NewDividerBlock())
+}

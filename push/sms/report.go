@@ -1,0 +1,47 @@
+package sms
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/twilio/twilio-go/client"
+
+	"github.com/argseal/argseal/push"
+)
+
+// Report is what Twilio says has become of a message. With neither Delivered
+// nor Failure, the message is still on its way.
+type Report struct {
+	// Ref is what Send returned for the message.
+	Ref string
+	// To is the number that it was sent to.
+	To        string
+	Delivered bool
+	Failure   *push.Failure
+}
+
+// ReadReport checks and reads a post to a message's StatusURL, which must be
+// given as Twilio was given it. The signature covers no time, so the caller
+// must see to it that a report counts once.
+func (c *Channel) ReadReport(statusURL string, header http.Header, body []byte) (*Report, error) {
+	validator := client.NewRequestValidator(c.config.AuthToken)
+	form, err := url.ParseQuery(string(body))
+	if err != nil || !validator.ValidateBody(statusURL, body, header.Get("X-Twilio-Signature")) {
+		return nil, errors.New("the signature is not Twilio's for this URL and body")
+	}
+	report := &Report{Ref: form.Get("MessageSid"), To: form.Get("To")}
+	switch form.Get("MessageStatus") {
+	case "delivered", "read":
+		report.Delivered = true
+	case "undelivered", "failed":
+		report.Failure = &push.Failure{Cause: push.Refused, Reason: "Twilio reported that the text was not delivered", Fix: "look for the message in the Twilio console's logs"}
+		if code, err := strconv.Atoi(form.Get("ErrorCode")); err == nil {
+			known := lookUp(code, push.Refused)
+			report.Failure = &push.Failure{Cause: known.Cause, Reason: fmt.Sprintf("Twilio reported error %d: %s", code, known.Meaning), Fix: known.Fix}
+		}
+	}
+	return report, nil
+}

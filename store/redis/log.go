@@ -1,0 +1,207 @@
+package redis
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/argseal/argseal/store"
+)
+
+// log is five keys of one slot: the head; the segments' spans, scored by their
+// ends; their trees and their events, by first position; and each segment's
+// first position filed under each of its keys.
+type log struct{ *db }
+
+func (d *db) Log() store.Log { return log{d} }
+
+func (l log) keys() []string {
+	keys := []string{"log", "log_spans", "log_trees", "log_events", "log_keys"}
+	for i, name := range keys {
+		keys[i] = l.key(tenantShard, name)
+	}
+	return keys
+}
+
+// filed pads the position, so that the members under one key sort by it.
+func filed(s store.Segment) []any {
+	members := make([]any, len(s.Keys))
+	position := fmt.Sprintf("%013d", s.First)
+	for i, key := range s.Keys {
+		members[i] = under(key) + position
+	}
+	return members
+}
+
+// Head is what checkpoints are made from, so it gives none that a failover could undo.
+func (l log) Head(ctx context.Context) (head store.Head, err error) {
+	fields, err := send(ctx, l.lanes[tenantShard], func(ctx context.Context, pipe goredis.Pipeliner) *goredis.MapStringStringCmd {
+		return pipe.HGetAll(ctx, l.keys()[0])
+	})
+	if err != nil {
+		return head, err
+	}
+	if size, _ := strconv.ParseInt(fields.Val()["size"], 10, 64); l.confirmedSize.Load() != size && l.lanes[tenantShard].hasReplicas() {
+		if err := l.lanes[tenantShard].confirm(ctx, func(pipe goredis.Pipeliner) { fields = pipe.HGetAll(ctx, l.keys()[0]) }); err != nil {
+			return head, err
+		}
+	}
+	head.Base, _ = strconv.ParseInt(fields.Val()["base"], 10, 64)
+	head.Size, _ = strconv.ParseInt(fields.Val()["size"], 10, 64)
+	if value := fields.Val()["value"]; value != "" {
+		head.Value = []byte(value)
+	}
+	l.confirmedSize.Store(head.Size)
+	return head, nil
+}
+
+// A span is "first token". The token tells a resent append that it was the one.
+// Segments beyond the head mean that the head was edited, and are never overwritten.
+var appendScript = goredis.NewScript(`
+local first, finish, span = ARGV[1], ARGV[2], ARGV[3]
+if (redis.call('HGET', KEYS[1], 'size') or '0') ~= first or redis.call('ZCOUNT', KEYS[2], '(' .. first, '+inf') > 0 then
+  return redis.call('ZSCORE', KEYS[2], span) and 1 or 0
+end
+redis.call('HSET', KEYS[1], 'size', finish, 'value', ARGV[4])
+redis.call('ZADD', KEYS[2], finish, span)
+redis.call('HSET', KEYS[3], first, ARGV[5])
+redis.call('HSET', KEYS[4], first, ARGV[6])
+for i = 7, #ARGV do redis.call('ZADD', KEYS[5], '0', ARGV[i]) end
+return 1`)
+
+func (l log) Append(ctx context.Context, s store.Segment, head []byte) (bool, error) {
+	args := append([]any{s.First, s.End(), fmt.Sprint(s.First, " ", rand.Text()[:12]), head, s.Tree, s.Events}, filed(s)...)
+	reply, err := l.script(ctx, tenantShard, appendScript, l.keys(), args...)
+	if err != nil {
+		return false, err
+	}
+	return reply.Bool()
+}
+
+// spansScript answers (span, end) for the segments that end after ARGV[1] and
+// before ARGV[2], and for the next one.
+var spansScript = goredis.NewScript(`
+local spans = redis.call('ZRANGEBYSCORE', KEYS[2], '(' .. ARGV[1], '(' .. ARGV[2], 'WITHSCORES')
+for _, part in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], ARGV[2], '+inf', 'WITHSCORES', 'LIMIT', 0, 1)) do
+  spans[#spans + 1] = part
+end
+return spans`)
+
+func (l log) Read(ctx context.Context, from, to int64, events bool) (segments []store.Segment, err error) {
+	reply, err := l.quickScript(ctx, tenantShard, spansScript, l.keys(), from, max(to, from+1))
+	if err != nil {
+		return nil, err
+	}
+	spans, err := reply.StringSlice()
+	if err != nil {
+		return nil, errReply
+	}
+	var firsts []string
+	for pair := range slices.Chunk(spans, 2) {
+		text, _, _ := strings.Cut(pair[0], " ")
+		first, _ := strconv.ParseInt(text, 10, 64)
+		end, _ := strconv.ParseInt(pair[1], 10, 64)
+		if first < to {
+			segments, firsts = append(segments, store.Segment{First: first, Count: end - first}), append(firsts, text)
+		}
+	}
+	if len(segments) == 0 {
+		return nil, nil
+	}
+	return l.fill(ctx, segments, firsts, events)
+}
+
+// fill reads the segments' bytes, and leaves out any that was dropped meanwhile.
+func (l log) fill(ctx context.Context, segments []store.Segment, firsts []string, events bool) (kept []store.Segment, err error) {
+	var trees, bodies *goredis.SliceCmd
+	// Dropping takes both at once, so a tree that is read second shows that the events were there.
+	_, err = l.client.Pipelined(ctx, func(pipe goredis.Pipeliner) error {
+		if events {
+			bodies = pipe.HMGet(ctx, l.keys()[3], firsts...)
+		}
+		trees = pipe.HMGet(ctx, l.keys()[2], firsts...)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for i, s := range segments {
+		tree, there := trees.Val()[i].(string)
+		if s.Tree = []byte(tree); events {
+			body, _ := bodies.Val()[i].(string)
+			s.Events = []byte(body)
+		}
+		if there {
+			kept = append(kept, s)
+		}
+	}
+	return kept, nil
+}
+
+func (l log) Find(ctx context.Context, keys ...string) ([][]int64, error) {
+	replies, index := make([]*goredis.StringSliceCmd, len(keys)), l.keys()[4]
+	_, err := l.client.Pipelined(ctx, func(pipe goredis.Pipeliner) error {
+		for i, key := range keys {
+			replies[i] = pipe.ZRangeByLex(ctx, index, &goredis.ZRangeBy{Min: "[" + under(key), Max: "(" + past(key)})
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	found := make([][]int64, len(keys))
+	for i, key := range keys {
+		for _, member := range replies[i].Val() {
+			first, _ := strconv.ParseInt(member[len(under(key)):], 10, 64)
+			found[i] = append(found[i], first)
+		}
+	}
+	return found, nil
+}
+
+var replaceScript = goredis.NewScript(`
+for i = 1, #ARGV, 2 do
+  if redis.call('HEXISTS', KEYS[4], ARGV[i]) == 1 then
+    redis.call('HSET', KEYS[4], ARGV[i], ARGV[i + 1])
+  end
+end
+return 1`)
+
+func (l log) Replace(ctx context.Context, segments ...store.Segment) error {
+	var args []any
+	for _, s := range segments {
+		args = append(args, s.First, s.Events)
+	}
+	_, err := l.script(ctx, tenantShard, replaceScript, l.keys(), args...)
+	return err
+}
+
+// dropScript takes (first, end, count, members...) for each segment.
+var dropScript = goredis.NewScript(`
+local at = 1
+while at <= #ARGV do
+  local first, finish, stop = ARGV[at], ARGV[at + 1], at + 2 + tonumber(ARGV[at + 2])
+  redis.call('ZREMRANGEBYSCORE', KEYS[2], finish, finish)
+  redis.call('HDEL', KEYS[3], first)
+  redis.call('HDEL', KEYS[4], first)
+  for i = at + 3, stop do redis.call('ZREM', KEYS[5], ARGV[i]) end
+  if tonumber(finish) > tonumber(redis.call('HGET', KEYS[1], 'base') or 0) then
+    redis.call('HSET', KEYS[1], 'base', finish)
+  end
+  at = stop + 1
+end
+return 1`)
+
+func (l log) Drop(ctx context.Context, segments ...store.Segment) error {
+	var args []any
+	for _, s := range segments {
+		args = append(append(args, s.First, s.End(), len(s.Keys)), filed(s)...)
+	}
+	_, err := l.script(ctx, tenantShard, dropScript, l.keys(), args...)
+	return err
+}

@@ -1,0 +1,148 @@
+package redis
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/store/internal/backend"
+)
+
+// outbox is a stream for each shard. An event's Seq is its id there: the time
+// in milliseconds, and below that a counter.
+type outbox struct{ *db }
+
+const (
+	outboxKey   = "outbox"
+	eventField  = "e"
+	counterBits = 20
+)
+
+func (d *db) Outbox() store.Outbox { return outbox{d} }
+
+func streamID(seq int64) string {
+	return fmt.Sprintf("%d-%d", seq>>counterBits, seq&(1<<counterBits-1))
+}
+
+func packEvent(e store.Event) []byte {
+	head := backend.Pack(make([]byte, 0, 80+len(e.Body)), strconv.FormatInt(e.Time.UnixMilli(), 10), e.Type, e.Approval)
+	return backend.Pack(head, e.Body)
+}
+
+func unpackEvent(shard store.Shard, entry goredis.XMessage) (store.Queued, error) {
+	packed, _ := entry.Values[eventField].(string)
+	parts, err := backend.Unpack(packed)
+	if err != nil || len(parts) != 4 {
+		return store.Queued{}, backend.ErrDamaged
+	}
+	millisText, counterText, _ := strings.Cut(entry.ID, "-")
+	millis, _ := strconv.ParseInt(millisText, 10, 64)
+	counter, _ := strconv.ParseInt(counterText, 10, 64)
+	at, _ := strconv.ParseInt(parts[0], 10, 64)
+	event := store.Event{Time: backend.Time(at), Type: parts[1], Approval: parts[2], Body: []byte(parts[3])}
+	return store.Queued{Event: event, Shard: shard, Seq: millis<<counterBits | counter}, nil
+}
+
+// Read gives no event that a failover could still undo, since the log would keep it for good.
+func (o outbox) Read(ctx context.Context, after store.Cursor, limit int) ([]store.Queued, error) {
+	for {
+		pages, err := o.readPages(ctx, after, limit)
+		if err != nil {
+			return nil, err
+		}
+		kept, err := o.confirm(ctx, pages)
+		if err != nil {
+			return nil, err
+		}
+		if kept {
+			events := slices.Concat(pages[:]...)
+			slices.SortStableFunc(events, func(a, b store.Queued) int { return cmp.Compare(a.Seq, b.Seq) })
+			return events, nil
+		}
+	}
+}
+
+// readPages gives each shard an equal part of limit, and what is left to those that had more.
+func (o outbox) readPages(ctx context.Context, after store.Cursor, limit int) (*[store.Shards][]store.Queued, error) {
+	pages := new([store.Shards][]store.Queued)
+	var drained [store.Shards]bool
+	for left, open := max(limit, 1), store.Shards; left > 0 && open > 0; {
+		count := (left + open - 1) / open
+		err := eachShard(func(shard store.Shard) error {
+			if drained[shard] {
+				return nil
+			}
+			page, err := o.read(ctx, shard, after[shard], count)
+			if drained[shard] = len(page) < count; len(page) > 0 {
+				pages[shard], after[shard] = append(pages[shard], page...), page[len(page)-1].Seq
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		left, open = limit, 0
+		for shard, page := range pages {
+			if left -= len(page); !drained[shard] {
+				open++
+			}
+		}
+	}
+	return pages, nil
+}
+
+// confirm reports whether the replicas have the last event of each page, and so all before it.
+func (o outbox) confirm(ctx context.Context, pages *[store.Shards][]store.Queued) (kept bool, err error) {
+	for _, l := range o.distinctLanes() {
+		var lasts []store.Queued
+		for shard, page := range pages {
+			if o.lanes[shard] == l && len(page) > 0 {
+				lasts = append(lasts, page[len(page)-1])
+			}
+		}
+		if len(lasts) == 0 || !l.hasReplicas() {
+			continue
+		}
+		found := make([]*goredis.XMessageSliceCmd, len(lasts))
+		err := l.confirm(ctx, func(pipe goredis.Pipeliner) {
+			for i, e := range lasts {
+				found[i] = pipe.XRange(ctx, o.key(e.Shard, outboxKey), streamID(e.Seq), streamID(e.Seq))
+			}
+		})
+		if err != nil || slices.ContainsFunc(found, func(c *goredis.XMessageSliceCmd) bool { return len(c.Val()) == 0 }) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+func (o outbox) read(ctx context.Context, shard store.Shard, after int64, count int) ([]store.Queued, error) {
+	entries, err := send(ctx, o.lanes[shard], func(ctx context.Context, pipe goredis.Pipeliner) *goredis.XMessageSliceCmd {
+		return pipe.XRangeN(ctx, o.key(shard, outboxKey), streamID(after+1), "+", int64(count))
+	})
+	if err != nil {
+		return nil, err
+	}
+	page := make([]store.Queued, len(entries.Val()))
+	for i, entry := range entries.Val() {
+		if page[i], err = unpackEvent(shard, entry); err != nil {
+			return nil, err
+		}
+	}
+	return page, nil
+}
+
+func (o outbox) Trim(ctx context.Context, through store.Cursor) error {
+	return eachShard(func(shard store.Shard) error {
+		_, err := send(ctx, o.lanes[shard], func(ctx context.Context, pipe goredis.Pipeliner) *goredis.IntCmd {
+			return pipe.XTrimMinID(ctx, o.key(shard, outboxKey), streamID(through[shard]+1))
+		})
+		return err
+	})
+}

@@ -1,0 +1,161 @@
+package redis
+
+import (
+	"context"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/store/internal/backend"
+)
+
+// commitScript checks a plan's reads and its deadline, and then makes its writes.
+//
+//	KEYS: the node's mark, then every key that is read or written
+//	ARGV: clock, commit number, deadline, wake channel, wake message, the node's time, count of reads,
+//	      then (key index, version) for each read,
+//	      then (argument count, command, key index, arguments...) for each write
+//
+// It answers {1, time} or {0, time, key, record, ...}. The mark holds the number
+// of the node's last commit, negated if it was turned down, so that every copy
+// of a commit ends as the first did. It is always written, so that the WAIT
+// which follows covers what was read or written.
+var commitScript = goredis.NewScript(luaClock + `
+local last = redis.call('GET', KEYS[1]) or '0'
+if math.abs(tonumber(last)) >= tonumber(ARGV[2]) then
+  redis.call('SET', KEYS[1], last, 'PX', '600000')
+  return {last == ARGV[2] and 1 or 0, micros}
+end
+local at, wrong = 8, {0, micros}
+for _ = 1, tonumber(ARGV[7]) do
+  local key = KEYS[tonumber(ARGV[at])]
+  if redis.call('GETRANGE', key, '0', '7') ~= ARGV[at + 1] then
+    wrong[#wrong + 1] = key
+    wrong[#wrong + 1] = redis.call('GET', key) or ''
+  end
+  at = at + 2
+end
+if #wrong > 2 or now >= tonumber(ARGV[3]) or now < tonumber(ARGV[6]) then
+  redis.call('SET', KEYS[1], '-' .. ARGV[2], 'PX', '600000')
+  return wrong
+end
+while at <= #ARGV do
+  local stop = at + 2 + tonumber(ARGV[at])
+  redis.call(ARGV[at + 1], KEYS[tonumber(ARGV[at + 2])], unpack(ARGV, at + 3, stop))
+  at = stop + 1
+end
+redis.call('SET', KEYS[1], ARGV[2], 'PX', '600000')
+if ARGV[5] ~= '' then
+  redis.pcall('PUBLISH', ARGV[4], ARGV[5])
+end
+return {1, micros}`)
+
+// planLife is the deadline of a plan that has no earlier one. It stops a
+// command that was held up on the network from landing long after its 503.
+const planLife = tripLimit + time.Second
+
+// clockSlack is how far a node may run ahead of Redis's clock, as it does after
+// a failover to a server whose clock is behind. More would stretch lifetimes.
+const clockSlack = 100 * time.Millisecond
+
+// plan is the commit script's input for one run of a group.
+type plan struct {
+	db       *db
+	shard    store.Shard
+	made     time.Time
+	deadline time.Time
+
+	keys    []string
+	indexes map[string]int
+	// seen is what the changes read, and written is what they left.
+	seen, written map[string]stored
+	reads, writes []any
+	wakes         []string
+}
+
+func newPlan(d *db, shard store.Shard, now time.Time) *plan {
+	return &plan{
+		db: d, shard: shard, made: now, deadline: now.Add(planLife), keys: []string{d.key(shard, "mark:"+d.node)},
+		indexes: map[string]int{}, seen: map[string]stored{}, written: map[string]stored{},
+	}
+}
+
+// index returns a key's place in KEYS, which counts from 1.
+func (p *plan) index(key string) int {
+	if p.indexes[key] == 0 {
+		p.keys = append(p.keys, key)
+		p.indexes[key] = len(p.keys)
+	}
+	return p.indexes[key]
+}
+
+func (p *plan) current(key string) (record stored, known bool) {
+	if record, known = p.written[key]; !known {
+		record, known = p.seen[key]
+	}
+	return record, known
+}
+
+func (p *plan) read(key string, told map[string]stored) stored {
+	record, known := p.current(key)
+	if known {
+		return record
+	}
+	if record, known = told[key]; !known {
+		record = p.db.guesses.get(key)
+	}
+	p.seen[key] = record
+	p.reads = append(p.reads, p.index(key), record.version())
+	return record
+}
+
+func (p *plan) command(name, key string, args ...any) {
+	p.writes = append(append(p.writes, len(args), name, p.index(key)), args...)
+}
+
+func (p *plan) add(tx *backend.Tx, now time.Time) {
+	p.deadline = backend.Earlier(p.deadline, tx.Deadline)
+	p.wakes = append(p.wakes, tx.Wakes...)
+	for i := range tx.Writes {
+		p.addRecord(&tx.Writes[i], now)
+	}
+	for _, job := range tx.Jobs {
+		p.addJob(job, now)
+	}
+	for _, e := range tx.Events {
+		p.command("XADD", p.db.key(p.shard, outboxKey), "*", eventField, packEvent(e))
+	}
+}
+
+func (p *plan) addRecord(w *backend.Write, now time.Time) {
+	key := p.db.noteKey(p.shard, w.User, w.Note)
+	if w.Approval != "" {
+		key = p.db.approvalKey(p.shard, w.Approval)
+		before, _ := p.current(key)
+		p.list(w, before)
+	}
+	if w.Value == nil {
+		p.written[key] = ""
+		p.command("DEL", key)
+		return
+	}
+	record := encode(w)
+	p.written[key] = record
+	if w.Keep.IsZero() {
+		p.command("SET", key, string(record))
+		return
+	}
+	// Readers judge by the keep time in the record. Redis only frees the memory, a little later.
+	p.command("SET", key, string(record), "PX", (max(w.Keep.Sub(now), 0) + time.Minute).Milliseconds())
+}
+
+func (p *plan) send(pipe goredis.Pipeliner, number int64) *goredis.Cmd {
+	var wake []byte
+	if len(p.wakes) > 0 {
+		wake = backend.Pack(backend.Pack(nil, p.db.node), p.wakes...)
+	}
+	args := make([]any, 0, 7+len(p.reads)+len(p.writes))
+	args = append(args, p.db.clockArg(), number, p.deadline.UnixMilli(), p.db.channel, wake, p.made.Add(-clockSlack).UnixMilli(), len(p.reads)/2)
+	return commitScript.EvalSha(context.Background(), pipe, p.keys, append(append(args, p.reads...), p.writes...)...)
+}

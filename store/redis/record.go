@@ -1,0 +1,205 @@
+package redis
+
+import (
+	"context"
+	"encoding/binary"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/store/internal/backend"
+)
+
+// stored is a record as Redis holds it, or "" for none: a random version, the
+// time until which it is kept, its owner's length, its owner, and its value.
+type stored string
+
+const (
+	versionSize = 8
+	headerSize  = versionSize + 8 + 4
+
+	approvalKind = "a:"
+	noteKind     = "n:"
+)
+
+func encode(w *backend.Write) stored {
+	data := make([]byte, 0, headerSize+len(w.User)+len(w.Value))
+	data = binary.BigEndian.AppendUint64(data, rand.Uint64())
+	data = binary.BigEndian.AppendUint64(data, uint64(backend.Millis(w.Keep)))
+	data = binary.BigEndian.AppendUint32(data, uint32(len(w.User)))
+	return stored(append(append(data, w.User...), w.Value...))
+}
+
+func (s stored) version() string { return string(s[:min(len(s), versionSize)]) }
+
+func (s stored) decode() (user string, keep int64, value []byte, err error) {
+	if s == "" {
+		return "", 0, nil, nil
+	}
+	if len(s) < headerSize {
+		return "", 0, nil, backend.ErrDamaged
+	}
+	header, rest := []byte(s[versionSize:headerSize]), string(s[headerSize:])
+	size := binary.BigEndian.Uint32(header[8:])
+	if uint64(size) > uint64(len(rest)) {
+		return "", 0, nil, backend.ErrDamaged
+	}
+	return rest[:size], int64(binary.BigEndian.Uint64(header)), []byte(rest[size:]), nil
+}
+
+func (d *db) approvalKey(shard store.Shard, id string) string {
+	return d.prefixes[shard] + approvalKind + id
+}
+
+func (d *db) noteKey(shard store.Shard, user, name string) string {
+	return d.prefixes[shard] + noteKind + string(backend.Pack(nil, user, name))
+}
+
+// reader implements [store.Reader] over any way of fetching a key.
+type reader struct {
+	db    *db
+	shard store.Shard
+	now   time.Time
+	fetch func(key string) (stored, error)
+}
+
+func (r *reader) Now() time.Time { return r.now }
+
+func (r *reader) Approval(id string) ([]byte, error) { return r.get(r.db.approvalKey(r.shard, id)) }
+
+func (r *reader) Note(user, name string) ([]byte, error) {
+	if err := backend.CheckOwner(r.shard, user); err != nil {
+		return nil, err
+	}
+	return r.get(r.db.noteKey(r.shard, user, name))
+}
+
+func (r *reader) get(key string) ([]byte, error) {
+	record, err := r.fetch(key)
+	if err != nil {
+		return nil, err
+	}
+	_, keep, value, err := record.decode()
+	return backend.Live(value, keep, r.now), err
+}
+
+func (d *db) View(ctx context.Context, shard store.Shard, read func(store.Reader) error) error {
+	if err := backend.CheckShard(shard); err != nil {
+		return err
+	}
+	l := d.lanes[shard]
+	return read(&reader{d, shard, l.now(), func(key string) (stored, error) {
+		got, err := send(ctx, l, func(ctx context.Context, pipe goredis.Pipeliner) *goredis.StringCmd { return pipe.Get(ctx, key) })
+		if err != nil {
+			return "", err
+		}
+		d.guesses.set(key, stored(got.Val()))
+		return stored(got.Val()), nil
+	}})
+}
+
+// guesses are the records that this node saw last. They spare a change its
+// reads, and decide nothing: the commit checks each one. A key that is not here
+// is guessed to be missing.
+type guesses struct {
+	mu sync.Mutex
+	// When fresh is full it becomes old, and what was old is forgotten.
+	fresh, old map[string]stored
+	size       int
+}
+
+const guessBytes = 4 << 20
+
+func (g *guesses) get(key string) stored {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if record, ok := g.fresh[key]; ok {
+		return record
+	}
+	return g.old[key]
+}
+
+func (g *guesses) set(key string, record stored) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if record == "" {
+		delete(g.fresh, key)
+		delete(g.old, key)
+		return
+	}
+	if g.fresh[key] == record {
+		return
+	}
+	if g.size += len(key) + len(record); g.fresh == nil || g.size > guessBytes {
+		g.fresh, g.old, g.size = map[string]stored{}, g.fresh, 0
+	}
+	g.fresh[key] = record
+}
+
+// Scan goes through each primary's keys. SCAN may give a key twice while Redis
+// resizes its table, so a visitor must not mind a repeat.
+func (d *db) Scan(ctx context.Context, visit func(store.Record) error) error {
+	for _, l := range d.distinctLanes() {
+		primary, err := l.primary(ctx)
+		if err != nil {
+			return err
+		}
+		pattern := d.prefixes[l.shard]
+		if len(d.distinctLanes()) == 1 {
+			pattern = strings.TrimSuffix(pattern, "0}:") + "*}:"
+		}
+		for cursor, more := uint64(0), true; more; more = cursor != 0 {
+			var keys []string
+			if keys, cursor, err = primary.Scan(ctx, cursor, pattern+"[an]:*", 256).Result(); err != nil {
+				return err
+			}
+			if err := d.visitKeys(ctx, l, keys, visit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (d *db) visitKeys(ctx context.Context, l *lane, keys []string, visit func(store.Record) error) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	// One server takes keys of any slot, and in a Cluster these are all of one shard.
+	values, err := d.client.MGet(ctx, keys...).Result()
+	if err != nil {
+		return err
+	}
+	for i, key := range keys {
+		text, _ := values[i].(string)
+		_, name, _ := strings.Cut(key, "}:")
+		id, isApproval := strings.CutPrefix(name, approvalKind)
+		packed, isNote := strings.CutPrefix(name, noteKind)
+		if !isApproval && !isNote {
+			continue
+		}
+		user, keep, value, err := stored(text).decode()
+		if err != nil {
+			return err
+		}
+		if backend.Live(value, keep, l.now()) == nil {
+			continue
+		}
+		record := store.Record{User: user, Approval: id, Value: value, Keep: backend.Time(keep)}
+		if isNote {
+			parts, err := backend.Unpack(packed)
+			if err != nil || len(parts) != 2 {
+				return backend.ErrDamaged
+			}
+			record.Approval, record.Note = "", parts[1]
+		}
+		if err := visit(record); err != nil {
+			return err
+		}
+	}
+	return nil
+}

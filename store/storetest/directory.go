@@ -1,0 +1,116 @@
+package storetest
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/argseal/argseal/store"
+)
+
+func directoryChecks() []check {
+	return []check{
+		{"entries are found by id and by their current keys", entries},
+		{"ids and keys are opaque", entriesAreOpaque},
+		{"entries are listed in order, in pages", listing},
+		{"an entry changes together with its keys", entriesAreAtomic},
+	}
+}
+
+func entry(id string, keys ...string) store.Entry {
+	return store.Entry{ID: id, Value: []byte("value of " + id), Keys: keys}
+}
+
+// ids returns the sorted ids of a result, joined by commas.
+func (f *fixture) ids(found []store.Entry, err error) string {
+	f.Helper()
+	f.must(err)
+	var ids []string
+	for _, e := range found {
+		ids = append(ids, e.ID)
+	}
+	slices.Sort(ids)
+	return strings.Join(ids, ",")
+}
+
+func (f *fixture) count() int {
+	f.Helper()
+	n, err := f.Directory().Count(f.Context())
+	f.must(err)
+	return n
+}
+
+func entries(f *fixture) {
+	ctx, d, other := f.Context(), f.Directory(), f.open().Directory()
+	f.must(d.Put(ctx))
+	equal(f, "no ids or keys", f.ids(d.Get(ctx))+f.ids(d.Find(ctx)), "")
+	f.must(d.Put(ctx, entry("a", "x", "shared", "x"), entry("b", "stale"), entry("b", "y", "shared"), entry("c")))
+	equal(f, "by id", f.ids(other.Get(ctx, "c", "nobody", "a")), "a,c")
+	equal(f, "by keys", f.ids(other.Find(ctx, "x", "shared", "none")), "a,b")
+	equal(f, "by an id, or a key replaced in the same batch", f.ids(other.Find(ctx, "a", "stale")), "")
+
+	f.must(d.Put(ctx, entry("a", "z")))
+	equal(f, "by old keys", f.ids(other.Find(ctx, "x", "shared")), "b")
+	equal(f, "by a new key", f.ids(other.Find(ctx, "z")), "a")
+	equal(f, "count", f.count(), 3)
+	for range 2 {
+		f.must(d.Delete(ctx, "b"))
+	}
+	equal(f, "deleted", f.ids(other.Get(ctx, "b"))+f.ids(other.Find(ctx, "y", "shared")), "")
+	equal(f, "listed", f.ids(other.List(ctx, "", 10)), "a,c")
+	equal(f, "count", f.count(), 2)
+}
+
+func entriesAreOpaque(f *fixture) {
+	for _, name := range awkward() {
+		f.must(f.Directory().Put(f.Context(), entry(name, name, "and "+name)))
+	}
+	for _, name := range awkward() {
+		found, err := f.Directory().Find(f.Context(), name)
+		f.must(err)
+		equal(f, "entry", found, []store.Entry{entry(name, name, "and "+name)})
+	}
+}
+
+func listing(f *fixture) {
+	want := awkward()
+	for i := range 1500 {
+		want = append(want, fmt.Sprint("user", i))
+	}
+	var all []store.Entry
+	for _, id := range want {
+		all = append(all, entry(id, "key of "+id))
+	}
+	f.must(f.Directory().Put(f.Context(), all...))
+	slices.Sort(want)
+	var got []string
+	for after := ""; len(got) <= len(want); {
+		page, err := f.Directory().List(f.Context(), after, 400)
+		f.must(err)
+		if equal(f, "page size", len(page), min(400, len(want)-len(got))); len(page) == 0 {
+			break
+		}
+		for _, e := range page {
+			equal(f, "entry", e, entry(e.ID, "key of "+e.ID))
+			got, after = append(got, e.ID), e.ID
+		}
+	}
+	equal(f, "ids", got, want)
+	equal(f, "entries by id", strings.Count(f.ids(f.Directory().Get(f.Context(), want...)), "user"), 1500)
+	equal(f, "count", f.count(), len(want))
+}
+
+func entriesAreAtomic(f *fixture) {
+	const n = 40
+	together(n, []store.Store{f.Store, f.open()}, func(i int, s store.Store) {
+		if err := s.Directory().Put(f.Context(), entry("a", strconv.Itoa(i))); err != nil {
+			f.Error(err)
+		}
+	})
+	var found string
+	for i := range n {
+		found += f.ids(f.Directory().Find(f.Context(), strconv.Itoa(i)))
+	}
+	equal(f, "found by any of the keys", found, "a")
+}

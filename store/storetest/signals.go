@@ -1,0 +1,81 @@
+package storetest
+
+import (
+	"context"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/argseal/argseal/store"
+)
+
+func replayChecks() []check {
+	return []check{
+		{"a key is first once in its lifetime", keyLifetime},
+		{"of many uses at once, one is first", oneFirst},
+	}
+}
+
+func watchChecks() []check {
+	return []check{{"watchers hear of a change, from any process, and then see it", watch}}
+}
+
+func keyLifetime(f *fixture) {
+	for name, use := range map[string]func(context.Context, string, time.Duration) (bool, error){"once": f.Replays().Once, "pace": f.Replays().Pace} {
+		first := func(key string) bool {
+			first, err := use(f.Context(), key, time.Hour)
+			f.must(err)
+			return first
+		}
+		for _, key := range awkward() {
+			equal(f, name+": first use", first(key), true)
+		}
+		f.advance(time.Hour - time.Millisecond)
+		equal(f, name+": second use", first("a"), false)
+		f.advance(time.Millisecond)
+		equal(f, name+": after its time, which a refused use does not stretch", first("a"), true)
+		equal(f, name+": and again", first("a"), false)
+	}
+}
+
+func oneFirst(f *fixture) {
+	var firsts atomic.Int32
+	together(60, []store.Store{f.Store, f.open()}, func(_ int, s store.Store) {
+		first, err := s.Replays().Once(f.Context(), "key", time.Hour)
+		if err != nil {
+			f.Error(err)
+		} else if first {
+			firsts.Add(1)
+		}
+	})
+	equal(f, "firsts", firsts.Load(), 1)
+	f.must(f.Close())
+	first, err := f.open().Replays().Once(f.Context(), "key", time.Hour)
+	f.must(err)
+	equal(f, "after a restart", first, false)
+}
+
+func watch(f *fixture) {
+	for i, writer := range []store.Store{f.Store, f.open(), f.open()} {
+		id := strconv.Itoa(i)
+		_, stopEarly := f.Watch(id)
+		first, stopFirst := f.Watch(id)
+		second, stopSecond := f.Watch(id)
+		stopEarly()
+		stopEarly()
+		f.changeOn(writer, f.shard, func(tx store.Tx) {
+			tx.PutApproval(user, id, []byte("v"), time.Time{})
+			tx.Wake(id)
+		})
+		for _, signal := range []<-chan struct{}{first, second} {
+			select {
+			case <-signal:
+				equal(f, "approval", f.approval(f.Store, id), "v")
+			case <-time.After(patience):
+				f.Fatalf("no signal for a change through handle %d", i)
+			}
+		}
+		stopFirst()
+		stopSecond()
+	}
+}

@@ -14,9 +14,11 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/secret"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/records/jobs"
 	"github.com/argseal/argseal/internal/refusal"
@@ -39,6 +41,8 @@ const (
 // Notifier sends the pings and pushes of one tenant.
 type Notifier struct {
 	Service *service.Service
+	Secrets *secret.Deriver
+	Records *records.DB
 	Master  *masterkey.Key
 	Mint    *mint.Mint
 	Client  func(ctx context.Context, id string) (*config.Client, error)
@@ -87,11 +91,11 @@ func (n *Notifier) run(ctx context.Context, job store.Job) error {
 	}
 	switch {
 	case refusal.From(err) != nil || err == nil && client.Delivery == config.Poll:
-		return n.Service.Finish(ctx, job)
+		return n.Records.Finish(ctx, job)
 	case err != nil:
 		return err
 	case !n.enter(client.ID):
-		return n.Service.Change(ctx, a.Request.User, func(c *service.Change) error {
+		return n.Records.Change(ctx, a.Request.User, func(c *records.Change) error {
 			again(c, job, job.Detail, time.Second)
 			return nil
 		})
@@ -103,7 +107,7 @@ func (n *Notifier) run(ctx context.Context, job store.Job) error {
 		return err
 	}
 	if message == nil {
-		return n.Service.Finish(ctx, job)
+		return n.Records.Finish(ctx, job)
 	}
 	problem := n.post(ctx, client.NotificationEndpoint, message)
 	if ctx.Err() != nil {
@@ -121,21 +125,20 @@ func (n *Notifier) record(ctx context.Context, job store.Job, a *approval.Approv
 		attempt.Final = !problem.passing || attempt.Attempt >= maxAttempts
 		n.Log.Warn("cannot notify a client", "client", client.ID, "approval", a.ID, "reason", problem.reason, "final", attempt.Final)
 	}
-	err := n.Service.Change(ctx, a.Request.User, func(c *service.Change) error {
+	err := n.Service.RecordFor(ctx, a.ID, kind, body, func(c *records.Change) {
 		if problem != nil && !attempt.Final {
 			again(c, job, strconv.Itoa(attempt.Attempt), min(time.Second/2<<before, longestGap))
 		} else {
 			c.Finish(job)
 		}
-		return c.RecordFor(a.ID, kind, body)
 	})
 	if refusal.Is(err, refusal.NotFound) {
-		return n.Service.Finish(ctx, job)
+		return n.Records.Finish(ctx, job)
 	}
 	return err
 }
 
-func again(c *service.Change, job store.Job, attempts string, after time.Duration) {
+func again(c *records.Change, job store.Job, attempts string, after time.Duration) {
 	c.Finish(job)
 	job.Detail, job.Due = attempts, c.Now().Add(after).UnixMilli()
 	c.Schedule(job)

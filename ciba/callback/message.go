@@ -43,7 +43,7 @@ func (n *Notifier) compose(ctx context.Context, client *config.Client, a *approv
 	}
 	m := &message{bearer: wished.Token}
 	if client.Delivery == config.Ping {
-		m.body, err = codec.Encode(&notice{AuthReqID: n.Service.AuthReqID(a.ID)})
+		m.body, err = codec.Encode(&notice{AuthReqID: n.Secrets.AuthReqID(a.ID)})
 		return m, err
 	}
 	if a.State == approval.Approved {
@@ -86,7 +86,7 @@ func (n *Notifier) pushBody(ctx context.Context, client *config.Client, a *appro
 	default:
 		refused = refusal.New(refusal.TransactionFailed, "the request was cancelled or replaced; GET /approvals/{approval_id} tells which")
 	}
-	return codec.Encode(&notice{n.Service.AuthReqID(a.ID), refused.Code, httpx.ASCII(refused.Description)})
+	return codec.Encode(&notice{n.Secrets.AuthReqID(a.ID), refused.Code, httpx.ASCII(refused.Description)})
 }
 
 // failure is why a message did not arrive. Its reason holds no URL, which may have a secret.

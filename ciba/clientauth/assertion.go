@@ -89,5 +89,5 @@ func (a *Authenticator) Signed(ctx context.Context, client *config.Client, t *jw
 // FirstUse reports whether no node has seen the jti of a client's token, which
 // is in time. All kinds of token share the record, so none can stand in for another.
 func (a *Authenticator) FirstUse(ctx context.Context, client *config.Client, t *jwt.Token) (bool, error) {
-	return a.service.Once(ctx, "jti\n"+client.ID+"\n"+t.ID, t.Left(a.now()))
+	return a.records.Once(ctx, "jti\n"+client.ID+"\n"+t.ID, t.Left(a.now()))
 }

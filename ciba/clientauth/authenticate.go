@@ -16,6 +16,7 @@ import (
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/httpx/throttle"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
@@ -24,14 +25,15 @@ type Authenticator struct {
 	config   *config.Config
 	clients  *Clients
 	service  *service.Service
+	records  *records.DB
 	master   *masterkey.Key
 	throttle *throttle.Throttle
 	now      func() time.Time
 }
 
 // New returns an authenticator that judges others' times by clock.
-func New(cfg *config.Config, clients *Clients, s *service.Service, master *masterkey.Key, clock func() time.Time, log *slog.Logger) *Authenticator {
-	return &Authenticator{config: cfg, clients: clients, service: s, master: master, throttle: throttle.New(log), now: clock}
+func New(cfg *config.Config, clients *Clients, s *service.Service, db *records.DB, master *masterkey.Key, clock func() time.Time, log *slog.Logger) *Authenticator {
+	return &Authenticator{config: cfg, clients: clients, service: s, records: db, master: master, throttle: throttle.New(log), now: clock}
 }
 
 // notAccepted is one answer for every cause, so that it tells nobody which clients exist.

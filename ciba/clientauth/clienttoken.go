@@ -12,8 +12,8 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/store"
@@ -27,9 +27,10 @@ const clientTokenPrefix = "asc1_"
 const ClientTokenTTL = 5 * time.Minute
 
 const (
-	revoked      service.Note[bool] = "revoked"
-	tokenRevoked event.Type         = "client_token.revoked"
+	tokenRevoked event.Type = "client_token.revoked"
 )
+
+var revoked = records.Define[bool]("revoked", records.BackedUp, records.Impersonal)
 
 type clientClaims struct {
 	Client  string          `json:"client"`
@@ -75,7 +76,7 @@ func (a *Authenticator) byClientToken(r *http.Request) (*config.Client, error) {
 	if claims == nil {
 		return nil, refusal.New(refusal.InvalidClient, "the bearer token has expired or is not from this issuer; get a new one with the client_credentials grant")
 	}
-	if gone, err := revoked.For(claims.ID).Read(r.Context(), a.service, store.Tenant); err != nil {
+	if gone, err := revoked.For(claims.ID).Read(r.Context(), a.records, store.Tenant); err != nil {
 		return nil, err
 	} else if *gone {
 		return nil, refusal.New(refusal.InvalidClient, "the bearer token was revoked; get a new one with the client_credentials grant")
@@ -92,7 +93,7 @@ func (a *Authenticator) RevokeClientToken(ctx context.Context, client *config.Cl
 	if claims == nil || claims.Client != client.ID {
 		return false, nil
 	}
-	return true, a.service.Change(ctx, store.Tenant, func(c *service.Change) error {
+	return true, a.records.Change(ctx, store.Tenant, func(c *records.Change) error {
 		note := revoked.For(claims.ID)
 		if gone, err := note.Get(c); err != nil || *gone {
 			return err

@@ -109,7 +109,7 @@ func (a *Authenticator) provenKey(r *http.Request, token string) (string, error)
 	if !p.fresh(a.now()) {
 		return "", refusal.New(refusal.InvalidDPoPProof, proofStale)
 	}
-	first, err := a.service.Once(r.Context(), "dpop\n"+p.name(), proofMemory)
+	first, err := a.records.Once(r.Context(), "dpop\n"+p.name(), proofMemory)
 	if err == nil && !first {
 		err = refusal.New(refusal.InvalidDPoPProof, proofUsed)
 	}

@@ -5,8 +5,8 @@ import (
 	"net/http"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
@@ -75,7 +75,7 @@ type ShownProof struct {
 }
 
 // proofUse records the execution that a proof was first shown for.
-const proofUse service.Note[approval.Redemption] = "dpop"
+var proofUse = records.Define[approval.Redemption]("dpop", records.NotBackedUp, records.Erased)
 
 // HolderShown returns the keys that an executor's caller proved it holds, for
 // redeeming token, which has verified and names approvalID. A proof is good for
@@ -104,7 +104,7 @@ func (a *Authenticator) HolderShown(ctx context.Context, shown Shown, token, app
 	if err != nil {
 		return holder, err
 	}
-	return holder, a.service.Change(ctx, held.Request.User, func(c *service.Change) error {
+	return holder, a.records.Change(ctx, held.Request.User, func(c *records.Change) error {
 		note := proofUse.For(p.name())
 		switch first, err := note.Get(c); {
 		case err != nil || *first == by && by.ExecutionID != "":

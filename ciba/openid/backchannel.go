@@ -33,16 +33,16 @@ func (s *Server) backchannel(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	question := &service.Ask{Route: approval.RouteBackchannel, Client: c.client}
+	question := &service.Submission{Route: approval.RouteBackchannel, Client: c.client}
 	if err := s.read(r, c, question); err != nil {
-		return s.Service.Refuse(ctx, question, err)
+		return s.Service.RecordRefusal(ctx, question, err)
 	}
-	asked, err := s.Service.Ask(ctx, question)
+	asked, err := s.Service.Submit(ctx, question)
 	if err != nil {
 		return err
 	}
 	answer := acknowledgement{
-		AuthReqID: s.Service.AuthReqID(asked.ID), ApprovalID: asked.ID, ShortCode: s.Service.ShortCode(asked.Approval),
+		AuthReqID: s.Secrets.AuthReqID(asked.ID), ApprovalID: asked.ID, ShortCode: s.Secrets.ShortCode(asked.Approval),
 		ExpiresIn: httpx.Seconds(asked.Request.Expires.Sub(asked.Now)),
 	}
 	if c.client.Delivery != config.Push {
@@ -53,7 +53,7 @@ func (s *Server) backchannel(w http.ResponseWriter, r *http.Request) error {
 
 // read fills q from an authenticated request (CIBA §7.2). On a refusal, q has
 // only the parts that were good.
-func (s *Server) read(r *http.Request, c caller, q *service.Ask) (err error) {
+func (s *Server) read(r *http.Request, c caller, q *service.Submission) (err error) {
 	ctx := r.Context()
 	if c.form, err = s.unwrap(ctx, c); err != nil {
 		return err
@@ -72,7 +72,7 @@ func (s *Server) read(r *http.Request, c caller, q *service.Ask) (err error) {
 }
 
 // parameters reads those that need no look-up (CIBA §7.1).
-func (c caller) parameters(q *service.Ask) (err error) {
+func (c caller) parameters(q *service.Submission) (err error) {
 	get := c.form.Get
 	// A request here ends in an ID token, so it always reaches the person.
 	q.Floor = max(tier.Tap, param.Floor(get("acr_values")))
@@ -81,7 +81,7 @@ func (c caller) parameters(q *service.Ask) (err error) {
 	if err != nil {
 		return err
 	}
-	q.Claims = claims
+	q.Context = claims
 	if q.Scopes, err = scopes(c.client, get("scope")); err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ channels: {webhook: {url: "http://localhost:8080/never-called", secret: whsec_c2
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { _ = t.Close() })
-	asked, err := t.Service.Ask(b.Context(), &service.Ask{Client: &cfg.Clients[0], Hint: "u1", Scopes: []string{"openid"}, Floor: tier.Tap})
+	asked, err := t.Service.Submit(b.Context(), &service.Submission{Client: &cfg.Clients[0], Hint: "u1", Scopes: []string{"openid"}, Floor: tier.Tap})
 	if err != nil {
 		b.Fatal(err)
 	}
@@ -40,7 +40,7 @@ channels: {webhook: {url: "http://localhost:8080/never-called", secret: whsec_c2
 // BenchmarkPendingPoll leaves out the network and the parsing of HTTP.
 func BenchmarkPendingPoll(b *testing.B) {
 	t, a := pending(b)
-	handler, body := t.Handler(), "grant_type=urn%3Aopenid%3Aparams%3Agrant-type%3Aciba&auth_req_id="+t.Service.AuthReqID(a.ID)
+	handler, body := t.Handler(), "grant_type=urn%3Aopenid%3Aparams%3Agrant-type%3Aciba&auth_req_id="+t.Secrets.AuthReqID(a.ID)
 	request := httptest.NewRequest(http.MethodPost, "/oauth/token", strings.NewReader(body))
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	request.SetBasicAuth("agent", "sample-secret")
@@ -56,7 +56,7 @@ func BenchmarkPendingPoll(b *testing.B) {
 func issued(b *testing.B) (*tenant.Tenant, *approval.Approval) {
 	t, a := pending(b)
 	a = a.Clone()
-	a.Grant, a.Token = &approval.Grant{Met: tier.Tap}, &approval.Token{ID: "jti"}
+	a.Assurance, a.Token = &approval.Assurance{Met: tier.Tap}, &approval.Token{ID: "jti"}
 	return t, a
 }
 

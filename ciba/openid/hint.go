@@ -14,7 +14,7 @@ import (
 )
 
 // identify reads the one hint that names the user (CIBA §7.1).
-func (s *Server) identify(ctx context.Context, c caller, q *service.Ask) (err error) {
+func (s *Server) identify(ctx context.Context, c caller, q *service.Submission) (err error) {
 	switch hintToken, idToken := c.form.Get("login_hint_token"), c.form.Get("id_token_hint"); {
 	case hintToken != "" && idToken != "", q.Hint != "" && (hintToken != "" || idToken != ""):
 		return refusal.New(refusal.InvalidRequest, "the request has several hints; send one of login_hint, login_hint_token and id_token_hint")
@@ -30,7 +30,7 @@ func (s *Server) identify(ctx context.Context, c caller, q *service.Ask) (err er
 }
 
 // byHintToken reads a JWT that the client signed. With a jti, it works once.
-func (s *Server) byHintToken(ctx context.Context, text string, q *service.Ask) error {
+func (s *Server) byHintToken(ctx context.Context, text string, q *service.Submission) error {
 	invalid := func(err error) error { return refusal.New(refusal.InvalidRequest, "login_hint_token %v", err) }
 	token, err := jwt.Parse(text)
 	if err != nil {
@@ -65,7 +65,7 @@ func (s *Server) byHintToken(ctx context.Context, text string, q *service.Ask) e
 
 // byIDToken reads an ID token that this server or the upstream provider issued
 // to this client (CIBA §14).
-func (s *Server) byIDToken(ctx context.Context, text string, q *service.Ask) error {
+func (s *Server) byIDToken(ctx context.Context, text string, q *service.Submission) error {
 	invalid := func(err error) error { return refusal.New(refusal.InvalidRequest, "id_token_hint %v", err) }
 	token, err := jwt.Parse(text)
 	if err != nil {
@@ -98,7 +98,7 @@ func (s *Server) byIDToken(ctx context.Context, text string, q *service.Ask) err
 	return s.byUpstream(ctx, token, q)
 }
 
-func (s *Server) byUpstream(ctx context.Context, token *jwt.Token, q *service.Ask) error {
+func (s *Server) byUpstream(ctx context.Context, token *jwt.Token, q *service.Submission) error {
 	identity, err := s.Upstream.Identify(ctx, token)
 	if err != nil {
 		return err

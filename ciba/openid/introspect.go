@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
@@ -61,7 +60,7 @@ func (s *Server) introspect(w http.ResponseWriter, r *http.Request) error {
 	case err != nil:
 		return err
 	}
-	return httpx.JSON(w, http.StatusOK, introspection{true, claims, a.Token.Holder.TokenType(), param.DetailsOf(a.Request.Call)})
+	return httpx.JSON(w, http.StatusOK, introspection{true, claims, a.Token.Holder.TokenType(), a.Request.Call.Details()})
 }
 
 // revoke is RFC 7009 §2. The answer is the same for a token that is unknown,

@@ -29,7 +29,7 @@ func FuzzRequest(f *testing.F) {
 		if err != nil {
 			return
 		}
-		var q service.Ask
+		var q service.Submission
 		if err := (caller{client, form}).parameters(&q); err != nil {
 			if refusal.From(err) == nil {
 				t.Errorf("bad input reads as an outage: %v", err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/argseal/argseal/ciba/callback"
 	"github.com/argseal/argseal/ciba/clientauth"
+	"github.com/argseal/argseal/internal/approval/secret"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/httpx"
@@ -37,6 +38,7 @@ const (
 type Server struct {
 	Config   *config.Config
 	Service  *service.Service
+	Secrets  *secret.Deriver
 	Users    service.Users
 	Auth     *clientauth.Authenticator
 	Mint     *mint.Mint

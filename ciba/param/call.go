@@ -12,14 +12,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/binding"
-	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
 const (
-	toolCall = "tool_call"
-
 	maxToolName  = 128
 	maxCallLabel = 512
 )
@@ -41,7 +38,7 @@ type Call struct {
 
 // Hold checks the call and binds its arguments. A fault is an
 // invalid_authorization_details refusal.
-func (c Call) Hold() (*approval.Call, error) {
+func (c Call) Hold() (*binding.Call, error) {
 	if !ValidTool(c.Tool) {
 		return nil, badDetails("tool must be a name of 1 to %d letters, digits and _ . / -", maxToolName)
 	}
@@ -57,7 +54,7 @@ func (c Call) Hold() (*approval.Call, error) {
 	if err != nil {
 		return nil, badDetails("%v", err)
 	}
-	return &approval.Call{
+	return &binding.Call{
 		Tool: c.Tool, Args: args, ArgsHash: binding.HashCanonical(args),
 		Version: c.Version, Resource: c.Resource, Revision: c.Revision,
 	}, nil
@@ -78,15 +75,9 @@ func badDetails(format string, args ...any) error {
 	return refusal.New(refusal.InvalidDetails, format, args...)
 }
 
-// detail is one entry of authorization_details in its usual shape.
-type detail struct {
-	Type string `json:"type"`
-	Call
-}
-
 // Details reads authorization_details (RFC 9396), which holds one call. With
 // no text there is no call.
-func Details(text string) (*approval.Call, error) {
+func Details(text string) (*binding.Call, error) {
 	if text == "" {
 		return nil, nil
 	}
@@ -105,7 +96,7 @@ func Details(text string) (*approval.Call, error) {
 	if json.Unmarshal(members["type"], &kind) != nil || kind == "" {
 		return nil, badDetails("the entry of authorization_details needs a type: tool_call, or a tool's name")
 	}
-	if kind != toolCall {
+	if kind != binding.DetailsType {
 		return inlineCall(kind, (*list)[0])
 	}
 	delete(members, "type")
@@ -120,7 +111,7 @@ func Details(text string) (*approval.Call, error) {
 }
 
 // inlineCall reads an entry whose type is the tool, and whose other members are the arguments.
-func inlineCall(tool string, entry jsontext.Value) (*approval.Call, error) {
+func inlineCall(tool string, entry jsontext.Value) (*binding.Call, error) {
 	canonical, err := binding.Canonical(entry)
 	if err != nil {
 		return nil, badDetails("%v", err)
@@ -182,23 +173,4 @@ func Members(object []byte) (map[string]jsontext.Value, error) {
 		return nil, broken
 	}
 	return members, nil
-}
-
-// DetailsOf writes a held call as authorization_details, in the shape in which
-// it was asked for. With no call it returns nil.
-func DetailsOf(call *approval.Call) jsontext.Value {
-	switch {
-	case call == nil:
-		return nil
-	case call.Inline:
-		// A tool's name needs no escaping, and canonical arguments start with their brace.
-		rest := string(call.Args[1:])
-		if rest != "}" {
-			rest = "," + rest
-		}
-		return jsontext.Value(`[{"type":"` + call.Tool + `"` + rest + "]")
-	}
-	// Every part was checked when the call was held, so this cannot fail.
-	details, _ := json.Marshal([]detail{{toolCall, Call{call.Tool, call.Args, call.Version, call.Resource, call.Revision}}})
-	return details
 }

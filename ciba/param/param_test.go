@@ -17,7 +17,7 @@ func TestBothShapesHoldTheSameCall(t *testing.T) {
 	if err != nil || !inline.Same(usual) || string(inline.Args) != `{"amount":240,"order":"8821"}` {
 		t.Fatalf("%+v, %v", inline, err)
 	}
-	if got := string(DetailsOf(inline)); got != `[{"type":"refund","amount":240,"order":"8821"}]` {
+	if got := string(inline.Details()); got != `[{"type":"refund","amount":240,"order":"8821"}]` {
 		t.Errorf("written back as %s", got)
 	}
 }
@@ -61,8 +61,8 @@ func FuzzDetailsSurviveBeingWrittenBack(f *testing.F) {
 			}
 			return
 		}
-		if again, err := Details(string(DetailsOf(call))); err != nil || !again.Same(call) {
-			t.Errorf("%s came back as %+v, %v", DetailsOf(call), again, err)
+		if again, err := Details(string(call.Details())); err != nil || !again.Same(call) {
+			t.Errorf("%s came back as %+v, %v", call.Details(), again, err)
 		}
 	})
 }

@@ -41,7 +41,7 @@ func Label(name, value string, limit int) error {
 }
 
 // Check applies the limits of an Ask's hint and keys.
-func Check(a *service.Ask) error {
+func Check(a *service.Submission) error {
 	if strings.TrimSpace(a.Hint) == "" && a.UserID == "" {
 		return refusal.New(refusal.InvalidRequest, "login_hint is missing; send the user's id, e-mail address or phone number")
 	}
@@ -106,25 +106,25 @@ func Scopes(client *config.Client, text string) ([]string, error) {
 
 // Context reads request_context. Members that it does not know are ignored, as
 // FAPI-CIBA lets clients put anything there. With no text it returns nil.
-func Context(text []byte) (*approval.Claims, error) {
+func Context(text []byte) (*approval.RequestContext, error) {
 	if len(text) == 0 {
 		return nil, nil
 	}
 	if len(text) > maxContext {
 		return nil, refusal.New(refusal.InvalidRequest, "request_context is over the limit of 64 KiB; shorten it")
 	}
-	claims, err := httpx.ParseJSON[approval.Claims](text, "request_context")
+	claims, err := httpx.ParseJSON[approval.RequestContext](text, "request_context")
 	if err != nil {
 		return nil, err
 	}
-	if err := CheckClaims(claims); err != nil {
+	if err := CheckContext(claims); err != nil {
 		return nil, err
 	}
 	return claims, nil
 }
 
-// CheckClaims applies the limits of what a client says of its request.
-func CheckClaims(c *approval.Claims) error {
+// CheckContext applies the limits of what a client says of its request.
+func CheckContext(c *approval.RequestContext) error {
 	return cmp.Or(
 		Label("correlation_id", c.CorrelationID, MaxID), Label("conversation_id", c.ConversationID, MaxID),
 		Label("agent_id", c.AgentID, MaxID), Label("audio_digest", c.AudioDigest, MaxID),

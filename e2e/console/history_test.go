@@ -85,7 +85,7 @@ func (p *past) live(n int) {
 		Args: fmt.Appendf(nil, `{"amount":%d,"currency":"USD","order":"%d"}`, 20+n*37%400, 8000+n),
 	}.Hold()
 	p.must(err)
-	a, err := p.Service.Ask(ctx, &service.Ask{Route: approval.RouteGate, Client: &p.Config.Clients[0], Hint: fmt.Sprint("u", 1+n%2), Call: call})
+	a, err := p.Service.Submit(ctx, &service.Submission{Route: approval.RouteGate, Client: &p.Config.Clients[0], Hint: fmt.Sprint("u", 1+n%2), Call: call})
 	p.must(err)
 	answer := &approval.Answer{Decision: approval.Approve, Card: a.Request.CardDigest, Via: "webhook"}
 	p.now.Add(int64(4000 + (kind+1)*(n*7919%14000)))

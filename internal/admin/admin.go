@@ -17,6 +17,7 @@ import (
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/user/directory"
@@ -33,6 +34,7 @@ const pageSize = 50
 type Parts struct {
 	Config     *config.Config
 	Service    *service.Service
+	Records    *records.DB
 	Master     *masterkey.Key
 	Audit      *audit.Log
 	Dispatcher *dispatch.Dispatcher
@@ -56,7 +58,7 @@ type Operations struct {
 // New returns the operations. It does no I/O.
 func New(parts Parts) *Operations {
 	o := &Operations{parts: parts, counted: map[string]*Activity{}}
-	o.Passkeys = devices.New(devices.Parts{Config: parts.Config, Service: parts.Service, Master: parts.Master, Realm: "console", User: o.holder})
+	o.Passkeys = devices.New(devices.Parts{Config: parts.Config, Records: parts.Records, Master: parts.Master, Realm: "console", User: o.holder})
 	return o
 }
 
@@ -78,7 +80,7 @@ func (o *Operations) permit(ctx context.Context, by Actor, action string) error 
 	if by.MayChange() {
 		return nil
 	}
-	if err := o.parts.Service.Record(ctx, by.name, Refused, event.Body{Actor: by.name, Reason: "an auditor cannot " + action}); err != nil {
+	if err := o.parts.Records.Record(ctx, by.name, Refused, event.Body{Actor: by.name, Reason: "an auditor cannot " + action}); err != nil {
 		return err
 	}
 	return refusal.New(refusal.Forbidden, "an auditor cannot %s; that needs role: admin in the config", action)

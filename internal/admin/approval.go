@@ -44,7 +44,7 @@ type Approval struct {
 	Card   *card.Card    `json:"card,omitzero"`
 	Policy *event.Policy `json:"policy,omitzero"`
 	// Claimed is the client's word, which the server could not check.
-	Claimed *approval.Claims `json:"claimed,omitzero"`
+	Claimed *approval.RequestContext `json:"claimed,omitzero"`
 	// Reported is set if the person said that they did not ask for this.
 	Reported bool    `json:"reported"`
 	Timeline []Event `json:"timeline"`

@@ -53,7 +53,7 @@ func (o *Operations) Activity(ctx context.Context, name string) (*Activity, erro
 	}
 	o.counting.Lock()
 	defer o.counting.Unlock()
-	now, err := o.parts.Service.Now(ctx)
+	now, err := o.parts.Records.Now(ctx)
 	if err != nil {
 		return nil, err
 	}

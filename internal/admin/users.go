@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/user/directory"
@@ -101,7 +101,7 @@ func (o *Operations) byHint(ctx context.Context, hint string) (*person.User, err
 
 func (o *Operations) describe(ctx context.Context, record *directory.Record) (User, error) {
 	u := &record.User
-	profile, err := service.Profile.Read(ctx, o.parts.Service, u.ID)
+	profile, err := records.Profile.Read(ctx, o.parts.Records, u.ID)
 	if err != nil {
 		return User{}, err
 	}
@@ -110,7 +110,7 @@ func (o *Operations) describe(ctx context.Context, record *directory.Record) (Us
 		DisabledByAdmin: profile.Disabled, DisabledBySource: u.Disabled,
 	}
 	for i := range profile.Devices {
-		user.Devices = append(user.Devices, *service.DeviceFacts(&profile.Devices[i]))
+		user.Devices = append(user.Devices, *event.DeviceOf(&profile.Devices[i]))
 	}
 	return user, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/tier"
 )
@@ -33,7 +34,7 @@ type Approval struct {
 
 	Callback   *Callback   `json:"callback,omitzero"`
 	Deliveries []Delivery  `json:"deliveries,omitzero"`
-	Grant      *Grant      `json:"grant,omitzero"`
+	Assurance  *Assurance  `json:"grant,omitzero"`
 	Token      *Token      `json:"token,omitzero"`
 	Redemption *Redemption `json:"redemption,omitzero"`
 	Outcome    *Outcome    `json:"outcome,omitzero"`
@@ -57,7 +58,7 @@ type Request struct {
 	User   string   `json:"user"`
 	Scopes []string `json:"scopes,omitzero"`
 	// Call is nil for plain CIBA.
-	Call *Call `json:"call,omitzero"`
+	Call *binding.Call `json:"call,omitzero"`
 
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires"`
@@ -79,29 +80,6 @@ type Request struct {
 	Concealed bool `json:"concealed,omitzero"`
 	// Decoy is set if the user does not. Nobody is prompted and nothing redeems.
 	Decoy bool `json:"decoy,omitzero"`
-}
-
-// Call is a tool's name and arguments.
-type Call struct {
-	Tool string `json:"tool"`
-	// Args is in canonical form, and ArgsHash is its hash.
-	Args     jsontext.Value `json:"args"`
-	ArgsHash string         `json:"args_hash"`
-	Version  string         `json:"version,omitzero"`
-	Resource string         `json:"resource,omitzero"`
-	Revision string         `json:"resource_revision,omitzero"`
-	// Inline is set if the client wrote the tool's name as the detail's type,
-	// with the arguments beside it. It is answered in the same shape.
-	Inline bool `json:"inline,omitzero"`
-}
-
-// Same reports whether two calls are one and the same. Plain CIBA has no call.
-func (c *Call) Same(other *Call) bool {
-	if c == nil || other == nil {
-		return c == other
-	}
-	return c.Tool == other.Tool && c.ArgsHash == other.ArgsHash &&
-		c.Version == other.Version && c.Resource == other.Resource && c.Revision == other.Revision
 }
 
 // Needs is what policy asks of the person.
@@ -129,9 +107,9 @@ func (n Needs) Covers(other Needs) bool {
 	return true
 }
 
-// Claims is what the client said of its request. Nothing is decided by it
+// RequestContext is what the client said of its request. Nothing is decided by it
 // except which earlier call a correction replaces.
-type Claims struct {
+type RequestContext struct {
 	CorrelationID    string `json:"correlation_id,omitzero"`
 	ConversationID   string `json:"conversation_id,omitzero"`
 	AgentID          string `json:"agent_id,omitzero"`
@@ -149,8 +127,8 @@ type Callback struct {
 	Sealed []byte `json:"sealed,omitzero"`
 }
 
-// Grant is how the approval was given.
-type Grant struct {
+// Assurance is how the approval was given: the source of a token's acr, amr and auth_time.
+type Assurance struct {
 	// Met is the tier that was met, which may be above the one needed.
 	Met      tier.Tier `json:"met"`
 	AMR      []string  `json:"amr"`

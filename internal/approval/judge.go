@@ -28,9 +28,9 @@ type Setting struct {
 }
 
 // Judge is the one check that every answer passes, wherever it came from. It
-// returns a grant for an approval that is good, nil for a denial that is good,
+// returns the assurance of an approval that is good, nil for a denial that is good,
 // and otherwise a refusal.
-func (a *Approval) Judge(answer *Answer, s Setting) (*Grant, error) {
+func (a *Approval) Judge(answer *Answer, s Setting) (*Assurance, error) {
 	r := a.Request
 	if answer.Decision != Approve && answer.Decision != Deny && answer.Decision != Report {
 		return nil, refusal.New(refusal.InvalidRequest, "decision must be approve, deny or report")
@@ -52,11 +52,11 @@ func (a *Approval) Judge(answer *Answer, s Setting) (*Grant, error) {
 	case r.Needs.Tier < tier.Tap:
 		return nil, refusal.New(refusal.Forbidden, "this request is confirmed in the conversation, not on a card")
 	}
-	grant, err := r.grant(answer, s)
+	assurance, err := r.assurance(answer, s)
 	if err == nil && r.Needs.Code && !equal(strings.Join(strings.Fields(answer.Code), ""), s.Code) {
 		return nil, refusal.New(refusal.WrongCode, "that is not the code; type the digits that the agent gave you")
 	}
-	return grant, err
+	return assurance, err
 }
 
 // Answerable returns a refusal unless the approval is pending and has that card.
@@ -74,7 +74,7 @@ func (r *Request) shows(cardDigest string) error {
 	return nil
 }
 
-func (r *Request) grant(answer *Answer, s Setting) (*Grant, error) {
+func (r *Request) assurance(answer *Answer, s Setting) (*Assurance, error) {
 	proof := answer.Proof
 	if proof != nil && s.Device.Enrolled.After(r.Created) {
 		if proof.Signature != nil || answer.Via == ViaInbox || answer.Via == ViaApp {
@@ -85,15 +85,15 @@ func (r *Request) grant(answer *Answer, s Setting) (*Grant, error) {
 	}
 	switch {
 	case proof != nil && proof.verifies(r.Needs, s):
-		return proof.grant(tier.Verify, s.Now, "pop", "user", "mfa"), nil
+		return proof.assurance(tier.Verify, s.Now, "pop", "user", "mfa"), nil
 	case r.Needs.Tier == tier.Verify:
 		return nil, refusal.New(refusal.NeedsVerification, "this request needs a passkey or enrolled app that checks it is you, by face, finger or PIN")
 	case proof != nil:
-		return proof.grant(tier.Tap, s.Now, "pop", "user"), nil
+		return proof.assurance(tier.Tap, s.Now, "pop", "user"), nil
 	case r.Needs.Device || !answer.Button && !s.LinkApproves:
 		return nil, refusal.New(refusal.NeedsDevice, "this link alone cannot approve; use your passkey or enrolled app")
 	}
-	return &Grant{Met: tier.Tap, AMR: []string{"mca", "user"}, AuthTime: s.Now}, nil
+	return &Assurance{Met: tier.Tap, AMR: []string{"mca", "user"}, AuthTime: s.Now}, nil
 }
 
 // verifies reports whether the proof meets tier verify. A check with no time,
@@ -109,12 +109,12 @@ func (p *Proof) verifies(needs Needs, s Setting) bool {
 	return needs.Tier == tier.Verify && needs.MaxAge > 0 && age >= 0 && age <= time.Duration(needs.MaxAge)*time.Second
 }
 
-func (p *Proof) grant(met tier.Tier, now time.Time, amr ...string) *Grant {
-	grant := &Grant{Met: met, AMR: amr, AuthTime: now, Device: p.Device}
+func (p *Proof) assurance(met tier.Tier, now time.Time, amr ...string) *Assurance {
+	assurance := &Assurance{Met: met, AMR: amr, AuthTime: now, Device: p.Device}
 	if met == tier.Verify && p.Signature == nil {
-		grant.AuthTime = p.Checked
+		assurance.AuthTime = p.Checked
 	}
-	return grant
+	return assurance
 }
 
 // equal is false for an empty value, so that a missing secret matches nothing.

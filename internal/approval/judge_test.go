@@ -94,10 +94,10 @@ func TestJudge(t *testing.T) {
 			for _, apply := range tc.edits {
 				apply(s)
 			}
-			grant, err := s.Judge(&s.answer, s.setting)
+			assurance, err := s.Judge(&s.answer, s.setting)
 			var met tier.Tier
-			if grant != nil {
-				met = grant.Met
+			if assurance != nil {
+				met = assurance.Met
 			}
 			if met != tc.met || (err == nil) != (tc.refused == "") || err != nil && !refusal.Is(err, tc.refused) {
 				t.Errorf("met %q with error %v; want %q, refused %q", met, err, tc.met, tc.refused)

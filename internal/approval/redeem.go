@@ -1,12 +1,15 @@
 package approval
 
-import "github.com/argseal/argseal/internal/refusal"
+import (
+	"github.com/argseal/argseal/binding"
+	"github.com/argseal/argseal/internal/refusal"
+)
 
 // Presented is what an executor shows in order to redeem.
 type Presented struct {
 	Redemption
 	User string
-	Call *Call
+	Call *binding.Call
 	// Holder is the key that the executor's caller proved it holds, if any.
 	Holder Holder
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval/tier"
 )
 
@@ -15,7 +16,7 @@ func sample(state State) *Approval {
 	a := &Approval{ID: "a1", State: state, Request: &Request{
 		User: "u1", Created: start, Expires: start.Add(5 * time.Minute), CardDigest: "digest",
 		Needs: Needs{Tier: tier.Tap},
-		Call:  &Call{Tool: "refund", ArgsHash: "hash", Version: "1", Resource: "order/1", Revision: "7"},
+		Call:  &binding.Call{Tool: "refund", ArgsHash: "hash", Version: "1", Resource: "order/1", Revision: "7"},
 	}}
 	if state == Issued || state == Redeemed {
 		a.Token = &Token{ID: "jti", Expires: start.Add(time.Minute)}

@@ -25,6 +25,7 @@ import (
 	"github.com/argseal/argseal/internal/audit/archive"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/store"
 )
 
@@ -34,6 +35,7 @@ type Parts struct {
 	Store   store.Store
 	Master  *masterkey.Key
 	Service *service.Service
+	Records *records.DB
 	// Sign returns a compact JWS by a key of the issuer's JWKS, with typ in its header.
 	Sign   func(ctx context.Context, typ string, payload []byte) (string, error)
 	Logger *slog.Logger

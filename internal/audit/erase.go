@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/text/progress"
 	"github.com/argseal/argseal/store"
 )
@@ -18,9 +19,10 @@ const Erased event.Type = "audit.erased"
 const (
 	// eraseBytes bounds the segments that are rewritten in one step.
 	eraseBytes = 16 << 20
-	// retained marks where the retention period has been applied up to.
-	retained mark = "audit/retained"
 )
+
+// retained marks where the retention period has been applied up to.
+var retained = records.Define[int64]("audit/retained", records.BackedUp, records.Impersonal)
 
 // Erasure says which events lose their bodies: those of User, or else all
 // those from before Before.
@@ -112,7 +114,7 @@ func (e *eraser) rewrite(segment store.Segment) error {
 func (e *eraser) flush(ctx context.Context) error {
 	if len(e.indexes) > 0 && !e.DryRun {
 		account := event.Body{Actor: e.Actor, Reason: e.reason(), Details: map[string]string{"events": ranges(e.indexes)}}
-		if err := e.log.parts.Service.Record(ctx, store.Tenant, Erased, account); err != nil {
+		if err := e.log.parts.Records.Record(ctx, store.Tenant, Erased, account); err != nil {
 			return err
 		}
 		if _, err := e.log.seal(ctx); err != nil {
@@ -133,11 +135,11 @@ func (l *Log) RunRetention(ctx context.Context) {
 }
 
 func (l *Log) applyRetention(ctx context.Context) error {
-	now, err := l.parts.Service.Now(ctx)
+	now, err := l.parts.Records.Now(ctx)
 	if err != nil {
 		return err
 	}
-	from, err := retained.Read(ctx, l.parts.Service, store.Tenant)
+	from, err := retained.Read(ctx, l.parts.Records, store.Tenant)
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/audit/audittest"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
@@ -34,12 +34,12 @@ func erase(t *testing.T, f *audittest.Fixture, erasure audit.Erasure, want int64
 
 func TestErasingAUserLeavesNothingOfThemButTheirBar(t *testing.T) {
 	f, ids := threeSegments(t, "")
-	must(t, f.Service.Change(t.Context(), "u1", func(c *service.Change) error {
-		service.Profile.Put(c, &person.Profile{Disabled: true, Devices: []person.Device{{Name: "Sample phone"}}}, time.Time{})
+	must(t, f.Records.Change(t.Context(), "u1", func(c *records.Change) error {
+		records.Profile.Put(c, &person.Profile{Disabled: true, Devices: []person.Device{{Name: "Sample phone"}}}, time.Time{})
 		return nil
 	}))
-	must(t, f.Service.Change(t.Context(), store.Tenant, func(c *service.Change) error {
-		service.Note[string]("passkey-owner/inbox/sample").Put(c, new("u1"), time.Time{})
+	must(t, f.Records.Change(t.Context(), store.Tenant, func(c *records.Change) error {
+		c.Tx().PutNote(store.Tenant, "passkey-owner/inbox/sample", []byte(`"u1"`), time.Time{})
 		return nil
 	}))
 	before := f.Seal()
@@ -60,7 +60,7 @@ func TestErasingAUserLeavesNothingOfThemButTheirBar(t *testing.T) {
 		}
 		return nil
 	}))
-	if profile, err := service.Profile.Read(t.Context(), f.Service, "u1"); err != nil || !profile.Disabled {
+	if profile, err := records.Profile.Read(t.Context(), f.Records, "u1"); err != nil || !profile.Disabled {
 		t.Errorf("the user is enabled again (%v)", err)
 	}
 	if _, err := f.Audit.Receipt(t.Context(), ids[0], nil); !refusal.Is(err, refusal.NotFound) {

@@ -10,12 +10,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/internal/httpx/signedpost"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/store"
 )
 
 const (
-	// fed marks the first event that the feed's receiver has not acknowledged.
-	fed mark = "audit/fed"
 
 	// A post ends at whichever of these it reaches first.
 	feedEvents = 500
@@ -25,12 +24,15 @@ const (
 	longestRest = time.Minute
 )
 
+// fed marks the first event that the feed's receiver has not acknowledged.
+var fed = records.Define[int64]("audit/fed", records.BackedUp, records.Impersonal)
+
 var errPostFull = errors.New("the post is full")
 
 // FeedCursor returns the index of the next event that the feed will post, and
 // the log's size.
 func (l *Log) FeedCursor(ctx context.Context) (next, size int64, err error) {
-	cursor, err := fed.Read(ctx, l.parts.Service, store.Tenant)
+	cursor, err := fed.Read(ctx, l.parts.Records, store.Tenant)
 	if err != nil {
 		return 0, 0, err
 	}

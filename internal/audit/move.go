@@ -33,7 +33,7 @@ func (l *Log) archive(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if now, err := l.parts.Service.Now(ctx); err != nil || now.Sub(oldest.earliest) < l.parts.Config.Audit.ArchiveAfter {
+		if now, err := l.parts.Records.Now(ctx); err != nil || now.Sub(oldest.earliest) < l.parts.Config.Audit.ArchiveAfter {
 			return err
 		}
 	}

@@ -215,7 +215,7 @@ func (l *Log) Checkpoint(ctx context.Context) (*Checkpoint, error) {
 }
 
 func (l *Log) checkpointAt(ctx context.Context, t *tip) (*receipt.Checkpoint, string, error) {
-	now, err := l.parts.Service.Now(ctx)
+	now, err := l.parts.Records.Now(ctx)
 	if err != nil {
 		return nil, "", err
 	}

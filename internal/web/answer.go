@@ -80,7 +80,7 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, o *opened, form 
 	}
 	a, err := s.apply(r.Context(), o.Approval, answer, form)
 	if err == nil {
-		err = s.rememberCheck(w, r, answer.Proof, a.Grant)
+		err = s.rememberCheck(w, r, answer.Proof, a.Assurance)
 	}
 	switch refused := refusal.From(err); {
 	case refused != nil && a != nil && !site.WantsJSON(r):
@@ -127,7 +127,7 @@ func (s *server) failCheck(ctx context.Context, a *approval.Approval, answer *ap
 }
 
 // rememberCheck sets the cookie by which a later card's max_age is met.
-func (s *server) rememberCheck(w http.ResponseWriter, r *http.Request, proof *approval.Proof, grant *approval.Grant) error {
+func (s *server) rememberCheck(w http.ResponseWriter, r *http.Request, proof *approval.Proof, grant *approval.Assurance) error {
 	if session := devices.SessionAfter(proof, grant); session != nil {
 		return s.gate.Start(w, r, session)
 	}

@@ -108,7 +108,7 @@ func (s *stage) ask(tool string) asked {
 		"client_id":             "agent", "client_secret": testbed.AgentSecret,
 	})
 	a := s.approval(testbed.Field(s.send("/bc-authorize", form).Body.String(), "approval_id"))
-	return asked{a.ID, s.Service.Link(a.ID, 0), a.Request.CardDigest}
+	return asked{a.ID, s.Secrets.Link(a.ID, 0), a.Request.CardDigest}
 }
 
 func (s *stage) approval(id string) *approval.Approval {
@@ -140,7 +140,7 @@ func TestMaxAgeRunsFromTheCheckAndIsNeverInTheFuture(t *testing.T) {
 	s.want(s.answer(first, "approve", token), http.StatusForbidden, "verification_required")
 	s.pass(121 * time.Second)
 	s.want(s.answer(first, "approve", token), http.StatusOK, "approved")
-	if at := s.approval(first.id).Grant.AuthTime; !at.Equal(checked) {
+	if at := s.approval(first.id).Assurance.AuthTime; !at.Equal(checked) {
 		t.Errorf("auth_time is %v, but the check was at %v", at, checked)
 	}
 	// Using the cookie has not renewed it.
@@ -206,7 +206,7 @@ func TestTheUpstreamProviderVouchesOnlyForAFirstKey(t *testing.T) {
 func TestNothingOfOneRealmHoldsInAnother(t *testing.T) {
 	s := newStage(t)
 	ctx := context.Background()
-	other := devices.New(devices.Parts{Config: s.Config, Service: s.Service, Master: s.Master, Realm: "other", User: s.Users.ByID})
+	other := devices.New(devices.Parts{Config: s.Config, Records: s.Records, Master: s.Master, Realm: "other", User: s.Users.ByID})
 	key := s.enrol(s.invite(s.Devices))
 
 	_, sealed, _ := strings.Cut(s.cookie, "=")

@@ -35,7 +35,7 @@ func menu(words *locale.Catalog, current string) []site.Link {
 // newest first. It reads on past those for as long as one could still be pending.
 func (s *server) approvalsOf(ctx context.Context, user string, most int) (pending, past []*approval.Approval, now time.Time, err error) {
 	const lookAtMost = 5000
-	if now, err = s.Service.Now(ctx); err != nil {
+	if now, err = s.Records.Now(ctx); err != nil {
 		return nil, nil, now, err
 	}
 	looked, oldestPending := 0, now.Add(-s.Site.Config.MaxExpiry)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/internal/user/upstream"
@@ -39,6 +40,7 @@ type Channels interface {
 type Parts struct {
 	Site     *site.Site
 	Service  *service.Service
+	Records  *records.DB
 	Devices  *devices.Registry
 	Channels Channels
 	// Upstream is nil if the config names no provider.

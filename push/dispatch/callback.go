@@ -59,7 +59,7 @@ func (d *Dispatcher) pressed(_ http.ResponseWriter, r *http.Request) error {
 	if err := d.vouch(ctx, press); err != nil {
 		return err
 	}
-	if first, err := d.Service.Once(ctx, "slack press "+press.ID, pressesFor); !first {
+	if first, err := d.Records.Once(ctx, "slack press "+press.ID, pressesFor); !first {
 		return err
 	}
 	answer := &approval.Answer{Decision: approval.Deny, Card: press.Digest, Via: config.ChannelSlack, Button: true}

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/push"
 	"github.com/argseal/argseal/store"
 )
 
 // textsSent counts the texts of one UTC day.
-const textsSent service.Note[int] = "texts_sent"
+var textsSent = records.Define[int]("texts_sent", records.BackedUp, records.Impersonal)
 
 // capped bounds a day's texts. Each is counted before it is sent, so that
 // nodes which send at once cannot pass the cap together.
@@ -42,7 +42,7 @@ func (c *capped) Send(ctx context.Context, m *push.Message) (string, error) {
 
 func (c *capped) count(ctx context.Context, day time.Time, change int) error {
 	note := textsSent.For(day.UTC().Format(time.DateOnly))
-	return c.dispatcher.Service.Change(ctx, store.Tenant, func(tx *service.Change) error {
+	return c.dispatcher.Records.Change(ctx, store.Tenant, func(tx *records.Change) error {
 		sent, err := note.Get(tx)
 		if err != nil {
 			return err

@@ -7,12 +7,15 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"github.com/argseal/argseal/internal/approval/secret"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/httpx/outbound"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/records/jobs"
 	"github.com/argseal/argseal/internal/text/locale"
+	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/push/slack"
 	"github.com/argseal/argseal/push/sms"
 	"github.com/argseal/argseal/push/webpush"
@@ -41,6 +44,8 @@ type Dispatcher struct {
 // Parts are what a dispatcher needs once there is a store.
 type Parts struct {
 	Service *service.Service
+	Secrets *secret.Deriver
+	Records *records.DB
 	Users   service.Users
 	Master  *masterkey.Key
 	Log     *slog.Logger
@@ -63,7 +68,7 @@ func New(cfg *config.Config, catalogs *locale.Catalogs, guarded *outbound.Client
 func (d *Dispatcher) Attach(parts Parts, runner *jobs.Runner) {
 	const leftoversAtOnce, noticesAtOnce = 16, 32
 	d.Parts = parts
-	runner.Handle(service.NoticeQueue, noticesAtOnce, d.notice)
+	runner.Handle(notice.Queue, noticesAtOnce, d.notice)
 	for _, name := range config.ChannelNames() {
 		limit := leftoversAtOnce
 		if ch := d.channels[name]; ch != nil {

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
+	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/push"
 	"github.com/argseal/argseal/store"
 )
@@ -40,7 +41,7 @@ func errandOf(job store.Job) *errand {
 // run makes one try, and then ends the errand or schedules the next.
 func (d *Dispatcher) run(ctx context.Context, e *errand, ch *channel, m *push.Message, addresses []string) error {
 	if addresses = without(addresses, e.reached); len(addresses) == 0 || !m.Time.Before(m.Expires) {
-		return d.Service.Finish(ctx, e.job)
+		return d.Records.Finish(ctx, e.job)
 	}
 	paused, err := d.paused(ctx, ch.name)
 	if err != nil {
@@ -55,7 +56,7 @@ func (d *Dispatcher) run(ctx context.Context, e *errand, ch *channel, m *push.Me
 		d.learn(ctx, ch, m.User, results)
 		e.tries++
 	}
-	return d.Service.Change(ctx, m.User, func(c *service.Change) error {
+	return d.Records.Change(ctx, m.User, func(c *records.Change) error {
 		c.Finish(e.job)
 		failure, reached := results.pressing(), results.reached(e.reached)
 		wait := retryIn(failure, max(e.tries, 1))
@@ -88,7 +89,7 @@ func (d *Dispatcher) close(ctx context.Context, job store.Job) error {
 		ch = d.channels[p.delivery().Channel]
 	}
 	if ch == nil || !ch.carries(push.Closed) {
-		return d.Service.Finish(ctx, job)
+		return d.Records.Finish(ctx, job)
 	}
 	addresses, err := d.whereabouts(ctx, ch, p.Request.User)
 	if err != nil {
@@ -106,15 +107,15 @@ func (d *Dispatcher) notice(ctx context.Context, job store.Job) error {
 	if !perChannel {
 		return d.spread(ctx, job)
 	}
-	notice, err := service.Notices.For(id).Read(ctx, d.Service, job.Subject)
+	notice, err := notice.Unsent.For(id).Read(ctx, d.Records, job.Subject)
 	if err != nil {
 		return err
 	}
 	ch := d.channels[name]
 	if ch == nil || notice.Kind == "" {
-		return d.Service.Finish(ctx, job)
+		return d.Records.Finish(ctx, job)
 	}
-	now, err := d.Service.Now(ctx)
+	now, err := d.Records.Now(ctx)
 	if err != nil {
 		return err
 	}
@@ -126,7 +127,7 @@ func (d *Dispatcher) notice(ctx context.Context, job store.Job) error {
 }
 
 func (d *Dispatcher) spread(ctx context.Context, job store.Job) error {
-	return d.Service.Change(ctx, job.Subject, func(c *service.Change) error {
+	return d.Records.Change(ctx, job.Subject, func(c *records.Change) error {
 		c.Finish(job)
 		for name, ch := range d.channels {
 			if ch.carries(push.Notice) {

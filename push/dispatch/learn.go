@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
 	"github.com/argseal/argseal/store"
@@ -39,7 +39,7 @@ type Failure struct {
 
 // failures holds a channel's recent failures, newest first. They are in the
 // store so that every node, and a command, sees those of all.
-const failures service.Note[[]Failure] = "channel_failures"
+var failures = records.Define[[]Failure]("channel_failures", records.NotBackedUp, records.Impersonal)
 
 // journal knows which failures this node has noted lately.
 type journal struct {
@@ -77,7 +77,7 @@ func (d *Dispatcher) learn(ctx context.Context, ch *channel, user string, result
 }
 
 func (d *Dispatcher) note(ctx context.Context, ch *channel, f *push.Failure) error {
-	return d.Service.Change(ctx, store.Tenant, func(c *service.Change) error {
+	return d.Records.Change(ctx, store.Tenant, func(c *records.Change) error {
 		before, err := failures.For(ch.name).Get(c)
 		if err != nil {
 			return err
@@ -112,10 +112,10 @@ func (d *Dispatcher) restore(ctx context.Context, ch *channel, user, address str
 
 // editProfile writes the profile, and the event, only if edit changed it.
 func (d *Dispatcher) editProfile(ctx context.Context, user string, kind event.Type, body event.Body, edit func(*person.Profile) (changed bool)) error {
-	return d.Service.Change(ctx, user, func(c *service.Change) error {
-		profile, err := service.Profile.Get(c)
+	return d.Records.Change(ctx, user, func(c *records.Change) error {
+		profile, err := records.Profile.Get(c)
 		if err == nil && edit(profile) {
-			service.Profile.Put(c, profile, time.Time{})
+			records.Profile.Put(c, profile, time.Time{})
 			c.Record(kind, body)
 		}
 		return err

@@ -8,10 +8,10 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/text/locale"
+	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
 	"github.com/argseal/argseal/push/internal/plaintext"
@@ -33,7 +33,7 @@ func (d *Dispatcher) about(p *prompting, kind push.Kind) (m *push.Message, words
 		Card: push.Card{Digest: r.CardDigest, Client: r.Card.Client, Title: r.Card.Title, BindingMessage: r.Card.Message, Warnings: r.Card.Warnings},
 	}
 	if kind == push.Prompt || name == config.ChannelSlack {
-		m.URL = d.Service.Link(p.ID, p.index)
+		m.URL = d.Secrets.Link(p.ID, p.index)
 	}
 	if name == config.ChannelWebhook {
 		return m, nil
@@ -81,7 +81,7 @@ func (d *Dispatcher) closedMessage(p *prompting) *push.Message {
 	m, words := d.about(p, push.Closed)
 	// The approval may have moved on since it left pending.
 	state := p.State
-	if p.Grant != nil {
+	if p.Assurance != nil {
 		state = approval.Approved
 	}
 	m.ID, m.Status, m.Ref = m.ID+"_closed", string(state), p.delivery().Ref
@@ -93,7 +93,7 @@ func (d *Dispatcher) closedMessage(p *prompting) *push.Message {
 	return m
 }
 
-func (d *Dispatcher) noticeMessage(id string, notice *service.Notice, now time.Time) *push.Message {
+func (d *Dispatcher) noticeMessage(id string, notice *notice.Notice, now time.Time) *push.Message {
 	words := d.catalogs.For(notice.User.Locale)
 	body := words.Text("notice."+string(notice.Kind), "host", d.config.IssuerURL.Host, "device", plaintext.Inert(notice.Device))
 	m := told(push.Notice, id, &notice.User, words, words.Text("notice.subject"), body)

@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/testbed"
 	"github.com/argseal/argseal/internal/testbed/standin"
 	"github.com/argseal/argseal/internal/text/locale"
+	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push/webpush"
 )
@@ -50,8 +51,8 @@ func TestNoticeGoesToTheOldAddressesOnEveryChannel(t *testing.T) {
 	r.Twilio.FailNext(unavailable)
 	before := *r.user("u1")
 	before.Phone = "+12025550199"
-	r.must(r.Service.Change(t.Context(), "u1", func(c *service.Change) error {
-		c.Announce(service.Notice{Kind: service.DeviceAdded, User: before, Device: "Sample phone"})
+	r.must(r.Records.Change(t.Context(), "u1", func(c *records.Change) error {
+		notice.Send(c, notice.Notice{Kind: notice.DeviceAdded, User: before, Device: "Sample phone"})
 		return nil
 	}))
 	r.until("the notices", func() bool {
@@ -67,8 +68,8 @@ func TestNoticeGoesToTheOldAddressesOnEveryChannel(t *testing.T) {
 
 func TestDeviceNameCannotMentionOrLink(t *testing.T) {
 	r := start(t, "", "sms", "email", "slack")
-	r.must(r.Service.Change(t.Context(), "u1", func(c *service.Change) error {
-		c.Announce(service.Notice{Kind: service.DeviceAdded, User: person.User{ID: "u1", Phone: phone, Email: standin.SlackEmail}, Device: "<!here>\nhttps://undo.example.net"})
+	r.must(r.Records.Change(t.Context(), "u1", func(c *records.Change) error {
+		notice.Send(c, notice.Notice{Kind: notice.DeviceAdded, User: person.User{ID: "u1", Phone: phone, Email: standin.SlackEmail}, Device: "<!here>\nhttps://undo.example.net"})
 		return nil
 	}))
 	r.until("the notices", func() bool { return len(r.Twilio.Messages())*len(r.SMTP.Messages())*len(r.Slack.Messages()) == 1 })

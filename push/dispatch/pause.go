@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/store"
 )
@@ -28,7 +28,7 @@ type Pause struct {
 	Since time.Time `json:"since"`
 }
 
-const pauses service.Note[map[string]*Pause] = "channel_pauses"
+var pauses = records.Define[map[string]*Pause]("channel_pauses", records.BackedUp, records.Impersonal)
 
 type knownPauses struct {
 	byChannel map[string]*Pause
@@ -38,7 +38,7 @@ type knownPauses struct {
 func (d *Dispatcher) paused(ctx context.Context, name string) (bool, error) {
 	known := d.pauses.Load()
 	if known == nil || time.Since(known.read) > pausesFor {
-		byChannel, err := pauses.Read(ctx, d.Service, store.Tenant)
+		byChannel, err := pauses.Read(ctx, d.Records, store.Tenant)
 		if err != nil {
 			return false, err
 		}
@@ -58,7 +58,7 @@ func (d *Dispatcher) SetPaused(ctx context.Context, name string, paused bool, ac
 		return err
 	}
 	defer d.pauses.Store(&knownPauses{})
-	return d.Service.Change(ctx, store.Tenant, func(c *service.Change) error {
+	return d.Records.Change(ctx, store.Tenant, func(c *records.Change) error {
 		before, err := pauses.Get(c)
 		if err != nil || ((*before)[name] != nil) == paused {
 			return err

@@ -24,7 +24,7 @@ func (p *prompting) delivery() *approval.Delivery { return &p.Deliveries[p.index
 
 // load returns nil if the approval has passed its retention.
 func (d *Dispatcher) load(ctx context.Context, id, delivery string) (*prompting, error) {
-	a, now, err := d.Service.GetForJob(ctx, id)
+	a, now, err := d.Service.Get(ctx, id)
 	if err != nil && !refusal.Is(err, refusal.NotFound) {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (d *Dispatcher) prompt(ctx context.Context, job store.Job) error {
 		return err
 	}
 	if p == nil {
-		return d.Service.Finish(ctx, job)
+		return d.Records.Finish(ctx, job)
 	}
 	delivery := p.delivery()
 	// The first step is owed in full, even if one of its prompts was seen at once.

@@ -20,6 +20,7 @@ import (
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/internal/testbed"
 	"github.com/argseal/argseal/internal/testbed/standin"
@@ -106,9 +107,9 @@ func (r *rig) ask(user, tool, args string) (id string) {
 	r.must(err)
 	client, err := r.Clients.Get(r.t.Context(), "agent")
 	r.must(err)
-	asked, err := r.Service.Ask(r.t.Context(), &service.Ask{
+	asked, err := r.Service.Submit(r.t.Context(), &service.Submission{
 		Route: approval.RouteBackchannel, Client: client, UserID: user, Scopes: []string{"openid"}, Floor: tier.Tap,
-		Call: &approval.Call{Tool: tool, Args: canonical, ArgsHash: binding.HashCanonical(canonical)},
+		Call: &binding.Call{Tool: tool, Args: canonical, ArgsHash: binding.HashCanonical(canonical)},
 	})
 	r.must(err)
 	return asked.ID
@@ -163,14 +164,14 @@ func (r *rig) decide(id string, decision approval.Decision, via string) error {
 }
 
 func (r *rig) profile() *person.Profile {
-	profile, err := service.Profile.Read(r.t.Context(), r.Service, "u1")
+	profile, err := records.Profile.Read(r.t.Context(), r.Records, "u1")
 	r.must(err)
 	return profile
 }
 
 func (r *rig) setProfile(profile person.Profile) {
-	r.must(r.Service.Change(r.t.Context(), "u1", func(c *service.Change) error {
-		service.Profile.Put(c, &profile, time.Time{})
+	r.must(r.Records.Change(r.t.Context(), "u1", func(c *records.Change) error {
+		records.Profile.Put(c, &profile, time.Time{})
 		return nil
 	}))
 }

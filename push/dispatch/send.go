@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
@@ -115,7 +115,7 @@ func (d *Dispatcher) whereabouts(ctx context.Context, ch *channel, id string) ([
 }
 
 func (d *Dispatcher) addressesOf(ctx context.Context, ch *channel, user *person.User) ([]string, error) {
-	profile, err := service.Profile.Read(ctx, d.Service, user.ID)
+	profile, err := records.Profile.Read(ctx, d.Records, user.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ type Setting struct {
 
 // Statuses describes every channel, set up or not.
 func (d *Dispatcher) Statuses(ctx context.Context) ([]Status, error) {
-	paused, err := pauses.Read(ctx, d.Service, store.Tenant)
+	paused, err := pauses.Read(ctx, d.Records, store.Tenant)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func (d *Dispatcher) Statuses(ctx context.Context) ([]Status, error) {
 	for _, name := range config.ChannelNames() {
 		status := Status{Name: name, SetUp: d.channels[name] != nil, Guide: Guides(d.config)[name]}
 		if status.SetUp {
-			recent, err := failures.For(name).Read(ctx, d.Service, store.Tenant)
+			recent, err := failures.For(name).Read(ctx, d.Records, store.Tenant)
 			if err != nil {
 				return nil, err
 			}

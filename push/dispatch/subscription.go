@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push/webpush"
@@ -27,7 +27,7 @@ type sealedKey struct {
 	Sealed []byte `json:"sealed"`
 }
 
-const vapid service.Note[sealedKey] = "vapid_key"
+var vapid = records.Define[sealedKey]("vapid_key", records.BackedUp, records.Impersonal)
 
 func subscriptionAddress(s person.Subscription) string {
 	return webpush.Address(s.Endpoint, s.P256DH, s.Auth)
@@ -52,9 +52,9 @@ func (d *Dispatcher) vapidKey(ctx context.Context) (*webpush.Key, error) {
 		return nil, err
 	}
 	var kept *sealedKey
-	err = d.Service.Change(ctx, store.Tenant, func(c *service.Change) (err error) {
+	err = d.Records.Change(ctx, store.Tenant, func(c *records.Change) (err error) {
 		if kept, err = vapid.Get(c); err == nil && kept.Sealed == nil {
-			kept.Sealed = d.Master.Seal(string(vapid), []byte(fresh))
+			kept.Sealed = d.Master.Seal(vapid.String(), []byte(fresh))
 			vapid.Put(c, kept, time.Time{})
 		}
 		return err
@@ -62,7 +62,7 @@ func (d *Dispatcher) vapidKey(ctx context.Context) (*webpush.Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	private, err := d.Master.Open(string(vapid), kept.Sealed)
+	private, err := d.Master.Open(vapid.String(), kept.Sealed)
 	if err != nil {
 		return nil, err
 	}

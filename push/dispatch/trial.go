@@ -10,7 +10,7 @@ import (
 	"unicode"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
 )
@@ -53,13 +53,13 @@ func (d *Dispatcher) Test(ctx context.Context, user *person.User, actor string, 
 			return nil, err
 		}
 	}
-	profile, err := service.Profile.Read(ctx, d.Service, user.ID)
+	profile, err := records.Profile.Read(ctx, d.Records, user.ID)
 	if err != nil {
 		return nil, err
 	}
 	words := d.catalogs.For(user.Locale)
 	m := told(push.Test, rand.Text(), user, words, words.Text("notice.test.subject"), words.Text("notice.test", "host", d.config.IssuerURL.Host))
-	if m.Time, err = d.Service.Now(ctx); err != nil {
+	if m.Time, err = d.Records.Now(ctx); err != nil {
 		return nil, err
 	}
 	m.Expires = m.Time.Add(testFor)
@@ -91,7 +91,7 @@ func (d *Dispatcher) test(ctx context.Context, ch *channel, m *push.Message, add
 		}
 		trials = append(trials, trial)
 		body := event.Body{Actor: actor, Reason: trial.Answer, Details: map[string]string{"channel": ch.name, "result": string(trial.Verdict)}}
-		err = errors.Join(err, d.Service.Record(ctx, m.User, ChannelTested, body))
+		err = errors.Join(err, d.Records.Record(ctx, m.User, ChannelTested, body))
 	}
 	return trials, err
 }

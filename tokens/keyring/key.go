@@ -12,11 +12,11 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 )
 
-const note service.Note[record] = "signing_keys"
+var note = records.Define[record]("signing_keys", records.BackedUp, records.Impersonal)
 
 const format = 1
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/store"
 )
 
@@ -26,7 +26,7 @@ var ErrNotOurs = errors.New("not signed by this issuer for this purpose")
 
 // Ring is one node's view of the keys.
 type Ring struct {
-	service    *service.Service
+	records    *records.DB
 	master     *masterkey.Key
 	algorithms []jose.SignatureAlgorithm
 	view       atomic.Pointer[view]
@@ -40,10 +40,10 @@ type view struct {
 
 // Open reads the ring, and makes a key for ES256 and for each further
 // algorithm that has none. Nodes that start together end up with the same keys.
-func Open(ctx context.Context, s *service.Service, master *masterkey.Key, further ...jose.SignatureAlgorithm) (*Ring, error) {
+func Open(ctx context.Context, db *records.DB, master *masterkey.Key, further ...jose.SignatureAlgorithm) (*Ring, error) {
 	algorithms := append([]jose.SignatureAlgorithm{jose.ES256}, further...)
 	slices.Sort(algorithms)
-	r := &Ring{service: s, master: master, algorithms: slices.Compact(algorithms)}
+	r := &Ring{records: db, master: master, algorithms: slices.Compact(algorithms)}
 	_, err := r.add(ctx, "", 0, func(newest *key, _ time.Time) bool { return newest == nil })
 	return r, err
 }
@@ -116,11 +116,11 @@ func (r *Ring) current(ctx context.Context) *view {
 }
 
 func (r *Ring) read(ctx context.Context) (*record, time.Time, error) {
-	stored, err := note.Read(ctx, r.service, store.Tenant)
+	stored, err := note.Read(ctx, r.records, store.Tenant)
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	now, err := r.service.Now(ctx)
+	now, err := r.records.Now(ctx)
 	return stored, now, errors.Join(err, stored.readable())
 }
 

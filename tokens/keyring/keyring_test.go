@@ -13,8 +13,8 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/records/jobs"
 	"github.com/argseal/argseal/store"
 	"github.com/argseal/argseal/store/sqlite"
@@ -22,7 +22,7 @@ import (
 
 type rig struct {
 	*testing.T
-	service *service.Service
+	records *records.DB
 	master  *masterkey.Key
 	ahead   atomic.Int64
 }
@@ -38,18 +38,18 @@ func newRig(t *testing.T) *rig {
 	r, start := &rig{T: t, master: must(masterkey.Parse(masterkey.Generate()))}, time.Now()
 	st := must(sqlite.Open(t.TempDir(), sqlite.Options{Clock: func() time.Time { return start.Add(time.Duration(r.ahead.Load())) }}))
 	t.Cleanup(func() { _ = st.Close() })
-	r.service = service.New(service.Parts{Store: st, Jobs: jobs.NewRunner(st.Jobs(), slog.New(slog.DiscardHandler))})
+	r.records = records.New(st, jobs.NewRunner(st.Jobs(), slog.New(slog.DiscardHandler)), nil)
 	return r
 }
 
 func (r *rig) open(further ...jose.SignatureAlgorithm) *Ring {
-	return must(Open(r.Context(), r.service, r.master, further...))
+	return must(Open(r.Context(), r.records, r.master, further...))
 }
 
-func (r *rig) stored() *record { return must(note.Read(r.Context(), r.service, store.Tenant)) }
+func (r *rig) stored() *record { return must(note.Read(r.Context(), r.records, store.Tenant)) }
 
 func (r *rig) put(stored *record) {
-	must(0, r.service.Change(r.Context(), store.Tenant, func(c *service.Change) error {
+	must(0, r.records.Change(r.Context(), store.Tenant, func(c *records.Change) error {
 		note.Put(c, stored, time.Time{})
 		return nil
 	}))
@@ -130,7 +130,7 @@ func TestTheStoreAloneNeitherGivesNorPlantsAKey(t *testing.T) {
 	r, other := newRig(t), newRig(t)
 	r.open()
 	other.open()
-	if _, err := Open(t.Context(), r.service, other.master); !errors.Is(err, masterkey.ErrWrongKey) {
+	if _, err := Open(t.Context(), r.records, other.master); !errors.Is(err, masterkey.ErrWrongKey) {
 		t.Errorf("opening with another master key: %v", err)
 	}
 	stored := r.stored()
@@ -141,7 +141,7 @@ func TestTheStoreAloneNeitherGivesNorPlantsAKey(t *testing.T) {
 	planted.Private = nil
 	stored.Keys = append(stored.Keys, planted)
 	r.put(stored)
-	if _, err := Open(t.Context(), r.service, r.master); err == nil {
+	if _, err := Open(t.Context(), r.records, r.master); err == nil {
 		t.Error("a key that the master key never sealed was accepted")
 	}
 }
@@ -149,7 +149,7 @@ func TestTheStoreAloneNeitherGivesNorPlantsAKey(t *testing.T) {
 func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 	r := newRig(t)
 	r.put(&record{Format: format + 1})
-	if _, err := Open(t.Context(), r.service, r.master); err == nil || !strings.Contains(err.Error(), "newer release") {
+	if _, err := Open(t.Context(), r.records, r.master); err == nil || !strings.Contains(err.Error(), "newer release") {
 		t.Errorf("got %v", err)
 	}
 	if stored := r.stored(); stored.Format != format+1 || len(stored.Keys) != 0 {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/store"
 )
@@ -53,7 +53,7 @@ func (r *Ring) add(ctx context.Context, actor string, notice time.Duration, due 
 		_, err = r.load(ctx)
 		return nil, err
 	}
-	err = r.change(ctx, func(c *service.Change, stored *record) error {
+	err = r.change(ctx, func(c *records.Change, stored *record) error {
 		added = nil
 		for _, k := range fresh {
 			if due(stored.newest(k.Algorithm), c.Now()) {
@@ -72,7 +72,7 @@ func (r *Ring) add(ctx context.Context, actor string, notice time.Duration, due 
 // Remove takes a key that does not sign out of the public set, for when it has
 // leaked. Nothing that it signed verifies afterwards.
 func (r *Ring) Remove(ctx context.Context, actor, id string) error {
-	return r.change(ctx, func(c *service.Change, stored *record) error {
+	return r.change(ctx, func(c *records.Change, stored *record) error {
 		i := slices.IndexFunc(stored.Keys, func(k key) bool { return k.ID == id })
 		if i < 0 {
 			return refusal.New(refusal.NotFound, "there is no signing key %q; `argseal keys list` shows the ids", id)
@@ -86,8 +86,8 @@ func (r *Ring) Remove(ctx context.Context, actor, id string) error {
 	})
 }
 
-func (r *Ring) change(ctx context.Context, edit func(*service.Change, *record) error) error {
-	err := r.service.Change(ctx, store.Tenant, func(c *service.Change) error {
+func (r *Ring) change(ctx context.Context, edit func(*records.Change, *record) error) error {
+	err := r.records.Change(ctx, store.Tenant, func(c *records.Change) error {
 		stored, err := note.Get(c)
 		if err != nil {
 			return err

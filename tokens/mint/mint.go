@@ -14,9 +14,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 
-	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/approval/secret"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/refusal"
@@ -36,7 +35,7 @@ type Keys interface {
 // Mint makes the tokens of one issuer.
 type Mint struct {
 	Issuer  string
-	Service *service.Service
+	Secrets *secret.Deriver
 	Keys    Keys
 
 	recent recent
@@ -92,7 +91,7 @@ func (m *Mint) Answer(ctx context.Context, client *config.Client, a *approval.Ap
 	access := m.claims(a)
 	answer := &Answer{
 		TokenType: a.Token.Holder.TokenType(), ExpiresIn: access.Expiry - access.IssuedAt,
-		Scope: access.Scope, Details: param.DetailsOf(a.Request.Call),
+		Scope: access.Scope, Details: a.Request.Call.Details(),
 	}
 	if answer.AccessToken, err = sign(signer, tokens.Type, access); err != nil {
 		return nil, err
@@ -102,7 +101,7 @@ func (m *Mint) Answer(ctx context.Context, client *config.Client, a *approval.Ap
 		return answer, nil
 	}
 	if client.Delivery == config.Push {
-		answer.AuthReqID = m.Service.AuthReqID(a.ID)
+		answer.AuthReqID = m.Secrets.AuthReqID(a.ID)
 	}
 	id := &idClaims{
 		Issuer: m.Issuer, Subject: access.Subject, Audience: access.ClientID, IssuedAt: access.IssuedAt, Expiry: access.Expiry,
@@ -118,9 +117,9 @@ func (m *Mint) Answer(ctx context.Context, client *config.Client, a *approval.Ap
 func (m *Mint) claims(a *approval.Approval) *tokens.Claims {
 	r := a.Request
 	claims := &tokens.Claims{
-		Issuer: m.Issuer, Subject: m.Service.Subject(a), Audience: cmp.Or(r.Audience, m.Issuer), ClientID: r.Client,
+		Issuer: m.Issuer, Subject: m.Secrets.Subject(a), Audience: cmp.Or(r.Audience, m.Issuer), ClientID: r.Client,
 		ID: a.Token.ID, IssuedAt: a.Token.Issued.Unix(), Expiry: a.Token.Expires.Unix(), Scope: strings.Join(Scopes(a), " "),
-		AuthTime: a.Grant.AuthTime.Unix(), ACR: a.Grant.Met.ACR(), AMR: a.Grant.AMR,
+		AuthTime: a.Assurance.AuthTime.Unix(), ACR: a.Assurance.Met.ACR(), AMR: a.Assurance.AMR,
 		ApprovalID: a.ID, Confirmation: tokens.Confirmation(a.Token.Holder),
 	}
 	if r.Call != nil {

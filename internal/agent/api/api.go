@@ -10,6 +10,7 @@ import (
 
 	"github.com/argseal/argseal/ciba/clientauth"
 	"github.com/argseal/argseal/ciba/param"
+	"github.com/argseal/argseal/internal/approval/secret"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/httpx"
@@ -21,6 +22,7 @@ import (
 type Server struct {
 	Config  *config.Config
 	Service *service.Service
+	Secrets *secret.Deriver
 	Auth    *clientauth.Authenticator
 	Mint    *mint.Mint
 }

@@ -45,7 +45,7 @@ func (s *Server) view(a *approval.Approval, client *config.Client) view {
 	case a.State == approval.Pending && r.Narration != "":
 		v.Say = phrase.Confirm
 	case a.State == approval.Pending && r.Client == client.ID:
-		v.Say = phrase.Pending(s.Service.ShortCode(a))
+		v.Say = phrase.Pending(s.Secrets.ShortCode(a))
 	case a.Outcome == nil:
 	case a.Outcome.Succeeded:
 		v.Outcome, v.Say = succeeded, phrase.Succeeded
@@ -71,7 +71,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request, client *config.Cli
 	if len(hints) != 1 {
 		return invalid("give login_hint once in the query, percent-encoded")
 	}
-	if err := param.Check(&service.Ask{Hint: hints[0]}); err != nil {
+	if err := param.Check(&service.Submission{Hint: hints[0]}); err != nil {
 		return err
 	}
 	recent, err := s.Service.Recent(r.Context(), client, hints[0])

@@ -48,14 +48,14 @@ type gateAnswer struct {
 }
 
 func (s *Server) gate(w http.ResponseWriter, r *http.Request, client *config.Client) (err error) {
-	q := &service.Ask{Route: approval.RouteGate, Client: client}
+	q := &service.Submission{Route: approval.RouteGate, Client: client}
 	if q.Holder, err = s.Auth.Holder(r, client); err != nil {
 		return err
 	}
 	if err := readGate(r, q); err != nil {
-		return param.Spoken(s.Service.Refuse(r.Context(), q, err))
+		return param.Spoken(s.Service.RecordRefusal(r.Context(), q, err))
 	}
-	asked, err := s.Service.Ask(r.Context(), q)
+	asked, err := s.Service.Submit(r.Context(), q)
 	if err != nil {
 		return param.Spoken(err)
 	}
@@ -63,7 +63,7 @@ func (s *Server) gate(w http.ResponseWriter, r *http.Request, client *config.Cli
 }
 
 // readGate fills q as far as the request is good.
-func readGate(r *http.Request, q *service.Ask) error {
+func readGate(r *http.Request, q *service.Submission) error {
 	if q.Client.BackchannelOnly() {
 		return refusal.New(refusal.UnauthorizedClient, "this client's config has rules that only /bc-authorize can meet; ask there")
 	}
@@ -80,7 +80,7 @@ func readGate(r *http.Request, q *service.Ask) error {
 		return err
 	}
 	q.Message = body.Message
-	if q.Claims, err = param.Context([]byte(asParameter(body.Context))); err != nil {
+	if q.Context, err = param.Context([]byte(asParameter(body.Context))); err != nil {
 		return err
 	}
 	if q.Call, err = call.Hold(); err != nil {
@@ -111,7 +111,7 @@ func (s *Server) answerGate(ctx context.Context, w http.ResponseWriter, client *
 			// For the client, nothing is settled until it has collected the token.
 			answer.Status = approval.Pending
 		}
-		answer.AuthReqID, answer.ShortCode = s.Service.AuthReqID(a.ID), s.Service.ShortCode(a)
+		answer.AuthReqID, answer.ShortCode = s.Secrets.AuthReqID(a.ID), s.Secrets.ShortCode(a)
 		answer.ExpiresIn, answer.Interval = httpx.Seconds(r.Expires.Sub(now)), httpx.Seconds(s.Config.Interval)
 	case a.State == approval.Pending:
 		answer.Status, answer.Narration, answer.ExpiresIn = statusConfirm, r.Narration, httpx.Seconds(r.Expires.Sub(now))
@@ -139,13 +139,13 @@ func (s *Server) confirm(w http.ResponseWriter, r *http.Request, client *config.
 		return err
 	}
 	spoken := &service.Spoken{
-		Yes:    strings.EqualFold(body.Answer, "yes"),
-		Claims: approval.Claims{Narration: body.Narration, ExecutionStarted: body.ExecutionStarted, AudioDigest: body.AudioDigest},
+		Yes:     strings.EqualFold(body.Answer, "yes"),
+		Context: approval.RequestContext{Narration: body.Narration, ExecutionStarted: body.ExecutionStarted, AudioDigest: body.AudioDigest},
 	}
 	if !spoken.Yes && !strings.EqualFold(body.Answer, "no") {
 		return invalid("answer must be yes or no; if the person said anything else, ask them again")
 	}
-	if err := param.CheckClaims(&spoken.Claims); err != nil {
+	if err := param.CheckContext(&spoken.Context); err != nil {
 		return err
 	}
 	if spoken.Holder, err = s.Auth.Holder(r, client); err != nil {

@@ -46,7 +46,7 @@ func (s *Server) redeem(w http.ResponseWriter, r *http.Request, client *config.C
 	held := a.Request.Call
 	return httpx.JSON(w, http.StatusOK, redeemAnswer{
 		ApprovalID: a.ID, Subject: a.Request.User, Tool: held.Tool, Args: held.Args, ArgsHash: held.ArgsHash,
-		ACR: a.Grant.Met.ACR(), AuthTime: a.Grant.AuthTime.Unix(), Replayed: replayed,
+		ACR: a.Assurance.Met.ACR(), AuthTime: a.Assurance.AuthTime.Unix(), Replayed: replayed,
 	})
 }
 

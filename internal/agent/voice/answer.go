@@ -84,7 +84,7 @@ func (t *turn) tell(a *approval.Approval, further, unknown bool) answer {
 	case a.State == approval.Pending && a.Request.Needs.Tier == tier.Voice:
 		told.Status, told.Say, told.Next = statusConfirm, a.Request.Narration, phrase.ReportAnswer
 	case a.State == approval.Pending:
-		told.Say, told.Next = phrase.Pending(t.Service.ShortCode(a)), phrase.KeepWaiting
+		told.Say, told.Next = phrase.Pending(t.Secrets.ShortCode(a)), phrase.KeepWaiting
 	case a.Open(), a.State == approval.Redeemed:
 		told.Next = phrase.KeepWaiting
 	case a.State == approval.Denied, a.State == approval.Unverified:

@@ -6,10 +6,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/store"
 )
@@ -37,18 +39,22 @@ type held struct {
 	fresh bool
 }
 
-func (t *turn) askings(call *approval.Call) service.Note[asking] {
-	return service.Note[asking]("asking").For(t.nobody).For(call.Tool).For(call.ArgsHash)
+var heldCalls = records.Define[asking]("asking", records.NotBackedUp, records.Erased)
+
+func (t *turn) askings(call *binding.Call) records.Note[asking] {
+	return heldCalls.For(t.nobody).For(call.Tool).For(call.ArgsHash)
 }
 
+var latestCalls = records.Define[string]("asked", records.NotBackedUp, records.Erased)
+
 // latest names the approval that this phone call last got for a tool.
-func (t *turn) latest(tool string) service.Note[string] {
-	return service.Note[string]("asked").For(t.nobody).For(tool)
+func (t *turn) latest(tool string) records.Note[string] {
+	return latestCalls.For(t.nobody).For(tool)
 }
 
 // ask returns the approval of a call in this phone call, and asks for one if it has none.
-func (t *turn) ask(ctx context.Context, user string, call *approval.Call) (*held, error) {
-	before, err := t.askings(call).Read(ctx, t.Service, user)
+func (t *turn) ask(ctx context.Context, user string, call *binding.Call) (*held, error) {
+	before, err := t.askings(call).Read(ctx, t.Records, user)
 	if err != nil {
 		return nil, err
 	}
@@ -63,11 +69,11 @@ func (t *turn) ask(ctx context.Context, user string, call *approval.Call) (*held
 	return &held{Approval: a, asking: *before}, err
 }
 
-func (t *turn) begin(ctx context.Context, user string, call *approval.Call, round int) (*held, error) {
-	q, send := t.question(user, call), t.Service.Ask
+func (t *turn) begin(ctx context.Context, user string, call *binding.Call, round int) (*held, error) {
+	q, send := t.question(user, call), t.Service.Submit
 	q.IdempotencyKey = fmt.Sprint(t.askings(call), " ", round)
 	if user == t.nobody {
-		send = t.Service.AskPublic
+		send = t.Service.SubmitPublic
 	}
 	asked, err := send(ctx, q)
 	if err != nil {
@@ -77,7 +83,7 @@ func (t *turn) begin(ctx context.Context, user string, call *approval.Call, roun
 	if h.Further, err = t.tooLateToCorrect(ctx, asked.Approval); err != nil {
 		return nil, err
 	}
-	return h, t.Service.Change(ctx, user, func(c *service.Change) error {
+	return h, t.Records.Change(ctx, user, func(c *records.Change) error {
 		current, err := t.askings(call).Get(c)
 		if err != nil || current.Round > round || current.Current == asked.ID {
 			return err
@@ -99,7 +105,7 @@ func (t *turn) tooLateToCorrect(ctx context.Context, a *approval.Approval) (bool
 	if r.Needs.Tier == tier.None || t.Policy.Lookup(r.Tool()).Parallel {
 		return false, nil
 	}
-	id, err := t.latest(r.Tool()).Read(ctx, t.Service, r.User)
+	id, err := t.latest(r.Tool()).Read(ctx, t.Records, r.User)
 	if err != nil || *id == a.ID {
 		return false, err
 	}
@@ -113,7 +119,7 @@ func (t *turn) tooLateToCorrect(ctx context.Context, a *approval.Approval) (bool
 // endRound lets the next request for a call ask afresh.
 func (t *turn) endRound(ctx context.Context, h *held) error {
 	note := t.askings(h.Request.Call)
-	return t.Service.Change(ctx, h.Request.User, func(c *service.Change) error {
+	return t.Records.Change(ctx, h.Request.User, func(c *records.Change) error {
 		current, err := note.Get(c)
 		if err == nil && current.Current == h.ID {
 			note.Put(c, &asking{Round: current.Round + 1}, c.Now().Add(remembered))
@@ -123,7 +129,7 @@ func (t *turn) endRound(ctx context.Context, h *held) error {
 }
 
 // confirm applies a spoken answer to the call that it names.
-func (t *turn) confirm(ctx context.Context, user string, call *approval.Call) (*held, error) {
+func (t *turn) confirm(ctx context.Context, user string, call *binding.Call) (*held, error) {
 	spoken, err := httpx.ParseJSON[struct {
 		Approval string `json:"approval_id"`
 		Answer   string `json:"answer"`
@@ -143,7 +149,7 @@ func (t *turn) confirm(ctx context.Context, user string, call *approval.Call) (*
 		// A caller who cannot approve by speaking can still call the request off.
 		_, err = t.Service.Cancel(ctx, h.ID, "client:"+t.platform.ID, "the caller withdrew it")
 	} else {
-		_, err = t.Service.Confirm(ctx, t.platform.client, h.ID, &service.Spoken{Yes: yes, Claims: approval.Claims{ConversationID: t.callID}})
+		_, err = t.Service.Confirm(ctx, t.platform.client, h.ID, &service.Spoken{Yes: yes, Context: approval.RequestContext{ConversationID: t.callID}})
 	}
 	// An answer that does not count leaves the approval as it is, and the caller hears how that is.
 	if refusal.From(err) != nil {
@@ -162,7 +168,7 @@ func (t *turn) told(ctx context.Context, user, id string) (*held, error) {
 	if err != nil {
 		return nil, err
 	}
-	current, err := t.askings(a.Request.Call).Read(ctx, t.Service, user)
+	current, err := t.askings(a.Request.Call).Read(ctx, t.Records, user)
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ type forwarded struct {
 func (s *Server) forward(ctx context.Context, to *config.Forward, a *approval.Approval) (*approval.Outcome, error) {
 	r := a.Request
 	data := forwarded{
-		Approval: a.ID, Client: r.Client, CallID: r.Correlation, ACR: a.Grant.Met.ACR(),
+		Approval: a.ID, Client: r.Client, CallID: r.Correlation, ACR: a.Assurance.Met.ACR(),
 		Tool: r.Call.Tool, Args: r.Call.Args, ArgsHash: r.Call.ArgsHash, Revision: r.Call.Revision,
 	}
 	if !s.Service.ForNobody(r) {

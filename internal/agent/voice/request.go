@@ -9,7 +9,6 @@ import (
 
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/ciba/param"
-	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
 )
@@ -29,7 +28,7 @@ type toolCall struct {
 	args jsontext.Value
 }
 
-func (c toolCall) hold() (*approval.Call, error) {
+func (c toolCall) hold() (*binding.Call, error) {
 	args := c.args
 	if args.Kind() == '"' {
 		var err error

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/store"
 )
@@ -33,7 +33,7 @@ func (s *Server) run(ctx context.Context, job store.Job) error {
 	// approval: another copy may have redeemed it, and may yet die.
 	switch {
 	case err == nil, refusal.Is(err, refusal.NotFound):
-		return s.Service.Finish(context.WithoutCancel(ctx), job)
+		return s.Records.Finish(context.WithoutCancel(ctx), job)
 	case refusal.From(err) != nil:
 		return nil
 	}
@@ -107,7 +107,7 @@ func (s *Server) watch(ctx context.Context, job store.Job, a *approval.Approval,
 	case r.Tool() == config.SignInTool:
 		err = s.record(ctx, a, &approval.Outcome{Succeeded: true})
 	case now.Before(due):
-		return s.Service.Change(ctx, r.User, func(c *service.Change) error {
+		return s.Records.Change(ctx, r.User, func(c *records.Change) error {
 			c.Finish(job)
 			c.Schedule(store.Job{Queue: queue, Due: due.UnixMilli(), Subject: a.ID})
 			return nil
@@ -118,5 +118,5 @@ func (s *Server) watch(ctx context.Context, job store.Job, a *approval.Approval,
 	if err != nil {
 		return err
 	}
-	return s.Service.Finish(ctx, job)
+	return s.Records.Finish(ctx, job)
 }

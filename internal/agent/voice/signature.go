@@ -46,7 +46,7 @@ func (s *Server) refuseReplay(ctx context.Context, p *platform, signed stamp) er
 	if signed.name == "" {
 		return nil
 	}
-	first, err := s.Service.Once(ctx, "voice "+p.ID+" "+signed.name, 2*freshFor)
+	first, err := s.Records.Once(ctx, "voice "+p.ID+" "+signed.name, 2*freshFor)
 	if err == nil && !first {
 		return refusal.New(refusal.Unauthorized, "this signature has been used already; sign each request afresh, a repeat too")
 	}

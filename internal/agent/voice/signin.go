@@ -13,6 +13,7 @@ import (
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
@@ -30,8 +31,10 @@ type attempt struct {
 	Until    time.Time `json:"until"`
 }
 
-func (t *turn) attempts() service.Note[attempt] {
-	return service.Note[attempt]("sign-in").For(t.Service.Nobody(t.platform.ID, t.callID, t.caller))
+var signInAttempts = records.Define[attempt]("sign-in", records.NotBackedUp, records.Erased)
+
+func (t *turn) attempts() records.Note[attempt] {
+	return signInAttempts.For(t.Service.Nobody(t.platform.ID, t.callID, t.caller))
 }
 
 // identify returns who has signed in to this phone call. If nobody has, it asks
@@ -61,19 +64,19 @@ func (t *turn) identify(ctx context.Context) (user string, meanwhile answer) {
 		ID:      cmp.Or(current.Approval, fmt.Sprint(t.attempts(), current.Round)),
 		Request: &approval.Request{Needs: approval.Needs{Code: t.platform.ShortCode}},
 	}
-	return "", answer{Status: statusSignIn, Say: phrase.WithCode(phrase.SignIn, t.Service.ShortCode(coded)), Next: phrase.KeepWaiting}
+	return "", answer{Status: statusSignIn, Say: phrase.WithCode(phrase.SignIn, t.Secrets.ShortCode(coded)), Next: phrase.KeepWaiting}
 }
 
 // standing returns the user who is signed in, or else the attempt to wait for.
 func (t *turn) standing(ctx context.Context) (user string, current *attempt, fresh bool, err error) {
-	if current, err = t.attempts().Read(ctx, t.Service, t.nobody); err != nil {
+	if current, err = t.attempts().Read(ctx, t.Records, t.nobody); err != nil {
 		return "", nil, false, err
 	}
 	user, ended, err := t.signedIn(ctx, current, 0)
 	if user != "" || err != nil {
 		return user, current, false, err
 	}
-	now, err := t.Service.Now(ctx)
+	now, err := t.Records.Now(ctx)
 	if err != nil || !ended && now.Before(current.Until) {
 		return "", current, false, err
 	}
@@ -91,7 +94,7 @@ func (t *turn) signedIn(ctx context.Context, current *attempt, wait time.Duratio
 	if err != nil {
 		return "", false, err
 	}
-	now, err := t.Service.Now(ctx)
+	now, err := t.Records.Now(ctx)
 	if err != nil || !now.Before(a.Changed.Add(t.platform.SignInTTL)) {
 		return "", true, err
 	}
@@ -108,12 +111,12 @@ func (t *turn) ring(ctx context.Context, round int) (current *attempt, err error
 		return nil, err
 	}
 	next := attempt{Round: round}
-	if asked, err := t.Service.Ask(ctx, q); err == nil {
+	if asked, err := t.Service.Submit(ctx, q); err == nil {
 		next.Approval = asked.ID
 	} else if refusal.From(err) == nil {
 		return nil, err
 	}
-	err = t.Service.Change(ctx, t.nobody, func(c *service.Change) (err error) {
+	err = t.Records.Change(ctx, t.nobody, func(c *records.Change) (err error) {
 		if current, err = t.attempts().Get(c); err != nil || current.Round >= round {
 			return err
 		}
@@ -124,7 +127,7 @@ func (t *turn) ring(ctx context.Context, round int) (current *attempt, err error
 	return current, err
 }
 
-func (t *turn) signInQuestion(round int) (*service.Ask, error) {
+func (t *turn) signInQuestion(round int) (*service.Submission, error) {
 	// The number stays out: a receipt holds no contact address, and a forged one would only reassure.
 	args, err := json.Marshal(map[string]string{"call_id": t.callID})
 	if err != nil {

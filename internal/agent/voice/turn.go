@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/agent/phrase"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/service"
@@ -27,7 +28,7 @@ type turn struct {
 
 // step is one tool call on its way to an answer.
 type step struct {
-	call *approval.Call
+	call *binding.Call
 	// held is set once there is an approval to wait for, and answer if there will be none.
 	held   *held
 	answer *answer
@@ -92,13 +93,13 @@ func (t *turn) settle(s *step, h *held, err error) {
 }
 
 // admit refuses, and records, what could never run whoever is calling.
-func (t *turn) admit(ctx context.Context, sent toolCall) (*approval.Call, error) {
+func (t *turn) admit(ctx context.Context, sent toolCall) (*binding.Call, error) {
 	call, err := sent.hold()
 	if err == nil && !builtIn(call.Tool) && t.backEnd(t.platform, call.Tool) == nil {
 		err = refusal.New(refusal.UnauthorizedClient, "the tool %q is not among this platform's tools, or has no forward", call.Tool)
 	}
 	if err != nil {
-		return nil, t.Service.Refuse(ctx, t.question(t.nobody, call), err)
+		return nil, t.Service.RecordRefusal(ctx, t.question(t.nobody, call), err)
 	}
 	return call, nil
 }
@@ -109,10 +110,10 @@ func (t *turn) public(tool string) bool { return !builtIn(tool) && t.Policy.Look
 
 // question returns a call as the service is asked for it. The phone call is the
 // conversation, so a corrected call replaces the one before it.
-func (t *turn) question(user string, call *approval.Call) *service.Ask {
-	q := &service.Ask{
+func (t *turn) question(user string, call *binding.Call) *service.Submission {
+	q := &service.Submission{
 		Route: approval.RoutePlatform, Client: t.platform.client, UserID: user, Call: call,
-		Claims: &approval.Claims{ConversationID: t.callID, CorrelationID: t.callID}, Callback: &approval.Callback{Queue: queue},
+		Context: &approval.RequestContext{ConversationID: t.callID, CorrelationID: t.callID}, Callback: &approval.Callback{Queue: queue},
 	}
 	if call == nil {
 		return q

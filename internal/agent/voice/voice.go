@@ -16,9 +16,11 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/policy"
+	"github.com/argseal/argseal/internal/approval/secret"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/records/jobs"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/contact"
@@ -32,6 +34,8 @@ const overtime = 4 * time.Second
 type Server struct {
 	Config  *config.Config
 	Service *service.Service
+	Secrets *secret.Deriver
+	Records *records.DB
 	Policy  *policy.Policy
 	Log     *slog.Logger
 

@@ -10,6 +10,7 @@ import (
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/config"
@@ -26,7 +27,7 @@ func describeWith(t *testing.T, timeout time.Duration, backEnd http.HandlerFunc)
 	defer server.Close()
 	tool := &config.Tool{Describe: &config.Describe{URL: server.URL + "/?key=hush", Secret: secret, Timeout: timeout}}
 	return New().Describe(t.Context(), tool, &approval.Request{
-		Client: "agent", User: "u1", Call: &approval.Call{Tool: "pay", Args: []byte(`{"n":1}`), ArgsHash: "h", Resource: "r"},
+		Client: "agent", User: "u1", Call: &binding.Call{Tool: "pay", Args: []byte(`{"n":1}`), ArgsHash: "h", Resource: "r"},
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // Type names a kind of event. Entering a state is [Entered]; the rest are below
@@ -60,19 +61,19 @@ type Body struct {
 	// Message is the binding_message of a request that has no card to hold it.
 	Message string `json:"binding_message,omitzero"`
 	// Claimed is the client's word, which the server cannot check.
-	Claimed *approval.Claims `json:"claimed,omitzero"`
+	Claimed *approval.RequestContext `json:"claimed,omitzero"`
 
 	Delivery *Delivery        `json:"delivery,omitzero"`
 	Answer   *approval.Answer `json:"answer,omitzero"`
 	// Issuer is the one named in the statement that the answer's signature covers.
 	Issuer string `json:"issuer,omitzero"`
 	// Spoken is the client's report of a spoken answer: "yes" or "no".
-	Spoken    string            `json:"spoken,omitzero"`
-	Device    *Device           `json:"device,omitzero"`
-	Grant     *approval.Grant   `json:"grant,omitzero"`
-	Token     *approval.Token   `json:"token,omitzero"`
-	Execution *Execution        `json:"execution,omitzero"`
-	Outcome   *approval.Outcome `json:"outcome,omitzero"`
+	Spoken    string              `json:"spoken,omitzero"`
+	Device    *Device             `json:"device,omitzero"`
+	Assurance *approval.Assurance `json:"grant,omitzero"`
+	Token     *approval.Token     `json:"token,omitzero"`
+	Execution *Execution          `json:"execution,omitzero"`
+	Outcome   *approval.Outcome   `json:"outcome,omitzero"`
 
 	// WaitedMS is how long the approval was pending, in the event that ends the wait.
 	WaitedMS int64 `json:"waited_ms,omitzero"`
@@ -114,4 +115,12 @@ type Execution struct {
 	// ApprovedHash is of the held arguments, and PresentedHash of the executor's.
 	ApprovedHash  string `json:"approved_args_hash"`
 	PresentedHash string `json:"presented_args_hash"`
+}
+
+// DeviceOf returns what events record of a device; nil for none.
+func DeviceOf(d *person.Device) *Device {
+	if d == nil {
+		return nil
+	}
+	return &Device{ID: d.ID, Kind: string(d.Kind), Name: d.Name, Enrolled: d.Enrolled, Verifies: d.Verifies}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/records/codec"
@@ -84,7 +85,7 @@ func (p *Policy) admit(q Question) (*Entry, Ruling) {
 }
 
 // read decodes the arguments, and refuses those that the entry does not accept.
-func (e *Entry) read(call *approval.Call) (map[string]any, Ruling) {
+func (e *Entry) read(call *binding.Call) (map[string]any, Ruling) {
 	args, err := codec.Object(call.Args)
 	if err != nil {
 		return nil, refuse(e.key, refusal.InvalidDetails, "the arguments are not one JSON object")

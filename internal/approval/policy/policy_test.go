@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
@@ -41,7 +41,7 @@ func ask(tool, args string, scopes ...string) policy.Question {
 		Scopes: scopes,
 	}
 	if tool != "" {
-		q.Call = &approval.Call{Tool: tool, Args: []byte(args)}
+		q.Call = &binding.Call{Tool: tool, Args: []byte(args)}
 	}
 	return q
 }

@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
@@ -15,7 +16,7 @@ type Question struct {
 	User   *person.User
 	Scopes []string
 	// Call is nil for plain CIBA.
-	Call *approval.Call
+	Call *binding.Call
 	// Floor is the lowest tier that the route, or the client's acr_values, accepts.
 	Floor tier.Tier
 }

@@ -8,13 +8,14 @@ import (
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 )
 
-// admit is the atomic part of an Ask. Any refusal undoes all of it.
-func (c *Change) admit(q *asking) (*approval.Approval, error) {
-	profile, err := Profile.Get(c)
+// admit is the atomic part of a Submission. Any refusal undoes all of it.
+func (c *change) admit(q *admission) (*approval.Approval, error) {
+	profile, err := records.Profile.Get(c.Change)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +60,7 @@ func (c *Change) admit(q *asking) (*approval.Approval, error) {
 }
 
 // joinOrDraft returns the approval that the request repeats, or a new one.
-func (c *Change) joinOrDraft(q *asking, history callHistory, profile *person.Profile) (a *approval.Approval, joined bool, err error) {
+func (c *change) joinOrDraft(q *admission, history callHistory, profile *person.Profile) (a *approval.Approval, joined bool, err error) {
 	earlier, found, err := history.joinable(&q.request)
 	if err != nil {
 		return nil, false, err
@@ -77,9 +78,9 @@ func (c *Change) joinOrDraft(q *asking, history callHistory, profile *person.Pro
 }
 
 // draft makes a new approval, which is in no state yet.
-func (c *Change) draft(q *asking, profile *person.Profile, repeat bool) (a *approval.Approval, err error) {
+func (c *change) draft(q *admission, profile *person.Profile, repeat bool) (a *approval.Approval, err error) {
 	r := q.request
-	a = &approval.Approval{ID: approval.NewID(c.Now(), uint8(c.shard)).String(), Request: &r, Callback: q.Callback}
+	a = &approval.Approval{ID: approval.NewID(c.Now(), uint8(c.Shard())).String(), Request: &r, Callback: q.Callback}
 	r.Created, r.Expires = c.Now(), c.Now().Add(c.service.lifetime(q))
 	r.Correlation = cmp.Or(r.Correlation, a.ID)
 	r.Decoy = r.Decoy || profile.Disabled
@@ -107,15 +108,15 @@ func (c *Change) draft(q *asking, profile *person.Profile, repeat bool) (a *appr
 	return a, nil
 }
 
-func (c *Change) create(q *asking, a *approval.Approval, profile *person.Profile, replaced string) error {
+func (c *change) create(q *admission, a *approval.Approval, profile *person.Profile, replaced string) error {
 	r := a.Request
 	body := q.firstEvent(r)
 	body.Related = replaced
 	switch {
 	case r.Needs.Tier == tier.None:
-		a.Grant = &approval.Grant{Met: tier.None, AMR: []string{}, AuthTime: c.Now()}
+		a.Assurance = &approval.Assurance{Met: tier.None, AMR: []string{}, AuthTime: c.Now()}
 		a.Token = c.newToken(q.Holder)
-		body.Grant, body.Token = a.Grant, a.Token
+		body.Assurance, body.Token = a.Assurance, a.Token
 		return c.move(a, approval.Issued, body)
 	case r.Needs.Tier == tier.Voice || r.Decoy:
 		return c.move(a, approval.Pending, body)
@@ -127,7 +128,7 @@ func (c *Change) create(q *asking, a *approval.Approval, profile *person.Profile
 	return c.endIfUnreachable(a)
 }
 
-func (c *Change) join(q *asking, a *approval.Approval) {
+func (c *change) join(q *admission, a *approval.Approval) {
 	if q.Callback != nil {
 		a.Callback = q.Callback
 		if a.State == approval.Approved {
@@ -135,7 +136,7 @@ func (c *Change) join(q *asking, a *approval.Approval) {
 		}
 	}
 	c.save(a)
-	c.recordFor(a, event.RequestJoined, event.Body{Claimed: q.Claims})
+	c.recordFor(a, event.RequestJoined, event.Body{Claimed: q.Context})
 }
 
 const keyLifetime = 24 * time.Hour
@@ -146,24 +147,26 @@ type keyed struct {
 	Request  string `json:"request"`
 }
 
-func (q *asking) keyNote() Note[keyed] {
-	return Note[keyed]("key").For(fingerprint(q.Client.ID, q.IdempotencyKey))
+var idempotencyKeys = records.Define[keyed]("key", records.BackedUp, records.Erased)
+
+func (q *admission) keyNote() records.Note[keyed] {
+	return idempotencyKeys.For(records.Fingerprint(q.Client.ID, q.IdempotencyKey))
 }
 
 // keyedRequest names the request as the client sent it. With no call, the
 // scopes and the message are all that tells two requests apart.
-func (q *asking) keyedRequest() string {
+func (q *admission) keyedRequest() string {
 	if call := q.Call; call != nil {
-		return fingerprint(callName(call), call.Revision)
+		return records.Fingerprint(callName(call), call.Revision)
 	}
-	return fingerprint(append(sorted(q.Scopes), q.Message)...)
+	return records.Fingerprint(append(sorted(q.Scopes), q.Message)...)
 }
 
-func (c *Change) findByKey(q *asking) (a *approval.Approval, found bool, err error) {
+func (c *change) findByKey(q *admission) (a *approval.Approval, found bool, err error) {
 	if q.IdempotencyKey == "" {
 		return nil, false, nil
 	}
-	first, err := q.keyNote().Get(c)
+	first, err := q.keyNote().Get(c.Change)
 	if err != nil {
 		return nil, false, err
 	}
@@ -177,9 +180,9 @@ func (c *Change) findByKey(q *asking) (a *approval.Approval, found bool, err err
 	return a, true, nil
 }
 
-func (c *Change) rememberKey(q *asking, a *approval.Approval) {
+func (c *change) rememberKey(q *admission, a *approval.Approval) {
 	if q.IdempotencyKey != "" {
 		a.Keep = c.Now().Add(keyLifetime)
-		q.keyNote().Put(c, &keyed{a.ID, q.keyedRequest()}, a.Keep)
+		q.keyNote().Put(c.Change, &keyed{a.ID, q.keyedRequest()}, a.Keep)
 	}
 }

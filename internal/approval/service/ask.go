@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"time"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/event"
@@ -17,24 +18,24 @@ import (
 	"github.com/argseal/argseal/store"
 )
 
-// Ask is a request from a client that has been authenticated, with its
+// Submission is a request from a client that has been authenticated, with its
 // parameters read and their limits checked.
-type Ask struct {
+type Submission struct {
 	Route  approval.Route
 	Client *config.Client
 	// Hint names the user, unless UserID does.
 	Hint, UserID string
 	Scopes       []string
 	// Call is nil for plain CIBA.
-	Call *approval.Call
+	Call *binding.Call
 	// Floor is the lowest tier that the route, or the client's acr_values, accepts.
 	Floor tier.Tier
 	// NoVoice makes tier voice count as tap, for a runtime that cannot hear the person.
 	NoVoice bool
 	Message string
 	// Expiry is the lifetime asked for; zero for the default.
-	Expiry time.Duration
-	Claims *approval.Claims
+	Expiry  time.Duration
+	Context *approval.RequestContext
 
 	Supersedes     string
 	IdempotencyKey string
@@ -44,42 +45,42 @@ type Ask struct {
 	Holder approval.Holder
 }
 
-// Asked is the answer to an [Ask].
-type Asked struct {
+// Admitted is the answer to a [Submission].
+type Admitted struct {
 	*approval.Approval
 	// Now is the store's time of the answer.
 	Now time.Time
 }
 
-// asking is an Ask with all that was worked out for it before the change.
-type asking struct {
-	*Ask
+// admission is a Submission with all that was worked out for it before the change.
+type admission struct {
+	*Submission
 	user        *person.User
 	ruling      policy.Ruling
 	request     approval.Request
 	description *card.Description
 }
 
-func newAsking(ask *Ask) *asking {
-	q := &asking{Ask: ask, request: approval.Request{
-		Route: ask.Route, Client: ask.Client.ID, Scopes: ask.Scopes, Call: ask.Call, Concealed: ask.Client.ConcealUsers,
+func newAdmission(sub *Submission) *admission {
+	q := &admission{Submission: sub, request: approval.Request{
+		Route: sub.Route, Client: sub.Client.ID, Scopes: sub.Scopes, Call: sub.Call, Concealed: sub.Client.ConcealUsers,
 	}}
-	if ask.Claims != nil {
-		q.request.Correlation = ask.Claims.CorrelationID
+	if sub.Context != nil {
+		q.request.Correlation = sub.Context.CorrelationID
 	}
 	return q
 }
 
-// Ask holds a call, or finds the approval that already holds it. A refusal is
+// Submit holds a call, or finds the approval that already holds it. A refusal is
 // recorded, and changes nothing else.
-func (s *Service) Ask(ctx context.Context, ask *Ask) (Asked, error) {
-	q := newAsking(ask)
-	var asked Asked
+func (s *Service) Submit(ctx context.Context, sub *Submission) (Admitted, error) {
+	q := newAdmission(sub)
+	var admitted Admitted
 	err := s.assess(ctx, q)
 	if err == nil {
-		err = s.Change(ctx, q.user.ID, func(c *Change) (err error) {
-			asked.Now = c.Now()
-			asked.Approval, err = c.admit(q)
+		err = s.change(ctx, q.user.ID, func(c *change) (err error) {
+			admitted.Now = c.Now()
+			admitted.Approval, err = c.admit(q)
 			return err
 		})
 	}
@@ -87,28 +88,28 @@ func (s *Service) Ask(ctx context.Context, ask *Ask) (Asked, error) {
 		err = cmp.Or(s.recordRefusal(ctx, q, refused), err)
 	}
 	if err != nil {
-		return Asked{}, err
+		return Admitted{}, err
 	}
-	return asked, nil
+	return admitted, nil
 }
 
-// Refuse records that an edge could not read a request, of which ask holds the
+// RecordRefusal records that an edge could not read a request, of which sub holds the
 // client and the parts that were good. It returns cause, unless the store is down.
-func (s *Service) Refuse(ctx context.Context, ask *Ask, cause error) error {
+func (s *Service) RecordRefusal(ctx context.Context, sub *Submission, cause error) error {
 	refused := refusal.From(cause)
 	if refused == nil {
 		return cause
 	}
-	q := newAsking(ask)
-	if user, err := s.approver(ctx, ask); err == nil {
+	q := newAdmission(sub)
+	if user, err := s.findUser(ctx, sub); err == nil {
 		q.request.User = user.ID
 	}
 	return cmp.Or(s.recordRefusal(ctx, q, refused), cause)
 }
 
 // assess does all that needs no look at the user's records.
-func (s *Service) assess(ctx context.Context, q *asking) (err error) {
-	if q.user, err = s.approver(ctx, q.Ask); err != nil {
+func (s *Service) assess(ctx context.Context, q *admission) (err error) {
+	if q.user, err = s.findUser(ctx, q.Submission); err != nil {
 		return err
 	}
 	r := &q.request
@@ -146,28 +147,29 @@ func unknownUser() error {
 	return refusal.New(refusal.UnknownUser, "the hint does not name exactly one enabled user; send the user's id, e-mail address or phone number")
 }
 
-// approver finds who is to be asked. For a client that may not learn who
-// exists, nobody becomes a stand-in who is disabled, and so never answers.
-func (s *Service) approver(ctx context.Context, ask *Ask) (user *person.User, err error) {
-	if ask.UserID != "" {
-		user, err = s.parts.Users.ByID(ctx, ask.UserID)
+// findUser returns the user whom a submission names. If there is none and the
+// client may not learn who exists, it returns a made-up user who is disabled,
+// so that the request looks real but is never answered.
+func (s *Service) findUser(ctx context.Context, sub *Submission) (user *person.User, err error) {
+	if sub.UserID != "" {
+		user, err = s.parts.Users.ByID(ctx, sub.UserID)
 	} else {
-		user, err = s.parts.Users.ByHint(ctx, ask.Hint)
+		user, err = s.parts.Users.ByHint(ctx, sub.Hint)
 	}
 	switch {
-	case ask.Client.ConcealUsers && refusal.Is(err, refusal.UnknownUser):
-		return &person.User{ID: s.pseudonym("hint " + s.parts.Users.Fold(cmp.Or(ask.UserID, ask.Hint))), Disabled: true}, nil
-	case err == nil && user.Disabled && !ask.Client.ConcealUsers:
+	case sub.Client.ConcealUsers && refusal.Is(err, refusal.UnknownUser):
+		return &person.User{ID: s.parts.Secrets.Pseudonym("hint " + s.parts.Users.Fold(cmp.Or(sub.UserID, sub.Hint))), Disabled: true}, nil
+	case err == nil && user.Disabled && !sub.Client.ConcealUsers:
 		return nil, unknownUser()
 	}
 	return user, err
 }
 
-func (s *Service) recordRefusal(ctx context.Context, q *asking, refused *refusal.Error) error {
-	return s.Change(ctx, cmp.Or(q.request.User, store.Tenant), func(c *Change) error {
+func (s *Service) recordRefusal(ctx context.Context, q *admission, refused *refusal.Error) error {
+	return s.change(ctx, cmp.Or(q.request.User, store.Tenant), func(c *change) error {
 		r := q.request
 		r.Created, r.Expires = c.Now(), c.Now()
-		r.Correlation = cmp.Or(r.Correlation, approval.NewID(c.Now(), uint8(c.shard)).String())
+		r.Correlation = cmp.Or(r.Correlation, approval.NewID(c.Now(), uint8(c.Shard())).String())
 		body := q.firstEvent(&r)
 		body.Client, body.Tool, body.Correlation = r.Client, r.Tool(), r.Correlation
 		body.Error, body.Reason = string(refused.Code), refused.Description
@@ -176,8 +178,8 @@ func (s *Service) recordRefusal(ctx context.Context, q *asking, refused *refusal
 	})
 }
 
-func (q *asking) firstEvent(r *approval.Request) event.Body {
-	body := event.Body{Request: r, Claimed: q.Claims}
+func (q *admission) firstEvent(r *approval.Request) event.Body {
+	body := event.Body{Request: r, Claimed: q.Context}
 	if r.Card == nil {
 		body.Message = q.Message
 	}
@@ -187,7 +189,7 @@ func (q *asking) firstEvent(r *approval.Request) event.Body {
 	return body
 }
 
-func (s *Service) lifetime(q *asking) time.Duration {
+func (s *Service) lifetime(q *admission) time.Duration {
 	lifetime := min(cmp.Or(q.Expiry, s.parts.Config.DefaultExpiry), s.parts.Config.MaxExpiry)
 	if tool := q.ruling.Tool; tool != nil && tool.Expiry > 0 {
 		return min(lifetime, tool.Expiry)
@@ -195,6 +197,6 @@ func (s *Service) lifetime(q *asking) time.Duration {
 	return lifetime
 }
 
-func (c *Change) newToken(holder approval.Holder) *approval.Token {
+func (c *change) newToken(holder approval.Holder) *approval.Token {
 	return &approval.Token{ID: rand.Text(), Issued: c.Now(), Expires: c.Now().Add(c.service.parts.Config.TokenTTL), Holder: holder}
 }

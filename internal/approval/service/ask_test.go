@@ -8,6 +8,7 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 )
@@ -17,11 +18,11 @@ func TestOnlyATrueRepeatJoins(t *testing.T) {
 	first := r.ask("240")
 	for name, differ := range map[string]option{
 		"client": r.by("other"), "route": gate,
-		"user":     func(a *service.Ask) { a.Hint = "u2" },
-		"scope":    func(a *service.Ask) { a.Scopes = []string{"email"} },
-		"tier":     func(a *service.Ask) { a.Floor = tier.Verify },
-		"version":  func(a *service.Ask) { a.Call.Version = "2" },
-		"revision": func(a *service.Ask) { a.Call.Revision = "2" },
+		"user":     func(a *service.Submission) { a.Hint = "u2" },
+		"scope":    func(a *service.Submission) { a.Scopes = []string{"email"} },
+		"tier":     func(a *service.Submission) { a.Floor = tier.Verify },
+		"version":  func(a *service.Submission) { a.Call.Version = "2" },
+		"revision": func(a *service.Submission) { a.Call.Revision = "2" },
 	} {
 		if r.ask("240", differ).ID == first.ID {
 			t.Errorf("joined with another %s", name)
@@ -78,7 +79,7 @@ func TestACorrectionSupersedesUntilTheCallHasRun(t *testing.T) {
 	r.polls(pending, refusal.InvalidGrant)
 
 	r.refuses(refusal.InvalidRequest, "3", correcting(issued.ID), r.by("other"))
-	r.refuses(refusal.InvalidRequest, "3", correcting(issued.ID), func(a *service.Ask) { a.Hint = "u2" })
+	r.refuses(refusal.InvalidRequest, "3", correcting(issued.ID), func(a *service.Submission) { a.Hint = "u2" })
 	ran := r.issued(r.ask("3", correcting(issued.ID)))
 	r.refused(r.redeem(issued, ""), refusal.Superseded)
 	r.ok(r.redeem(ran, ""))
@@ -109,7 +110,7 @@ func TestADenialStandsForTenMinutesAndAReportMutesForTwenty(t *testing.T) {
 	r.ok(r.decide(r.ask("240"), approval.Deny))
 	r.pass(10*time.Minute - time.Second)
 	r.refuses(refusal.AccessDenied, "240")
-	r.refuses(refusal.AccessDenied, "240", gate, keyed("new"), func(a *service.Ask) { a.Call.Revision = "2" })
+	r.refuses(refusal.AccessDenied, "240", gate, keyed("new"), func(a *service.Submission) { a.Call.Revision = "2" })
 	r.ask("241")
 	r.pass(time.Second)
 
@@ -118,7 +119,7 @@ func TestADenialStandsForTenMinutesAndAReportMutesForTwenty(t *testing.T) {
 	r.pass(20*time.Minute - time.Second)
 	r.refuses(refusal.AccessDenied, "1", tool("get_x"), gate)
 	r.ask("1", r.by("other"))
-	r.ask("1", func(a *service.Ask) { a.Hint = "u2" })
+	r.ask("1", func(a *service.Submission) { a.Hint = "u2" })
 	r.pass(time.Second)
 	r.ask("1")
 	if got := r.events(reported.ID); got != "approval.pending approval.denied client.reported" {
@@ -154,7 +155,7 @@ func TestLimitsCountPromptsAndSayWhenToComeBack(t *testing.T) {
 
 func TestTheShortestOfTheExpiriesWins(t *testing.T) {
 	r := newRig(t, "tools: {short: {tier: tap, expiry: 20s}}")
-	long := func(a *service.Ask) { a.Expiry = 48 * time.Hour }
+	long := func(a *service.Submission) { a.Expiry = 48 * time.Hour }
 	for want, a := range map[time.Duration]*approval.Approval{5 * time.Minute: r.ask("1"), time.Hour: r.ask("2", long), 20 * time.Second: r.ask("3", long, tool("short"))} {
 		if got := a.Request.Expires.Sub(a.Request.Created); got != want {
 			t.Errorf("lasts %v, want %v", got, want)
@@ -163,8 +164,8 @@ func TestTheShortestOfTheExpiriesWins(t *testing.T) {
 }
 
 func (r *rig) enrol() {
-	r.ok(r.Service.Change(r.ctx, "u1", func(c *service.Change) error {
-		service.Profile.Put(c, &person.Profile{Devices: []person.Device{{ID: "d1", Kind: person.Passkey, Verifies: true, Enrolled: c.Now()}}}, time.Time{})
+	r.ok(r.Records.Change(r.ctx, "u1", func(c *records.Change) error {
+		records.Profile.Put(c, &person.Profile{Devices: []person.Device{{ID: "d1", Kind: person.Passkey, Verifies: true, Enrolled: c.Now()}}}, time.Time{})
 		return nil
 	}))
 }

@@ -1,11 +1,13 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 )
@@ -22,7 +24,7 @@ type Linked struct {
 
 // OpenLink returns what a link's secret leads to. It changes nothing.
 func (s *Service) OpenLink(ctx context.Context, secret string) (Linked, error) {
-	id, delivery, ok := s.open(linkHandle, secret)
+	id, delivery, ok := s.parts.Secrets.OpenLink(secret)
 	if !ok {
 		return Linked{}, notFound()
 	}
@@ -30,10 +32,10 @@ func (s *Service) OpenLink(ctx context.Context, secret string) (Linked, error) {
 	if err != nil {
 		return Linked{}, err
 	}
-	if int(delivery[0]) >= len(a.Deliveries) {
+	if delivery >= len(a.Deliveries) {
 		return Linked{}, notFound()
 	}
-	channel := a.Deliveries[delivery[0]].Channel
+	channel := a.Deliveries[delivery].Channel
 	return Linked{a, channel, s.parts.Router.LinkApproves(channel), at}, nil
 }
 
@@ -41,29 +43,29 @@ func (s *Service) OpenLink(ctx context.Context, secret string) (Linked, error) {
 // the inbox or an app, a denial also withdraws an approval not yet redeemed.
 // With a refusal, it still returns the approval if there is one.
 func (s *Service) Decide(ctx context.Context, id string, answer *approval.Answer) (*approval.Approval, error) {
-	return s.advance(ctx, id, func(c *Change, a *approval.Approval, profile *person.Profile) error {
-		setting := approval.Setting{Now: c.Now(), LinkApproves: s.parts.Router.LinkApproves(answer.Via), Code: s.ShortCode(a)}
+	return s.advance(ctx, id, func(c *change, a *approval.Approval, profile *person.Profile) error {
+		setting := approval.Setting{Now: c.Now(), LinkApproves: s.parts.Router.LinkApproves(answer.Via), Code: s.parts.Secrets.ShortCode(a)}
 		body := event.Body{Answer: answer}
 		if answer.Proof != nil {
 			setting.Device = profile.Device(answer.Proof.Device)
-			body.Device = DeviceFacts(setting.Device)
+			body.Device = event.DeviceOf(setting.Device)
 		}
 		if answer.Signed() {
 			body.Issuer = s.parts.Config.Issuer
 		}
-		grant, err := a.Judge(answer, setting)
+		assurance, err := a.Judge(answer, setting)
 		if err == nil && answer.Signed() && setting.Device.Kind == person.Passkey {
 			if !setting.Device.Advance(answer.Proof.Counter) {
 				err = refusal.New(refusal.DeviceRefused, "this passkey's counter went backwards, as a copied key's would; use another device, and tell your administrator")
 			} else if answer.Proof.Counter != 0 {
-				Profile.Put(c, profile, time.Time{})
+				records.Profile.Put(c.Change, profile, time.Time{})
 			}
 		}
 		switch {
 		case err != nil:
 			return c.refuseAnswer(a, body, refusal.From(err))
-		case grant != nil:
-			a.Grant, body.Grant = grant, grant
+		case assurance != nil:
+			a.Assurance, body.Assurance = assurance, assurance
 			return c.move(a, approval.Approved, body)
 		}
 		if err := c.move(a, approval.Denied, body); err != nil || answer.Decision != approval.Report {
@@ -73,32 +75,23 @@ func (s *Service) Decide(ctx context.Context, id string, answer *approval.Answer
 	})
 }
 
-// DeviceFacts returns what events record of a device; nil for none.
-func DeviceFacts(d *person.Device) *event.Device {
-	if d == nil {
-		return nil
-	}
-	return &event.Device{ID: d.ID, Kind: string(d.Kind), Name: d.Name, Enrolled: d.Enrolled, Verifies: d.Verifies}
-}
-
 // refuseAnswer records only what counts against the approval. Those counts are
 // bounded, so a link cannot be used to flood the log.
-func (c *Change) refuseAnswer(a *approval.Approval, body event.Body, refused *refusal.Error) error {
-	_ = c.Refuse(refused)
+func (c *change) refuseAnswer(a *approval.Approval, body event.Body, refused *refusal.Error) error {
 	body.Error, body.Reason = string(refused.Code), refused.Description
 	switch {
 	case a.State != approval.Pending:
 	case refused.Code == refusal.WrongCode && body.Answer.Code != "":
 		a.WrongCodes++
-		return c.countFailure(a, event.DecisionRefused, body)
+		return cmp.Or(c.countFailure(a, event.DecisionRefused, body), records.CommitAndFail(refused))
 	case body.Answer.Signed() && (refused.Code == refusal.NeedsVerification || refused.Code == refusal.DeviceRefused):
 		a.FailedChecks++
-		return c.countFailure(a, event.CheckFailed, body)
+		return cmp.Or(c.countFailure(a, event.CheckFailed, body), records.CommitAndFail(refused))
 	}
-	return nil
+	return records.CommitAndFail(refused)
 }
 
-func (c *Change) countFailure(a *approval.Approval, kind event.Type, body event.Body) error {
+func (c *change) countFailure(a *approval.Approval, kind event.Type, body event.Body) error {
 	c.recordFor(a, kind, body)
 	if a.FailedChecks >= approval.MaxFailedChecks || a.WrongCodes >= approval.MaxWrongCodes {
 		return c.move(a, approval.Unverified, event.Body{Reason: "too many failed tries"})
@@ -107,7 +100,7 @@ func (c *Change) countFailure(a *approval.Approval, kind event.Type, body event.
 	return nil
 }
 
-func (c *Change) mute(a *approval.Approval) error {
+func (c *change) mute(a *approval.Approval) error {
 	t, err := c.throttle(a.Request.Client)
 	if err != nil {
 		return err
@@ -121,9 +114,9 @@ func (c *Change) mute(a *approval.Approval) error {
 // FailCheck records a passkey check that failed or was dismissed. answer says
 // on which card and from where, and reason says what went wrong.
 func (s *Service) FailCheck(ctx context.Context, id string, answer *approval.Answer, reason string) (*approval.Approval, error) {
-	return s.update(ctx, id, func(c *Change, a *approval.Approval) error {
+	return s.update(ctx, id, func(c *change, a *approval.Approval) error {
 		if err := a.Answerable(answer.Card); err != nil {
-			return c.Refuse(err)
+			return records.CommitAndFail(err)
 		}
 		a.FailedChecks++
 		return c.countFailure(a, event.CheckFailed, event.Body{Answer: answer, Reason: reason})
@@ -133,9 +126,9 @@ func (s *Service) FailCheck(ctx context.Context, id string, answer *approval.Ans
 // See records that the card was on the person's screen, and stops further
 // prompts. answer says which card and where.
 func (s *Service) See(ctx context.Context, id string, answer *approval.Answer) (*approval.Approval, error) {
-	return s.update(ctx, id, func(c *Change, a *approval.Approval) error {
+	return s.update(ctx, id, func(c *change, a *approval.Approval) error {
 		if err := a.Answerable(answer.Card); err != nil || !a.Seen.IsZero() {
-			return c.Refuse(err)
+			return records.CommitAndFail(err)
 		}
 		a.Seen = c.Now()
 		c.skipLaterDeliveries(a)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/store"
 )
 
@@ -28,7 +29,7 @@ func promptJob(a *approval.Approval, i int) store.Job {
 	return store.Job{Queue: PromptQueue(d.Channel), Due: d.Due, Subject: a.ID, Detail: strconv.Itoa(i)}
 }
 
-func (c *Change) startDeliveries(a *approval.Approval, plan []approval.Delivery) {
+func (c *change) startDeliveries(a *approval.Approval, plan []approval.Delivery) {
 	a.Deliveries = plan
 	for i := range plan {
 		plan[i].State = approval.Waiting
@@ -38,7 +39,7 @@ func (c *Change) startDeliveries(a *approval.Approval, plan []approval.Delivery)
 
 // skipLaterDeliveries drops the prompts that are not due yet. One that is due
 // may be on its way, so its job stays and reports for itself.
-func (c *Change) skipLaterDeliveries(a *approval.Approval) {
+func (c *change) skipLaterDeliveries(a *approval.Approval) {
 	for i, d := range a.Deliveries {
 		if d.State == approval.Waiting && d.Due > c.Now().UnixMilli() {
 			c.Finish(promptJob(a, i))
@@ -47,7 +48,7 @@ func (c *Change) skipLaterDeliveries(a *approval.Approval) {
 	}
 }
 
-func (c *Change) closeDeliveries(a *approval.Approval) {
+func (c *change) closeDeliveries(a *approval.Approval) {
 	c.skipLaterDeliveries(a)
 	for i, d := range a.Deliveries {
 		// A try that was given up may have arrived all the same.
@@ -57,7 +58,7 @@ func (c *Change) closeDeliveries(a *approval.Approval) {
 	}
 }
 
-func (c *Change) closeDelivery(a *approval.Approval, i int) {
+func (c *change) closeDelivery(a *approval.Approval, i int) {
 	if d := a.Deliveries[i]; d.Closes {
 		c.Schedule(store.Job{Queue: CloseQueue(d.Channel), Due: c.Now().UnixMilli(), Subject: a.ID, Detail: strconv.Itoa(i)})
 	}
@@ -79,7 +80,7 @@ type Attempt struct {
 
 // RecordAttempt finishes a prompt's job, and does what follows from its result.
 func (s *Service) RecordAttempt(ctx context.Context, job store.Job, attempt Attempt) error {
-	_, err := s.update(ctx, job.Subject, func(c *Change, a *approval.Approval) error {
+	_, err := s.update(ctx, job.Subject, func(c *change, a *approval.Approval) error {
 		i, err := strconv.Atoi(job.Detail)
 		if err != nil || i < 0 || i >= len(a.Deliveries) {
 			return fmt.Errorf("approval %s has no delivery %q", a.ID, job.Detail)
@@ -120,7 +121,7 @@ type Fate struct {
 // RecordFate takes the first word on a prompt's latest try, and reports whether
 // this was it. Any other changes nothing, so a vendor's report may be repeated.
 func (s *Service) RecordFate(ctx context.Context, id string, fate Fate) (counted bool, err error) {
-	_, err = s.update(ctx, id, func(c *Change, a *approval.Approval) error {
+	_, err = s.update(ctx, id, func(c *change, a *approval.Approval) error {
 		if counted = false; fate.Delivery < 0 || fate.Delivery >= len(a.Deliveries) {
 			return nil
 		}
@@ -148,7 +149,7 @@ func (s *Service) RecordFate(ctx context.Context, id string, fate Fate) (counted
 	return counted && err == nil, err
 }
 
-func (c *Change) deliveryFailed(a *approval.Approval, i int, attempt Attempt) error {
+func (c *change) deliveryFailed(a *approval.Approval, i int, attempt Attempt) error {
 	d := &a.Deliveries[i]
 	needed := a.State == approval.Pending && a.Seen.IsZero()
 	if retry := c.Now().Add(attempt.RetryIn); needed && attempt.RetryIn > 0 && retry.Before(a.Request.Expires) {
@@ -172,7 +173,7 @@ func (c *Change) deliveryFailed(a *approval.Approval, i int, attempt Attempt) er
 }
 
 // startNextStep brings forward the first step that has not begun.
-func (c *Change) startNextStep(a *approval.Approval) {
+func (c *change) startNextStep(a *approval.Approval) {
 	now := c.Now().UnixMilli()
 	later := func(d approval.Delivery) bool { return d.State == approval.Waiting && d.Attempts == 0 && d.Due > now }
 	first := slices.IndexFunc(a.Deliveries, later)
@@ -187,12 +188,12 @@ func (c *Change) startNextStep(a *approval.Approval) {
 
 // endIfUnreachable ends an approval that nothing can bring before the person.
 // Not so for a client that may not learn who exists: it would learn just that.
-func (c *Change) endIfUnreachable(a *approval.Approval) error {
+func (c *change) endIfUnreachable(a *approval.Approval) error {
 	hope := slices.ContainsFunc(a.Deliveries, func(d approval.Delivery) bool { return d.State != approval.Failed })
 	if hope || a.State != approval.Pending || !a.Seen.IsZero() || a.Request.Concealed {
 		return nil
 	}
-	profile, err := Profile.Get(c)
+	profile, err := records.Profile.Get(c.Change)
 	if err != nil || len(profile.Devices) > 0 {
 		return err
 	}

@@ -1,15 +1,10 @@
 package service
 
 import (
-	"bytes"
 	"context"
-	"strings"
-	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
 )
 
@@ -19,42 +14,28 @@ func (s *Service) Forget(ctx context.Context, user, actor string) error {
 	if err := s.CancelAll(ctx, user, actor, "the user's data was erased"); err != nil {
 		return err
 	}
-	id, err := codec.Encode(&user)
-	if err != nil {
-		return err
-	}
 	return s.parts.Store.Scan(ctx, func(record store.Record) error {
-		// The tenant keeps a note of whom each passkey belongs to.
-		owns := record.User == store.Tenant && strings.HasPrefix(record.Note, "passkey-owner/") && bytes.Equal(record.Value, id)
-		if record.User != user && !owns {
+		if record.Approval == "" {
+			return s.parts.Records.Erase(ctx, user, record)
+		}
+		if record.User != user {
 			return nil
 		}
-		return s.Change(ctx, record.User, func(c *Change) error { return c.forget(record) })
+		return s.change(ctx, user, func(c *change) error {
+			a, kept, err := c.loadIfKept(record.Approval)
+			// One that is open was made since the erasure began.
+			if kept && !a.Open() {
+				c.Tx().DeleteApproval(user, a.ID)
+			}
+			return err
+		})
 	})
-}
-
-func (c *Change) forget(record store.Record) error {
-	if record.Approval != "" {
-		a, kept, err := c.loadIfKept(record.Approval)
-		// One that is open was made since the erasure began.
-		if kept && !a.Open() {
-			c.tx.DeleteApproval(c.user, a.ID)
-		}
-		return err
-	}
-	profile, err := Profile.Get(c)
-	if err == nil && profile.Disabled && record.Note == string(Profile) {
-		Profile.Put(c, &person.Profile{Disabled: true}, time.Time{})
-	} else {
-		c.tx.DeleteNote(c.user, record.Note)
-	}
-	return err
 }
 
 // Settle writes the end of an approval whose time has run out, if the timer has
 // not yet, and returns the approval's state.
 func (s *Service) Settle(ctx context.Context, id string) (approval.State, error) {
-	a, err := s.update(ctx, id, func(*Change, *approval.Approval) error { return nil })
+	a, err := s.update(ctx, id, func(*change, *approval.Approval) error { return nil })
 	if refusal.Is(err, refusal.NotFound) {
 		return "", nil
 	}

@@ -2,10 +2,13 @@ package service
 
 import (
 	"maps"
+	"slices"
 	"time"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
@@ -14,12 +17,14 @@ const remembered = 10 * time.Minute
 
 // callRecord is what lately became of one call for one user.
 type callRecord struct {
-	// Open maps each way of asking to the approval that a repeat would join.
+	// Open maps each [joinKey] to the approval that a repeat would join.
 	Open map[string]held `json:"open,omitzero"`
 	// Denied maps clients to when they were told no.
 	Denied map[string]time.Time `json:"denied,omitzero"`
 	Ran    time.Time            `json:"ran,omitzero"`
 }
+
+var callRecords = records.Define[callRecord]("call", records.BackedUp, records.Erased)
 
 // held points at an approval that may still be open.
 type held struct {
@@ -30,25 +35,25 @@ type held struct {
 // callHistory is a callRecord within a change. For plain CIBA it stays empty.
 type callHistory struct {
 	*callRecord
-	change *Change
-	note   Note[callRecord]
+	change *change
+	note   records.Note[callRecord]
 }
 
 // callName leaves the revision out: a denial stands though the resource moves on.
-func callName(call *approval.Call) string {
-	return fingerprint(call.Tool, call.ArgsHash, call.Version, call.Resource)
+func callName(call *binding.Call) string {
+	return records.Fingerprint(call.Tool, call.ArgsHash, call.Version, call.Resource)
 }
 
-func wayOfAsking(r *approval.Request) string {
-	return fingerprint(append(sorted(r.Scopes), r.Client, string(r.Route), r.Needs.Tier.String(), r.Call.Revision)...)
+func joinKey(r *approval.Request) string {
+	return records.Fingerprint(append(sorted(r.Scopes), r.Client, string(r.Route), r.Needs.Tier.String(), r.Call.Revision)...)
 }
 
-func (c *Change) callHistory(call *approval.Call) (h callHistory, err error) {
+func (c *change) callHistory(call *binding.Call) (h callHistory, err error) {
 	if call == nil {
 		return callHistory{callRecord: &callRecord{}, change: c}, nil
 	}
-	h = callHistory{change: c, note: Note[callRecord]("call").For(callName(call))}
-	h.callRecord, err = h.note.Get(c)
+	h = callHistory{change: c, note: callRecords.For(callName(call))}
+	h.callRecord, err = h.note.Get(c.Change)
 	return h, err
 }
 
@@ -68,20 +73,20 @@ func (h callHistory) joinable(r *approval.Request) (a *approval.Approval, found 
 	if len(h.Open) == 0 {
 		return nil, false, nil
 	}
-	a, found, err = h.change.loadIfKept(h.Open[wayOfAsking(r)].ID)
+	a, found, err = h.change.loadIfKept(h.Open[joinKey(r)].ID)
 	found = found && (a.State == approval.Pending || a.State == approval.Approved) && a.Request.Needs == r.Needs
 	return a, found, err
 }
 
 func (h callHistory) add(a *approval.Approval) {
 	if r := a.Request; r.Call != nil && r.Needs.Tier != tier.None {
-		h.Open = with(h.Open, wayOfAsking(r), held{a.ID, r.Expires})
+		h.Open = with(h.Open, joinKey(r), held{a.ID, r.Expires})
 		h.save()
 	}
 }
 
 // rememberEnd notes a denial or a run, for the next request of the same call.
-func (c *Change) rememberEnd(a *approval.Approval) error {
+func (c *change) rememberEnd(a *approval.Approval) error {
 	r := a.Request
 	if a.State != approval.Denied && a.State != approval.Redeemed || r.Call == nil || r.Needs.Tier == tier.None {
 		return nil
@@ -109,7 +114,7 @@ func (h callHistory) save() {
 			keep = open.Expires
 		}
 	}
-	h.note.Put(h.change, h.callRecord, keep)
+	h.note.Put(h.change.Change, h.callRecord, keep)
 }
 
 func with[V any](m map[string]V, key string, value V) map[string]V {
@@ -119,3 +124,5 @@ func with[V any](m map[string]V, key string, value V) map[string]V {
 	m[key] = value
 	return m
 }
+
+func sorted(scopes []string) []string { return slices.Sorted(slices.Values(scopes)) }

@@ -8,6 +8,7 @@ import (
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 )
@@ -24,11 +25,12 @@ type Poll struct {
 // Poll returns the approval that this very call has issued. In any other case
 // the error is the refusal that CIBA gives for the state.
 func (s *Service) Poll(ctx context.Context, poll Poll) (*approval.Approval, error) {
-	id, _, ok := s.open(authReqHandle, poll.AuthReqID)
+	id, ok := s.parts.Secrets.OpenAuthReqID(poll.AuthReqID)
 	if !ok {
 		return nil, invalidGrant()
 	}
-	// Issue judges by the store alone, so a guess can spare it the read before.
+	// If this node last saw the approval as approved, try to issue it without
+	// reading it first. Issue checks the stored state itself.
 	if last := s.cache.last(id); last != nil && last.State == approval.Approved && last.Request.Client == poll.Client.ID {
 		if a, err := s.Issue(ctx, id, poll.Holder); refusal.From(err) == nil {
 			return a, err
@@ -73,15 +75,15 @@ func (s *Service) pace(ctx context.Context, a *approval.Approval, took time.Dura
 // Issue moves an approved approval to issued. It succeeds once. Otherwise it
 // returns the approval, if there is one, with its [TokenRefusal].
 func (s *Service) Issue(ctx context.Context, id string, holder approval.Holder) (*approval.Approval, error) {
-	return s.advance(ctx, id, func(c *Change, a *approval.Approval, _ *person.Profile) error {
+	return s.advance(ctx, id, func(c *change, a *approval.Approval, _ *person.Profile) error {
 		if a.State != approval.Approved {
-			return c.Refuse(TokenRefusal(a))
+			return records.CommitAndFail(TokenRefusal(a))
 		}
 		return c.issue(a, holder)
 	})
 }
 
-func (c *Change) issue(a *approval.Approval, holder approval.Holder) error {
+func (c *change) issue(a *approval.Approval, holder approval.Holder) error {
 	a.Token = c.newToken(holder)
 	return c.move(a, approval.Issued, event.Body{Token: a.Token})
 }
@@ -107,17 +109,17 @@ func TokenRefusal(a *approval.Approval) error {
 
 // Spoken is a client's report of what the person said to a narration.
 type Spoken struct {
-	Yes    bool
-	Claims approval.Claims
-	Holder approval.Holder
+	Yes     bool
+	Context approval.RequestContext
+	Holder  approval.Holder
 }
 
 // Confirm applies a spoken answer, which counts for tier voice and nothing else.
 // A yes issues the token in the same change.
 func (s *Service) Confirm(ctx context.Context, client *config.Client, id string, spoken *Spoken) (*approval.Approval, error) {
-	return s.advance(ctx, id, func(c *Change, a *approval.Approval, _ *person.Profile) error {
+	return s.advance(ctx, id, func(c *change, a *approval.Approval, _ *person.Profile) error {
 		r := a.Request
-		body := event.Body{Actor: "client:" + client.ID, Claimed: &spoken.Claims, Spoken: "no"}
+		body := event.Body{Actor: "client:" + client.ID, Claimed: &spoken.Context, Spoken: "no"}
 		if spoken.Yes {
 			body.Spoken = "yes"
 		}
@@ -128,14 +130,14 @@ func (s *Service) Confirm(ctx context.Context, client *config.Client, id string,
 			refused := refusal.New(refusal.Forbidden, "a spoken answer from this client does not count for this request; wait for its result instead")
 			body.Error, body.Reason = string(refused.Code), refused.Description
 			c.recordFor(a, event.DecisionRefused, body)
-			return c.Refuse(refused)
+			return records.CommitAndFail(refused)
 		case a.State != approval.Pending:
-			return c.Refuse(a.Answerable(r.CardDigest))
+			return records.CommitAndFail(a.Answerable(r.CardDigest))
 		case !spoken.Yes:
 			return c.move(a, approval.Denied, body)
 		}
-		a.Grant = &approval.Grant{Met: tier.Voice, AMR: []string{"tel"}, AuthTime: c.Now()}
-		body.Grant = a.Grant
+		a.Assurance = &approval.Assurance{Met: tier.Voice, AMR: []string{"tel"}, AuthTime: c.Now()}
+		body.Assurance = a.Assurance
 		if err := c.move(a, approval.Approved, body); err != nil {
 			return err
 		}

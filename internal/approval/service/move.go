@@ -2,26 +2,36 @@ package service
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/store"
 )
 
 const deadlineQueue = "deadline"
 
+// change is a change that reads and moves approvals.
+type change struct {
+	*records.Change
+	service *Service
+}
+
+func (s *Service) change(ctx context.Context, user string, fill func(*change) error) error {
+	return s.parts.Records.Change(ctx, user, func(c *records.Change) error { return fill(&change{c, s}) })
+}
+
 // update runs step on one approval, whose end is written first if its time has
 // run out. It returns the approval as step left it, also with a refusal.
-func (s *Service) update(ctx context.Context, id string, step func(*Change, *approval.Approval) error) (a *approval.Approval, err error) {
+func (s *Service) update(ctx context.Context, id string, step func(*change, *approval.Approval) error) (a *approval.Approval, err error) {
 	request, err := s.Request(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	err = s.Change(ctx, request.User, func(c *Change) error {
+	err = s.change(ctx, request.User, func(c *change) error {
 		if a, err = c.load(id); err != nil {
 			return err
 		}
@@ -34,8 +44,8 @@ func (s *Service) update(ctx context.Context, id string, step func(*Change, *app
 }
 
 // load returns an approval for changing. This is where deadlines are judged.
-func (c *Change) load(id string) (*approval.Approval, error) {
-	stored, err := c.service.read(c.tx, id)
+func (c *change) load(id string) (*approval.Approval, error) {
+	stored, err := c.service.read(c.Tx(), id)
 	if err != nil {
 		return nil, err
 	}
@@ -44,13 +54,13 @@ func (c *Change) load(id string) (*approval.Approval, error) {
 		return a, c.move(a, end, event.Body{Reason: "time ran out"})
 	}
 	if deadline, open := a.Deadline(); open {
-		c.tx.Before(deadline)
+		c.Tx().Before(deadline)
 	}
 	return a, nil
 }
 
 // loadIfKept is load for an id from a note, which may outlive its approval.
-func (c *Change) loadIfKept(id string) (a *approval.Approval, kept bool, err error) {
+func (c *change) loadIfKept(id string) (a *approval.Approval, kept bool, err error) {
 	if id == "" {
 		return nil, false, nil
 	}
@@ -63,7 +73,7 @@ func (c *Change) loadIfKept(id string) (a *approval.Approval, kept bool, err err
 
 // move changes an approval's state, and writes with it the event, the timer
 // and every message that the move owes.
-func (c *Change) move(a *approval.Approval, to approval.State, body event.Body) error {
+func (c *change) move(a *approval.Approval, to approval.State, body event.Body) error {
 	from := a.State
 	timer, wasOpen := deadlineJob(a)
 	if err := a.Move(to, c.Now()); err != nil {
@@ -83,14 +93,14 @@ func (c *Change) move(a *approval.Approval, to approval.State, body event.Body) 
 		c.callBack(a)
 	}
 	if from != "" {
-		c.tx.Wake(a.ID)
+		c.Tx().Wake(a.ID)
 	}
 	c.save(a)
 	c.recordFor(a, event.Entered(to), body)
 	return c.rememberEnd(a)
 }
 
-func (c *Change) save(a *approval.Approval) {
+func (c *change) save(a *approval.Approval) {
 	var keep time.Time
 	if !a.Open() {
 		bounds := []time.Time{c.Now().Add(c.service.parts.Config.Retention), a.Keep}
@@ -99,28 +109,29 @@ func (c *Change) save(a *approval.Approval) {
 		}
 		keep = slices.MaxFunc(bounds, time.Time.Compare)
 	}
-	c.saved = a.Clone()
-	data, err := c.service.cache.encode(c.saved)
-	c.broken = errors.Join(c.broken, err)
-	c.tx.PutApproval(a.Request.User, a.ID, data, keep)
+	data := records.Encode(c.Change, a)
+	c.service.cache.remember(data, a.Clone())
+	c.Tx().PutApproval(a.Request.User, a.ID, data, keep)
 }
 
-func (c *Change) recordFor(a *approval.Approval, kind event.Type, body event.Body) {
+func (c *change) recordFor(a *approval.Approval, kind event.Type, body event.Body) {
 	r := a.Request
-	body.User, body.Client, body.Tool, body.Correlation = r.User, r.Client, r.Tool(), r.Correlation
-	c.append(kind, a.ID, &body)
+	body.Approval, body.User, body.Client, body.Tool, body.Correlation = a.ID, r.User, r.Client, r.Tool(), r.Correlation
+	c.Record(kind, body)
 }
 
-// RecordFor appends an event about one of the user's approvals.
-func (c *Change) RecordFor(id string, kind event.Type, body event.Body) error {
-	a, err := c.load(id)
-	if err == nil {
+// RecordFor commits an event about an approval that is still kept, together
+// with whatever also writes.
+func (s *Service) RecordFor(ctx context.Context, id string, kind event.Type, body event.Body, also func(*records.Change)) error {
+	_, err := s.update(ctx, id, func(c *change, a *approval.Approval) error {
+		also(c.Change)
 		c.recordFor(a, kind, body)
-	}
+		return nil
+	})
 	return err
 }
 
-func (c *Change) callBack(a *approval.Approval) {
+func (c *change) callBack(a *approval.Approval) {
 	if a.Callback != nil {
 		c.Schedule(store.Job{Queue: a.Callback.Queue, Due: c.Now().UnixMilli(), Subject: a.ID})
 	}
@@ -136,14 +147,14 @@ func deadlineJob(a *approval.Approval) (job store.Job, open bool) {
 
 // reap is the timer. Loading the approval is all that it takes to end it.
 func (s *Service) reap(ctx context.Context, job store.Job) error {
-	_, err := s.update(ctx, job.Subject, func(c *Change, _ *approval.Approval) error {
+	_, err := s.update(ctx, job.Subject, func(c *change, _ *approval.Approval) error {
 		if c.Now().UnixMilli() >= job.Due {
 			c.Finish(job)
 		}
 		return nil
 	})
 	if refusal.Is(err, refusal.NotFound) {
-		return s.Finish(ctx, job)
+		return s.parts.Records.Finish(ctx, job)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/overload"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 )
@@ -20,18 +21,18 @@ import (
 // Nobody returns the stand-in under whom the records of one unknown caller are
 // kept. No directory has this user.
 func (s *Service) Nobody(caller ...string) string {
-	return s.pseudonym("caller " + fingerprint(caller...))
+	return s.parts.Secrets.Pseudonym("caller " + records.Fingerprint(caller...))
 }
 
-// ForNobody reports whether a request came from [Service.AskPublic].
+// ForNobody reports whether a request came from [Service.SubmitPublic].
 func (s *Service) ForNobody(r *approval.Request) bool {
 	return r.Route == approval.RoutePlatform && r.User == s.Nobody(r.Client, r.Correlation)
 }
 
-// AskPublic is Ask for a public tool. Its user is the [Service.Nobody] of the
+// SubmitPublic is Submit for a public tool. Its user is the [Service.Nobody] of the
 // client and the correlation id.
-func (s *Service) AskPublic(ctx context.Context, ask *Ask) (asked Asked, err error) {
-	q := newAsking(ask)
+func (s *Service) SubmitPublic(ctx context.Context, sub *Submission) (admitted Admitted, err error) {
+	q := newAdmission(sub)
 	q.user = &person.User{ID: s.Nobody(q.request.Client, q.request.Correlation)}
 	q.ruling = s.parts.Policy.Decide(policy.Question{Client: q.Client, User: &person.User{}, Scopes: q.Scopes, Call: q.Call})
 	q.request.User, q.request.Needs = q.user.ID, q.ruling.Needs
@@ -40,23 +41,23 @@ func (s *Service) AskPublic(ctx context.Context, ask *Ask) (asked Asked, err err
 		err = refusal.New(refusal.Forbidden, "this call needs a caller who has signed in")
 	}
 	if err != nil {
-		return asked, cmp.Or(s.recordRefusal(ctx, q, refusal.From(err)), err)
+		return admitted, cmp.Or(s.recordRefusal(ctx, q, refusal.From(err)), err)
 	}
-	err = s.Change(ctx, q.user.ID, func(c *Change) (err error) {
-		asked.Now = c.Now()
-		asked.Approval, err = c.admit(q)
+	err = s.change(ctx, q.user.ID, func(c *change) (err error) {
+		admitted.Now = c.Now()
+		admitted.Approval, err = c.admit(q)
 		return err
 	})
-	return asked, err
+	return admitted, err
 }
 
-// RedeemPublic is Redeem for an approval of [Service.AskPublic], which has no
+// RedeemPublic is Redeem for an approval of [Service.SubmitPublic], which has no
 // user to check again. It succeeds once.
 func (s *Service) RedeemPublic(ctx context.Context, id string) (*approval.Approval, error) {
-	return s.update(ctx, id, func(c *Change, a *approval.Approval) error {
+	return s.update(ctx, id, func(c *change, a *approval.Approval) error {
 		r := a.Request
 		if !s.ForNobody(r) || a.State != approval.Issued {
-			return c.Refuse(refusal.New(refusal.Conflict, "this is not a public call that is waiting to run"))
+			return records.CommitAndFail(refusal.New(refusal.Conflict, "this is not a public call that is waiting to run"))
 		}
 		a.Redemption = &approval.Redemption{Executor: r.Client}
 		return c.move(a, approval.Redeemed, event.Body{Execution: &event.Execution{
@@ -75,29 +76,27 @@ func (s *Service) Vouches(ctx context.Context, a *approval.Approval) (bool, erro
 	if err != nil {
 		return false, err
 	}
-	profile, err := Profile.Read(ctx, s, user.ID)
+	profile, err := records.Profile.Read(ctx, s.parts.Records, user.ID)
 	if err != nil {
 		return false, err
 	}
-	keyKept := a.Grant.Device == "" || profile.Device(a.Grant.Device) != nil
+	keyKept := a.Assurance.Device == "" || profile.Device(a.Assurance.Device) != nil
 	return keyKept && !profile.Disabled && a.Request.Created.After(profile.LastDisabled), nil
 }
 
-const (
-	outcomeUnknown event.Type = "outcome.unknown"
+const outcomeUnknown event.Type = "outcome.unknown"
 
-	givenUp Note[bool] = "outcome-unknown"
-)
+var givenUp = records.Define[bool]("outcome-unknown", records.NotBackedUp, records.Erased)
 
 // GiveUp records, once, that a redeemed call's result never came back.
 func (s *Service) GiveUp(ctx context.Context, id, reason string) error {
-	_, err := s.update(ctx, id, func(c *Change, a *approval.Approval) error {
-		known, err := givenUp.For(id).Get(c)
+	_, err := s.update(ctx, id, func(c *change, a *approval.Approval) error {
+		known, err := givenUp.For(id).Get(c.Change)
 		if err != nil || *known || a.State != approval.Redeemed || a.Outcome != nil {
 			return err
 		}
-		givenUp.For(id).Put(c, new(true), c.Now().Add(max(keyLifetime, s.parts.Config.Retention)))
-		c.tx.Wake(id)
+		givenUp.For(id).Put(c.Change, new(true), c.Now().Add(max(keyLifetime, s.parts.Config.Retention)))
+		c.Tx().Wake(id)
 		c.recordFor(a, outcomeUnknown, event.Body{Reason: reason})
 		return nil
 	})
@@ -109,7 +108,7 @@ func (s *Service) GivenUp(ctx context.Context, a *approval.Approval) (bool, erro
 	if a.State != approval.Redeemed || a.Outcome != nil {
 		return false, nil
 	}
-	unknown, err := givenUp.For(a.ID).Read(ctx, s, a.Request.User)
+	unknown, err := givenUp.For(a.ID).Read(ctx, s.parts.Records, a.Request.User)
 	return err == nil && *unknown, err
 }
 

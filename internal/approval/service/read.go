@@ -8,6 +8,7 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/overload"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/store"
 )
@@ -23,7 +24,7 @@ func (s *Service) Get(ctx context.Context, id string) (a *approval.Approval, at 
 		return nil, at, notFound()
 	}
 	err = s.parts.Store.View(ctx, store.Shard(parsed.Shard()), func(r store.Reader) error {
-		at = now(r)
+		at = records.TimeOf(r)
 		a, err = s.read(r, id)
 		return err
 	})
@@ -100,7 +101,7 @@ func (s *Service) EachOf(ctx context.Context, user string, visit func(*approval.
 // Recent returns a client's latest approvals for the user that hint names.
 func (s *Service) Recent(ctx context.Context, client *config.Client, hint string) ([]*approval.Approval, error) {
 	const most, lookAtMost = 50, 1000
-	user, err := s.approver(ctx, &Ask{Client: client, Hint: hint})
+	user, err := s.findUser(ctx, &Submission{Client: client, Hint: hint})
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 )
@@ -16,7 +17,7 @@ import (
 // time, in one atomic step. A refusal is recorded and leaves the token as it was.
 func (s *Service) Redeem(ctx context.Context, executor *config.Client, id, jti string, p approval.Presented) (a *approval.Approval, replayed bool, err error) {
 	p.Executor = executor.ID
-	a, err = s.advance(ctx, id, func(c *Change, a *approval.Approval, _ *person.Profile) error {
+	a, err = s.advance(ctx, id, func(c *change, a *approval.Approval, _ *person.Profile) error {
 		held := a.Request.Call
 		body := event.Body{Execution: &event.Execution{
 			Executor: p.Executor, ExecutionID: p.ExecutionID, Tool: p.Call.Tool, PresentedHash: p.Call.ArgsHash,
@@ -40,7 +41,7 @@ func (s *Service) Redeem(ctx context.Context, executor *config.Client, id, jti s
 		case err != nil:
 			body.Error, body.Reason = string(refusal.From(err).Code), err.Error()
 			c.recordFor(a, event.RedemptionRefused, body)
-			return c.Refuse(err)
+			return records.CommitAndFail(err)
 		case replayed:
 			c.recordFor(a, event.RedemptionReplayed, body)
 			return nil
@@ -57,7 +58,7 @@ func (s *Service) Redeem(ctx context.Context, executor *config.Client, id, jti s
 // RecordOutcome keeps what the executor says happened. The first word stands,
 // and saying it again is harmless.
 func (s *Service) RecordOutcome(ctx context.Context, executor *config.Client, id string, outcome *approval.Outcome) (*approval.Approval, error) {
-	return s.update(ctx, id, func(c *Change, a *approval.Approval) error {
+	return s.update(ctx, id, func(c *change, a *approval.Approval) error {
 		switch {
 		case !Visible(a.Request, executor):
 			return notFound()
@@ -68,7 +69,7 @@ func (s *Service) RecordOutcome(ctx context.Context, executor *config.Client, id
 		case a.Outcome == nil:
 			a.Outcome = outcome
 			c.save(a)
-			c.tx.Wake(a.ID)
+			c.Tx().Wake(a.ID)
 			c.recordFor(a, event.OutcomeRecorded, event.Body{Actor: "client:" + executor.ID, Outcome: outcome})
 		case a.Outcome.Succeeded != outcome.Succeeded || !bytes.Equal(a.Outcome.Result, outcome.Result):
 			return refusal.New(refusal.Conflict, "another outcome is already recorded, and it stands")

@@ -13,8 +13,8 @@ import (
 // Reinstate stores an approval that was rebuilt from its events. It keeps what
 // the events do not hold from the record that it replaces.
 func (s *Service) Reinstate(ctx context.Context, a *approval.Approval) error {
-	return s.Change(ctx, a.Request.User, func(c *Change) error {
-		old, err := s.read(c.tx, a.ID)
+	return s.change(ctx, a.Request.User, func(c *change) error {
+		old, err := s.read(c.Tx(), a.ID)
 		if err == nil {
 			a.Keep, a.Callback, a.Deliveries = old.Keep, old.Callback, old.Deliveries
 		} else if !refusal.Is(err, refusal.NotFound) {
@@ -29,8 +29,8 @@ func (s *Service) Reinstate(ctx context.Context, a *approval.Approval) error {
 // "time ran out" would claim that nothing else happened. It reports whether it
 // ended the approval.
 func (s *Service) Void(ctx context.Context, user, id, actor, reason string) (ended bool, err error) {
-	err = s.Change(ctx, user, func(c *Change) error {
-		stored, err := s.read(c.tx, id)
+	err = s.change(ctx, user, func(c *change) error {
+		stored, err := s.read(c.Tx(), id)
 		if ended = err == nil && approval.Cancelled.Follows(stored.State); !ended {
 			return err
 		}

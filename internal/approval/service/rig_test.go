@@ -73,26 +73,28 @@ func (r *rig) client(id string) *config.Client {
 	return client
 }
 
-type option func(*service.Ask)
+type option func(*service.Submission)
 
-func (r *rig) by(client string) option { return func(a *service.Ask) { a.Client = r.client(client) } }
-func keyed(key string) option          { return func(a *service.Ask) { a.IdempotencyKey = key } }
-func correcting(id string) option      { return func(a *service.Ask) { a.Supersedes = id } }
-func tool(name string) option          { return func(a *service.Ask) { a.Call.Tool = name } }
-func gate(a *service.Ask)              { a.Route, a.Floor = approval.RouteGate, 0 }
+func (r *rig) by(client string) option {
+	return func(a *service.Submission) { a.Client = r.client(client) }
+}
+func keyed(key string) option     { return func(a *service.Submission) { a.IdempotencyKey = key } }
+func correcting(id string) option { return func(a *service.Submission) { a.Supersedes = id } }
+func tool(name string) option     { return func(a *service.Submission) { a.Call.Tool = name } }
+func gate(a *service.Submission)  { a.Route, a.Floor = approval.RouteGate, 0 }
 func within(conversation string) option {
-	return func(a *service.Ask) { a.Claims = &approval.Claims{ConversationID: conversation} }
+	return func(a *service.Submission) { a.Context = &approval.RequestContext{ConversationID: conversation} }
 }
 
 // try asks for a refund of that amount.
 func (r *rig) try(amount string, options ...option) (*approval.Approval, error) {
 	call, err := param.Call{Tool: "refund", Args: []byte(`{"amount":` + amount + `,"currency":"USD"}`)}.Hold()
 	r.ok(err)
-	q := &service.Ask{Route: approval.RouteBackchannel, Floor: tier.Tap, Client: r.client("agent"), Hint: "u1", Call: call}
+	q := &service.Submission{Route: approval.RouteBackchannel, Floor: tier.Tap, Client: r.client("agent"), Hint: "u1", Call: call}
 	for _, apply := range options {
 		apply(q)
 	}
-	asked, err := r.Service.Ask(r.ctx, q)
+	asked, err := r.Service.Submit(r.ctx, q)
 	return asked.Approval, err
 }
 
@@ -119,7 +121,7 @@ func (r *rig) decide(a *approval.Approval, decision approval.Decision) error {
 }
 
 func (r *rig) poll(a *approval.Approval) (*approval.Approval, error) {
-	return r.Service.Poll(r.ctx, service.Poll{Client: &config.Client{ID: a.Request.Client}, AuthReqID: r.Service.AuthReqID(a.ID)})
+	return r.Service.Poll(r.ctx, service.Poll{Client: &config.Client{ID: a.Request.Client}, AuthReqID: r.Secrets.AuthReqID(a.ID)})
 }
 
 func (r *rig) polls(a *approval.Approval, code refusal.Code) {

@@ -11,10 +11,11 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
-	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/approval/policy"
+	"github.com/argseal/argseal/internal/approval/secret"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/records/jobs"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
@@ -57,10 +58,12 @@ type Router interface {
 
 // Parts are what a service is made of.
 type Parts struct {
-	Config *config.Config
-	Store  store.Store
-	Master *masterkey.Key
-	Jobs   *jobs.Runner
+	Config  *config.Config
+	Store   store.Store
+	Records *records.DB
+	Master  *masterkey.Key
+	Secrets *secret.Deriver
+	Jobs    *jobs.Runner
 
 	// Client returns the enabled client with that id. If there is none, the
 	// error is a refusal.
@@ -70,14 +73,12 @@ type Parts struct {
 	Cards     Cards
 	Describer Describer
 	Router    Router
-	// Observe, if set, is told of each event after its commit. It must not block.
-	Observe func(event.Type, *event.Body)
 }
 
 // Service runs the approvals of one tenant under one config.
 type Service struct {
 	parts Parts
-	cache *codecCache
+	cache *decodeCache
 
 	releasing   chan struct{}
 	releaseOnce sync.Once
@@ -86,7 +87,7 @@ type Service struct {
 // New returns a service, and gives the runner its timer.
 func New(parts Parts) *Service {
 	const timersAtOnce = 128
-	s := &Service{parts: parts, cache: newCodecCache(), releasing: make(chan struct{})}
+	s := &Service{parts: parts, cache: newDecodeCache(), releasing: make(chan struct{})}
 	parts.Jobs.Handle(deadlineQueue, timersAtOnce, s.reap)
 	return s
 }

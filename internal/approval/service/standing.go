@@ -8,6 +8,7 @@ import (
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
@@ -15,8 +16,8 @@ import (
 
 const userDisabled = "the user was disabled or removed"
 
-// objection returns why a request may no longer go ahead, or "".
-func (s *Service) objection(ctx context.Context, r *approval.Request) (string, error) {
+// cancelReason returns why a request may no longer go ahead, or "".
+func (s *Service) cancelReason(ctx context.Context, r *approval.Request) (string, error) {
 	client, err := s.parts.Client(ctx, r.Client)
 	if refusal.From(err) != nil {
 		return "the client was disabled or removed", nil
@@ -40,21 +41,21 @@ func (s *Service) objection(ctx context.Context, r *approval.Request) (string, e
 
 // advance is update for a step towards running the call. The approval is first
 // cancelled if its user, its client or the policy no longer allows it.
-func (s *Service) advance(ctx context.Context, id string, step func(*Change, *approval.Approval, *person.Profile) error) (*approval.Approval, error) {
+func (s *Service) advance(ctx context.Context, id string, step func(*change, *approval.Approval, *person.Profile) error) (*approval.Approval, error) {
 	request, err := s.Request(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	objection, err := s.objection(ctx, request)
+	why, err := s.cancelReason(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	return s.update(ctx, id, func(c *Change, a *approval.Approval) error {
-		profile, err := Profile.Get(c)
+	return s.update(ctx, id, func(c *change, a *approval.Approval) error {
+		profile, err := records.Profile.Get(c.Change)
 		if err != nil {
 			return err
 		}
-		reason := objection
+		reason := why
 		if profile.Disabled && !request.Decoy {
 			reason = userDisabled
 		}
@@ -73,17 +74,17 @@ func (s *Service) Live(ctx context.Context, a *approval.Approval, now time.Time,
 	if a.State != approval.Issued || a.Token.ID != jti || !now.Before(a.Token.Expires) {
 		return false, nil
 	}
-	if objection, err := s.objection(ctx, a.Request); objection != "" || err != nil {
+	if why, err := s.cancelReason(ctx, a.Request); why != "" || err != nil {
 		return false, err
 	}
-	profile, err := Profile.Read(ctx, s, a.Request.User)
+	profile, err := records.Profile.Read(ctx, s.parts.Records, a.Request.User)
 	return err == nil && (!profile.Disabled || a.Request.Decoy), err
 }
 
 // Cancel withdraws an approval. One that has already ended stays as it is, and
 // one that was redeemed is an already_redeemed refusal. actor is as in an event.
 func (s *Service) Cancel(ctx context.Context, id, actor, reason string) (*approval.Approval, error) {
-	return s.update(ctx, id, func(c *Change, a *approval.Approval) error {
+	return s.update(ctx, id, func(c *change, a *approval.Approval) error {
 		switch {
 		case a.State == approval.Redeemed:
 			return refusal.New(refusal.AlreadyRedeemed, "the token has been redeemed, so the call may have run; it can no longer be cancelled")
@@ -97,8 +98,8 @@ func (s *Service) Cancel(ctx context.Context, id, actor, reason string) (*approv
 // SetDisabled disables or enables a user, whatever their directory says.
 // Disabling cancels what they have open.
 func (s *Service) SetDisabled(ctx context.Context, user string, disabled bool, actor string) error {
-	err := s.Change(ctx, user, func(c *Change) error {
-		profile, err := Profile.Get(c)
+	err := s.change(ctx, user, func(c *change) error {
+		profile, err := records.Profile.Get(c.Change)
 		if err != nil || profile.Disabled == disabled {
 			return err
 		}
@@ -107,7 +108,7 @@ func (s *Service) SetDisabled(ctx context.Context, user string, disabled bool, a
 		if disabled {
 			kind, profile.LastDisabled = event.UserDisabled, c.Now()
 		}
-		Profile.Put(c, profile, time.Time{})
+		records.Profile.Put(c.Change, profile, time.Time{})
 		c.Record(kind, event.Body{Actor: actor})
 		return nil
 	})
@@ -130,13 +131,15 @@ func (s *Service) CancelAll(ctx context.Context, user, actor, reason string) err
 	})
 }
 
+// reviewed names the config that the open approvals were last reviewed under.
+var reviewed = records.Define[string]("reviewed", records.BackedUp, records.Impersonal)
+
 // Review cancels every open approval that the present config no longer allows.
 // Each step checks that anyway; Review tells people and clients at once. It
 // does nothing if it has already been through the store for this config.
 func (s *Service) Review(ctx context.Context) error {
-	const note Note[string] = "reviewed"
-	config := s.pseudonym("config " + s.parts.Config.Digest)
-	if last, err := note.Read(ctx, s, store.Tenant); err != nil || *last == config {
+	config := s.parts.Secrets.Pseudonym("config " + s.parts.Config.Digest)
+	if last, err := reviewed.Read(ctx, s.parts.Records, store.Tenant); err != nil || *last == config {
 		return err
 	}
 	err := s.parts.Store.Scan(ctx, func(record store.Record) error {
@@ -147,9 +150,9 @@ func (s *Service) Review(ctx context.Context) error {
 		if err != nil || !a.Open() {
 			return err
 		}
-		objection, err := s.objection(ctx, a.Request)
-		if objection != "" {
-			if _, err = s.Cancel(ctx, a.ID, "", objection); refusal.From(err) != nil {
+		why, err := s.cancelReason(ctx, a.Request)
+		if why != "" {
+			if _, err = s.Cancel(ctx, a.ID, "", why); refusal.From(err) != nil {
 				return nil
 			}
 		}
@@ -158,8 +161,8 @@ func (s *Service) Review(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.Change(ctx, store.Tenant, func(c *Change) error {
-		note.Put(c, &config, time.Time{})
+	return s.change(ctx, store.Tenant, func(c *change) error {
+		reviewed.Put(c.Change, &config, time.Time{})
 		return nil
 	})
 }

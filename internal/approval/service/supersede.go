@@ -4,6 +4,7 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
@@ -12,8 +13,10 @@ type conversation struct {
 	Approvals []string `json:"approvals"`
 }
 
+var conversations = records.Define[conversation]("conversation", records.NotBackedUp, records.Erased)
+
 // supersede ends the approvals that a corrects, and returns the id of one of them.
-func (c *Change) supersede(q *asking, a *approval.Approval) (replaced string, err error) {
+func (c *change) supersede(q *admission, a *approval.Approval) (replaced string, err error) {
 	if replaced, err = c.supersedeInConversation(q, a); err != nil || q.Supersedes == "" || q.Supersedes == a.ID {
 		return replaced, err
 	}
@@ -21,7 +24,7 @@ func (c *Change) supersede(q *asking, a *approval.Approval) (replaced string, er
 	switch {
 	case err != nil:
 		return "", err
-	case !kept || old.Request.Client != q.Client.ID || old.Request.User != c.user:
+	case !kept || old.Request.Client != q.Client.ID || old.Request.User != c.User():
 		return "", refusal.New(refusal.InvalidRequest, "supersedes must be the approval_id of an earlier request by this client for this user")
 	case old.State == approval.Redeemed:
 		return "", refusal.New(refusal.AlreadyRedeemed, "the call that this would correct has already run; tell the person, and ask for a separate call if one is needed")
@@ -29,13 +32,13 @@ func (c *Change) supersede(q *asking, a *approval.Approval) (replaced string, er
 	return old.ID, c.replace(old, a)
 }
 
-func (c *Change) supersedeInConversation(q *asking, a *approval.Approval) (replaced string, err error) {
+func (c *change) supersedeInConversation(q *admission, a *approval.Approval) (replaced string, err error) {
 	r := a.Request
-	if q.Claims == nil || q.Claims.ConversationID == "" || r.Call == nil || r.Needs.Tier == tier.None || q.ruling.Tool.Parallel {
+	if q.Context == nil || q.Context.ConversationID == "" || r.Call == nil || r.Needs.Tier == tier.None || q.ruling.Tool.Parallel {
 		return "", nil
 	}
-	note := Note[conversation]("conversation").For(fingerprint(r.Client, q.Claims.ConversationID, r.Call.Tool))
-	earlier, err := note.Get(c)
+	note := conversations.For(records.Fingerprint(r.Client, q.Context.ConversationID, r.Call.Tool))
+	earlier, err := note.Get(c.Change)
 	if err != nil {
 		return "", err
 	}
@@ -56,11 +59,11 @@ func (c *Change) supersedeInConversation(q *asking, a *approval.Approval) (repla
 		}
 	}
 	cfg := c.service.parts.Config
-	note.Put(c, &open, c.Now().Add(cfg.MaxExpiry+cfg.TokenTTL))
+	note.Put(c.Change, &open, c.Now().Add(cfg.MaxExpiry+cfg.TokenTTL))
 	return replaced, nil
 }
 
-func (c *Change) replace(old, by *approval.Approval) error {
+func (c *change) replace(old, by *approval.Approval) error {
 	if !approval.Superseded.Follows(old.State) {
 		return nil
 	}

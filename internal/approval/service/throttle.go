@@ -5,15 +5,16 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
 // mutedFor is how long a report silences a client for the person who made it.
 const mutedFor = 20 * time.Minute
 
-// pressure is how much a user has been asked lately: by one client, or by all.
+// usage is how much a user has been asked lately: by one client, or by all.
 // Only a limit that is on adds to it, which bounds its size.
-type pressure struct {
+type usage struct {
 	// Prompts are times within the last minute, in Unix milliseconds.
 	Prompts []int64 `json:"prompts,omitzero"`
 	// Pending may list approvals that have ended; they go when the limit is reached.
@@ -21,23 +22,23 @@ type pressure struct {
 	MutedUntil time.Time `json:"muted_until,omitzero"`
 }
 
-const allClients Note[pressure] = "pressure"
+var allClients = records.Define[usage]("pressure", records.BackedUp, records.Erased)
 
-// throttle is one client's pressure within a change.
+// throttle is one client's usage within a change.
 type throttle struct {
-	*pressure
-	change *Change
-	note   Note[pressure]
+	*usage
+	change *change
+	note   records.Note[usage]
 }
 
-func (c *Change) throttle(client string) (t throttle, err error) {
+func (c *change) throttle(client string) (t throttle, err error) {
 	t = throttle{change: c, note: allClients.For(client)}
-	t.pressure, err = t.note.Get(c)
+	t.usage, err = t.note.Get(c.Change)
 	return t, err
 }
 
 func (t throttle) save() {
-	t.note.Put(t.change, t.pressure, t.change.Now().Add(max(t.change.service.parts.Config.MaxExpiry, mutedFor)))
+	t.note.Put(t.change.Change, t.usage, t.change.Now().Add(max(t.change.service.parts.Config.MaxExpiry, mutedFor)))
 }
 
 func (t throttle) refuseIfMuted() error {
@@ -52,14 +53,14 @@ func (t throttle) count(a *approval.Approval) error {
 	c := t.change
 	limits := c.service.parts.Config.Limits
 	if limits.UserPromptsPerMinute > 0 {
-		all, err := allClients.Get(c)
+		all, err := allClients.Get(c.Change)
 		if err != nil {
 			return err
 		}
 		if err := all.addPrompt(c.Now(), limits.UserPromptsPerMinute); err != nil {
 			return err
 		}
-		allClients.Put(c, all, c.Now().Add(time.Minute))
+		allClients.Put(c.Change, all, c.Now().Add(time.Minute))
 	}
 	if limits.PromptsPerMinute > 0 {
 		if err := t.addPrompt(c.Now(), limits.PromptsPerMinute); err != nil {
@@ -77,7 +78,7 @@ func (t throttle) count(a *approval.Approval) error {
 	return nil
 }
 
-func (p *pressure) addPrompt(now time.Time, limit int) error {
+func (p *usage) addPrompt(now time.Time, limit int) error {
 	since := now.Add(-time.Minute).UnixMilli()
 	p.Prompts = slices.DeleteFunc(p.Prompts, func(at int64) bool { return at <= since })
 	if len(p.Prompts) >= limit {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
@@ -44,16 +45,16 @@ type wrongCodes struct {
 	Until time.Time `json:"until"`
 }
 
-const (
-	userCodeNote   Note[userCode]   = "user_code"
-	wrongCodesNote Note[wrongCodes] = "wrong_user_codes"
+var (
+	userCodeNote   = records.Define[userCode]("user_code", records.BackedUp, records.Erased)
+	wrongCodesNote = records.Define[wrongCodes]("wrong_user_codes", records.BackedUp, records.Erased)
 )
 
 // tidyCode reads a code the same from any keyboard.
 func tidyCode(code string) string { return norm.NFKC.String(strings.TrimSpace(code)) }
 
 func (s *Service) codeMAC(user, salt, code string) []byte {
-	return s.parts.Master.MAC("user code", []byte(fingerprint(user, salt, tidyCode(code))))
+	return s.parts.Master.MAC("user code", []byte(records.Fingerprint(user, salt, tidyCode(code))))
 }
 
 // SetUserCode sets the secret that clients with user_code must send along. The
@@ -64,8 +65,8 @@ func (s *Service) SetUserCode(ctx context.Context, user, code, actor string) err
 		return refusal.New(refusal.InvalidUserCode, "a user code is one line of %d to %d characters; choose another", MinUserCode, MaxUserCode)
 	}
 	salt := rand.Text()
-	return s.Change(ctx, user, func(c *Change) error {
-		userCodeNote.Put(c, &userCode{salt, s.codeMAC(user, salt, code)}, time.Time{})
+	return s.change(ctx, user, func(c *change) error {
+		userCodeNote.Put(c.Change, &userCode{salt, s.codeMAC(user, salt, code)}, time.Time{})
 		c.Record(userCodeSet, event.Body{Actor: actor})
 		return nil
 	})
@@ -73,10 +74,10 @@ func (s *Service) SetUserCode(ctx context.Context, user, code, actor string) err
 
 // ClearUserCode removes a user's code. Clients with user_code can then not ask them.
 func (s *Service) ClearUserCode(ctx context.Context, user, actor string) error {
-	return s.Change(ctx, user, func(c *Change) error {
-		code, err := userCodeNote.Get(c)
+	return s.change(ctx, user, func(c *change) error {
+		code, err := userCodeNote.Get(c.Change)
 		if err == nil && code.MAC != nil {
-			userCodeNote.Delete(c)
+			userCodeNote.Delete(c.Change)
 			c.Record(userCodeCleared, event.Body{Actor: actor})
 		}
 		return err
@@ -85,14 +86,14 @@ func (s *Service) ClearUserCode(ctx context.Context, user, actor string) error {
 
 // HasUserCode reports whether a user has set a code.
 func (s *Service) HasUserCode(ctx context.Context, user string) (bool, error) {
-	code, err := userCodeNote.Read(ctx, s, user)
+	code, err := userCodeNote.Read(ctx, s.parts.Records, user)
 	return err == nil && code.MAC != nil, err
 }
 
 // CheckUserCode is CIBA §7.1.2, for a request that is about to be asked. A user
 // with no code, and a concealed one who does not exist, have no right code.
-func (s *Service) CheckUserCode(ctx context.Context, ask *Ask, given string) error {
-	user, err := s.approver(ctx, ask)
+func (s *Service) CheckUserCode(ctx context.Context, sub *Submission, given string) error {
+	user, err := s.findUser(ctx, sub)
 	if err != nil {
 		return err
 	}
@@ -101,15 +102,15 @@ func (s *Service) CheckUserCode(ctx context.Context, ask *Ask, given string) err
 	}
 	if !user.Disabled {
 		// The request must go to the very user whose code this is.
-		ask.UserID = user.ID
+		sub.UserID = user.ID
 	}
-	return s.Change(ctx, user.ID, func(c *Change) error {
-		code, err := userCodeNote.Get(c)
+	return s.change(ctx, user.ID, func(c *change) error {
+		code, err := userCodeNote.Get(c.Change)
 		if err != nil {
 			return err
 		}
-		note := wrongCodesNote.For(ask.Client.ID)
-		wrong, err := note.Get(c)
+		note := wrongCodesNote.For(sub.Client.ID)
+		wrong, err := note.Get(c.Change)
 		if err != nil {
 			return err
 		}
@@ -125,7 +126,7 @@ func (s *Service) CheckUserCode(ctx context.Context, ask *Ask, given string) err
 			return nil
 		}
 		wrong.Count++
-		note.Put(c, wrong, wrong.Until)
-		return c.Refuse(refusal.New(refusal.InvalidUserCode, "user_code is not this person's, or they have set none; they can set one in their inbox"))
+		note.Put(c.Change, wrong, wrong.Until)
+		return records.CommitAndFail(refusal.New(refusal.InvalidUserCode, "user_code is not this person's, or they have set none; they can set one in their inbox"))
 	})
 }

@@ -118,10 +118,10 @@ func (f *Fixture) AskWith(user, tool, args, correlation string) *approval.Approv
 	f.tb.Helper()
 	canonical, err := binding.Canonical([]byte(args))
 	Must(f.tb, err)
-	asked, err := f.Service.Ask(f.tb.Context(), &service.Ask{
+	asked, err := f.Service.Submit(f.tb.Context(), &service.Submission{
 		Route: approval.RouteGate, Client: f.Client(), UserID: user, Message: "A sample message",
-		Call:   &approval.Call{Tool: tool, Args: canonical, ArgsHash: binding.HashCanonical(canonical)},
-		Claims: &approval.Claims{CorrelationID: correlation, AgentID: "sample-agent"},
+		Call:    &binding.Call{Tool: tool, Args: canonical, ArgsHash: binding.HashCanonical(canonical)},
+		Context: &approval.RequestContext{CorrelationID: correlation, AgentID: "sample-agent"},
 	})
 	Must(f.tb, err)
 	return asked.Approval

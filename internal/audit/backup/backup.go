@@ -6,12 +6,12 @@ package backup
 import (
 	"context"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/text/progress"
 	"github.com/argseal/argseal/store"
 )
@@ -21,6 +21,7 @@ type Parts struct {
 	Store   store.Store
 	Master  *masterkey.Key
 	Service *service.Service
+	Records *records.DB
 	Audit   *audit.Log
 }
 
@@ -43,7 +44,7 @@ func (p Parts) Write(ctx context.Context, w, out io.Writer) (*Contents, error) {
 		return nil, err
 	}
 	contents := new(Contents)
-	if contents.Made, err = p.Service.Now(ctx); err != nil {
+	if contents.Made, err = p.Records.Now(ctx); err != nil {
 		return nil, err
 	}
 	file := newWriter(w)
@@ -73,21 +74,11 @@ func (p Parts) writeRecords(ctx context.Context, file *writer, contents *Content
 		case r.Approval != "":
 			contents.Approvals++
 			return file.frame(kindApproval, []byte(r.User), []byte(r.Approval), number(keep), r.Value)
-		case restorable(r):
+		case records.InBackup(r):
 			return file.frame(kindNote, []byte(r.User), []byte(r.Note), number(keep), r.Value)
 		}
 		return nil
 	})
-}
-
-// restorable leaves out a note that runs out, such as an invitation, which may
-// have been used since. Those that only ever refuse something are kept.
-func restorable(note store.Record) bool {
-	switch kind, _, _ := strings.Cut(note.Note, "/"); kind {
-	case "key", "call", "pressure", "texts_sent", "wrong_user_codes", "revoked", "signed-out":
-		return true
-	}
-	return note.Keep.IsZero()
 }
 
 func (p Parts) writeUsers(ctx context.Context, file *writer, contents *Contents, bar *progress.Bar) error {

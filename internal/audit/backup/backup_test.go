@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/audit/audittest"
 	"github.com/argseal/argseal/internal/audit/backup"
 	"github.com/argseal/argseal/internal/audit/receipt"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/store"
@@ -61,10 +61,10 @@ func TestARestoreRevivesNothing(t *testing.T) {
 	f := audittest.Start(t, "")
 	done, pending, issued := f.Flow("u1"), f.Ask("u1", "refund"), f.Ask("u2", "get_balance")
 	approved := f.Decide(f.Ask("u3", "refund"), approval.Approve)
-	notes := map[service.Note[bool]]bool{"invitation/inbox": false, "any-new-kind": false, "revoked/x": true, "signed-out/x": true}
-	must(t, f.Service.Change(t.Context(), "u1", func(c *service.Change) error {
+	notes := map[string]bool{"invitation/inbox": false, "any-new-kind": false, "revoked/x": true, "signed-out/x": true}
+	must(t, f.Records.Change(t.Context(), "u1", func(c *records.Change) error {
 		for note := range notes {
-			note.Put(c, new(true), c.Now().Add(time.Hour))
+			c.Tx().PutNote("u1", note, []byte("true"), c.Now().Add(time.Hour))
 		}
 		return nil
 	}))
@@ -81,9 +81,13 @@ func TestARestoreRevivesNothing(t *testing.T) {
 		t.Errorf("redeeming a second time: %v", err)
 	}
 	for note, want := range notes {
-		if got, err := note.Read(t.Context(), back.Service, "u1"); err != nil || *got != want {
-			t.Errorf("the note %s is there: %v (%v)", note, *got, err)
-		}
+		must(t, back.Store.View(t.Context(), store.ShardOf("u1"), func(r store.Reader) error {
+			value, err := r.Note("u1", note)
+			if got := value != nil; got != want {
+				t.Errorf("the note %s is there: %v", note, got)
+			}
+			return err
+		}))
 	}
 	if users, err := back.Store.Directory().Find(t.Context(), "b"); err != nil || len(users) != 1 {
 		t.Errorf("found %v (%v)", users, err)
@@ -117,7 +121,7 @@ func TestWhatMovesDuringABackupIsRestoredAsTheLogHasIt(t *testing.T) {
 		must(t, err)
 	}}
 	var file bytes.Buffer
-	_, err := backup.Parts{Store: busy, Master: f.Master, Service: f.Service, Audit: f.Audit}.Write(t.Context(), &file, nil)
+	_, err := backup.Parts{Store: busy, Master: f.Master, Service: f.Service, Records: f.Records, Audit: f.Audit}.Write(t.Context(), &file, nil)
 	must(t, err)
 
 	back := restored(t, file.Bytes(), 0)

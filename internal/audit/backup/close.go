@@ -9,9 +9,9 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/text/progress"
 	"github.com/argseal/argseal/store"
@@ -71,7 +71,7 @@ func replay(id string, events []audit.Event) (*approval.Approval, error) {
 		case e.Type == event.Entered(approval.Redeemed):
 			a.Redemption = &approval.Redemption{Executor: body.Execution.Executor, ExecutionID: body.Execution.ExecutionID}
 		}
-		a.Request, a.Grant = cmp.Or(a.Request, body.Request), cmp.Or(a.Grant, body.Grant)
+		a.Request, a.Assurance = cmp.Or(a.Request, body.Request), cmp.Or(a.Assurance, body.Assurance)
 		a.Token, a.Outcome = cmp.Or(a.Token, body.Token), cmp.Or(a.Outcome, body.Outcome)
 	}
 	return a, nil
@@ -79,7 +79,7 @@ func replay(id string, events []audit.Event) (*approval.Approval, error) {
 
 func (l *loader) cancelOpen(ctx context.Context, bar *progress.Bar) error {
 	defer bar.Finish()
-	now, err := l.Service.Now(ctx)
+	now, err := l.Records.Now(ctx)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (l *loader) cancelOpen(ctx context.Context, bar *progress.Bar) error {
 }
 
 func (l *loader) finish(ctx context.Context) error {
-	return l.Service.Change(ctx, store.Tenant, func(c *service.Change) error {
+	return l.Records.Change(ctx, store.Tenant, func(c *records.Change) error {
 		c.Record(Restored, event.Body{Actor: actor, Details: map[string]string{
 			"backup_made": l.contents.Made.Format(time.RFC3339), "events": strconv.FormatInt(l.contents.Events, 10),
 		}})

@@ -7,8 +7,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/text/progress"
 	"github.com/argseal/argseal/store"
 )
@@ -18,13 +18,13 @@ const batchSize = 256
 
 // restoring is set from a restore's first write to its last. In between, the
 // store holds approvals that are still open, so nothing may serve from it.
-const restoring service.Note[bool] = "restoring"
+var restoring = records.Define[bool]("restoring", records.BackedUp, records.Impersonal)
 
 var errNotEmpty = errors.New("the store or the archive folder is not empty, and a restore overwrites nothing; point the config at a new data_dir or Redis database, and an empty audit.archive_dir, and run nothing else on them first")
 
 // CheckWhole returns an error for a store whose restore has not finished.
-func CheckWhole(ctx context.Context, s *service.Service) error {
-	unfinished, err := restoring.Read(ctx, s, store.Tenant)
+func CheckWhole(ctx context.Context, db *records.DB) error {
+	unfinished, err := restoring.Read(ctx, db, store.Tenant)
 	if err == nil && *unfinished {
 		return errors.New("a restore into this store has not finished; wait for it, or, if it was interrupted, restore again into an empty store")
 	}
@@ -111,7 +111,7 @@ func (p Parts) claim(ctx context.Context) error {
 	} else if !empty || users > 0 {
 		return errNotEmpty
 	}
-	return p.Service.Change(ctx, store.Tenant, func(c *service.Change) error {
+	return p.Records.Change(ctx, store.Tenant, func(c *records.Change) error {
 		taken, err := restoring.Get(c)
 		if err == nil && *taken {
 			return errNotEmpty

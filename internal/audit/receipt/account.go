@@ -217,7 +217,7 @@ func (v *Verified) summary() []string {
 	first := fmt.Sprintf("%s was asked about %s by %s, and did not approve it.", r.User, what, r.Client)
 	if e, body := v.find(event.Entered(approval.Approved)); e != nil {
 		first = fmt.Sprintf("%s approved %s for %s at %s, %s.", r.User, what, r.Client, when(e.at()), how(body))
-	} else if v.bodies[0].Grant != nil {
+	} else if v.bodies[0].Assurance != nil {
 		first = fmt.Sprintf("Policy allowed %s for %s without asking %s.", what, r.Client, r.User)
 	}
 	second := fmt.Sprintf("Its status is %s, and it has not been redeemed.", v.receipt.Status)

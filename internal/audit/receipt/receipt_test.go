@@ -19,9 +19,9 @@ import (
 	"github.com/go-webauthn/webauthn/protocol/webauthncbor"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit/audittest"
 	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/user/person"
 )
 
@@ -64,9 +64,9 @@ func signedFlow(tb testing.TB, f *audittest.Fixture, signature func(statement []
 	answer := audittest.Answer(a, approval.Approve)
 	signed := signature(approval.Statement(audittest.Issuer, a.ID, answer.Card, answer.Decision, "sample-nonce"))
 	answer.Proof = &approval.Proof{User: "u1", Device: "d1", Verified: true, Signature: signed}
-	must(tb, f.Service.Change(tb.Context(), "u1", func(c *service.Change) error {
+	must(tb, f.Records.Change(tb.Context(), "u1", func(c *records.Change) error {
 		device := person.Device{ID: "d1", Kind: person.DeviceKind(signed.Kind), Name: "Sample phone", Enrolled: c.Now().Add(-time.Hour), Verifies: true}
-		service.Profile.Put(c, &person.Profile{Devices: []person.Device{device}}, time.Time{})
+		records.Profile.Put(c, &person.Profile{Devices: []person.Device{device}}, time.Time{})
 		return nil
 	}))
 	_, err := f.Service.Decide(tb.Context(), a.ID, answer)

@@ -38,9 +38,9 @@ func moveSentence(state approval.State, b *event.Body) string {
 	switch {
 	case state == approval.Pending:
 		return b.Client + " made the request."
-	case state == approval.Approved && b.Grant != nil:
+	case state == approval.Approved && b.Assurance != nil:
 		return fmt.Sprintf("%s approved, %s. That met tier %s (%s), with auth_time %s.",
-			b.User, how(b), b.Grant.Met, strings.Join(b.Grant.AMR, ", "), when(b.Grant.AuthTime))
+			b.User, how(b), b.Assurance.Met, strings.Join(b.Assurance.AMR, ", "), when(b.Assurance.AuthTime))
 	case state == approval.Denied:
 		return fmt.Sprintf("%s said no, %s.", b.User, how(b))
 	case state == approval.Issued && b.Token != nil:
@@ -68,7 +68,7 @@ func how(b *event.Body) string {
 	switch answer := b.Answer; {
 	case answer == nil:
 		return "by voice, as the client reported it"
-	case b.Device == nil || answer.Proof == nil || b.Grant != nil && b.Grant.Device == "":
+	case b.Device == nil || answer.Proof == nil || b.Assurance != nil && b.Assurance.Device == "":
 		if answer.Button {
 			return "with the button in " + answer.Via
 		}

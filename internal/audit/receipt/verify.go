@@ -110,7 +110,7 @@ func (v *Verified) checkMoves() error {
 func (v *Verified) checkMove(from, to approval.State, body *event.Body) error {
 	switch {
 	case to == approval.Approved, to == approval.Issued && from == "":
-		if body.Grant == nil || body.Grant.Met < v.request.Needs.Tier {
+		if body.Assurance == nil || body.Assurance.Met < v.request.Needs.Tier {
 			return errors.New("the approval does not meet the tier that the call needed")
 		}
 	case to == approval.Redeemed:

@@ -29,9 +29,6 @@ const (
 // A job that is not finished runs again once its lease has run out, on any node.
 type Handler func(context.Context, store.Job) error
 
-// Handover adds to a job's context what its starter already knows. It may be nil.
-type Handover func(context.Context) context.Context
-
 type queue struct {
 	handle         Handler
 	limit, running int
@@ -50,7 +47,7 @@ type Runner struct {
 	queues  map[string]*queue
 	running map[store.Job]struct{}
 	// launch starts a job's goroutine. It is nil while the runner is not running.
-	launch func(*queue, store.Job, Handover)
+	launch func(*queue, store.Job)
 }
 
 // NewRunner returns a runner with no queues.
@@ -105,7 +102,7 @@ func (r *Runner) release(q *queue, places int) {
 }
 
 // Start runs a leased job in the place that was reserved for it.
-func (r *Runner) Start(job store.Job, handover Handover) {
+func (r *Runner) Start(job store.Job) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	q := r.queues[job.Queue]
@@ -114,19 +111,15 @@ func (r *Runner) Start(job store.Job, handover Handover) {
 		return
 	}
 	r.running[job] = struct{}{}
-	r.launch(q, job, handover)
+	r.launch(q, job)
 }
 
 // Run works until ctx ends, and then lets running jobs end.
 func (r *Runner) Run(ctx context.Context) {
 	work, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
-	r.setLaunch(func(q *queue, job store.Job, handover Handover) {
-		ctx := work
-		if handover != nil {
-			ctx = handover(ctx)
-		}
-		r.done.Go(func() { r.run(ctx, q, job) })
+	r.setLaunch(func(q *queue, job store.Job) {
+		r.done.Go(func() { r.run(work, q, job) })
 	})
 	defer func() {
 		r.setLaunch(nil)
@@ -154,7 +147,7 @@ func (r *Runner) Run(ctx context.Context) {
 	}
 }
 
-func (r *Runner) setLaunch(launch func(*queue, store.Job, Handover)) {
+func (r *Runner) setLaunch(launch func(*queue, store.Job)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.launch = launch
@@ -168,7 +161,7 @@ func (r *Runner) claim(ctx context.Context) error {
 	claimed, err := r.jobs.Claim(ctx, want, Lease)
 	for _, job := range claimed {
 		want[job.Queue]--
-		r.Start(job, nil)
+		r.Start(job)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -10,7 +10,7 @@ import (
 
 func (t *Tenant) mountAdministration(context.Context) error {
 	t.Admin = admin.New(admin.Parts{
-		Config: t.Config, Service: t.Service, Master: t.Master, Audit: t.Audit, Dispatcher: t.Dispatcher,
+		Config: t.Config, Service: t.Service, Records: t.Records, Master: t.Master, Audit: t.Audit, Dispatcher: t.Dispatcher,
 		People: t.People, Devices: t.Devices, Policy: t.Policy, Cards: t.Cards,
 	})
 	if len(t.Config.AdminTokens) > 0 {

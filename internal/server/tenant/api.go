@@ -8,7 +8,7 @@ import (
 )
 
 func (t *Tenant) mountAPI(context.Context) error {
-	(&api.Server{Config: t.Config, Service: t.Service, Auth: t.Auth, Mint: t.Mint}).Mount(t.mux, t.Log)
-	(&voice.Server{Config: t.Config, Service: t.Service, Policy: t.Policy, Log: t.Log}).Mount(t.mux, t.Jobs)
+	(&api.Server{Config: t.Config, Service: t.Service, Secrets: t.Secrets, Auth: t.Auth, Mint: t.Mint}).Mount(t.mux, t.Log)
+	(&voice.Server{Config: t.Config, Service: t.Service, Secrets: t.Secrets, Records: t.Records, Policy: t.Policy, Log: t.Log}).Mount(t.mux, t.Jobs)
 	return nil
 }

@@ -5,18 +5,16 @@ import (
 	"errors"
 	"io"
 
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/audit/backup"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/records/jobs"
 )
 
 func (t *Tenant) mountEvidence(ctx context.Context) error {
-	if err := backup.CheckWhole(ctx, t.Service); err != nil {
+	if err := backup.CheckWhole(ctx, t.Records); err != nil {
 		return err
 	}
-	t.Audit = audit.New(audit.Parts{Config: t.Config, Store: t.Store, Master: t.Master, Service: t.Service, Sign: t.Keys.Sign, Logger: t.Log})
+	t.Audit = audit.New(audit.Parts{Config: t.Config, Store: t.Store, Master: t.Master, Service: t.Service, Records: t.Records, Sign: t.Keys.Sign, Logger: t.Log})
 	t.Audit.Mount(t.mux, t.Auth.JSON)
 	t.workers = append(t.workers, t.Audit.RunSealer)
 	keys := t.Config.Audit
@@ -38,7 +36,7 @@ func (t *Tenant) Backup(ctx context.Context, w, out io.Writer) (*backup.Contents
 }
 
 func (t *Tenant) backupParts() backup.Parts {
-	return backup.Parts{Store: t.Store, Master: t.Master, Service: t.Service, Audit: t.Audit}
+	return backup.Parts{Store: t.Store, Master: t.Master, Service: t.Service, Records: t.Records, Audit: t.Audit}
 }
 
 // Restore fills the empty store that cfg names from a backup. It opens no whole
@@ -57,8 +55,8 @@ func Restore(ctx context.Context, cfg *config.Config, options Options, file io.R
 			return nil, err
 		}
 	}
-	t.Service = service.New(service.Parts{Config: cfg, Store: t.Store, Master: t.Master, Jobs: jobs.NewRunner(t.Store.Jobs(), t.Log)})
-	t.Audit = audit.New(audit.Parts{Config: cfg, Store: t.Store, Master: t.Master, Service: t.Service, Logger: t.Log})
+	t.openService()
+	t.Audit = audit.New(audit.Parts{Config: cfg, Store: t.Store, Master: t.Master, Service: t.Service, Records: t.Records, Logger: t.Log})
 	contents, err = t.backupParts().Restore(ctx, checked, out)
 	return contents, errors.Join(err, t.Close())
 }

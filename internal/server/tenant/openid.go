@@ -60,21 +60,21 @@ func (t *Tenant) mountOpenID(ctx context.Context) (err error) {
 	for _, client := range cfg.Clients {
 		algorithms = append(algorithms, jose.SignatureAlgorithm(client.SigningAlg))
 	}
-	if t.Keys, err = keyring.Open(ctx, t.Service, t.Master, algorithms...); err != nil {
+	if t.Keys, err = keyring.Open(ctx, t.Records, t.Master, algorithms...); err != nil {
 		return err
 	}
 	t.workers = append(t.workers, func(ctx context.Context) { t.Keys.Run(ctx, cfg.KeyRotation, t.Log) })
 
-	t.Auth = clientauth.New(cfg, t.Clients, t.Service, t.Master, time.Now, t.Log)
-	t.Mint = &mint.Mint{Issuer: cfg.Issuer, Service: t.Service, Keys: t.Keys}
+	t.Auth = clientauth.New(cfg, t.Clients, t.Service, t.Records, t.Master, time.Now, t.Log)
+	t.Mint = &mint.Mint{Issuer: cfg.Issuer, Secrets: t.Secrets, Keys: t.Keys}
 	if provider := t.options.Provider; provider != nil {
 		t.Mint.Keys = provider.Keys(t.Keys)
 	}
 	t.Upstream = upstream.New(cfg, t.Users, t.Master)
-	notifier := &callback.Notifier{Service: t.Service, Master: t.Master, Mint: t.Mint, Client: t.Clients.Get, HTTP: t.Outbound.Client, Log: t.Log}
+	notifier := &callback.Notifier{Service: t.Service, Secrets: t.Secrets, Records: t.Records, Master: t.Master, Mint: t.Mint, Client: t.Clients.Get, HTTP: t.Outbound.Client, Log: t.Log}
 	notifier.Attach(t.Jobs)
 	t.OpenID = &openid.Server{
-		Config: cfg, Service: t.Service, Users: t.parts.Users, Auth: t.Auth, Mint: t.Mint, Notifier: notifier, Upstream: t.Upstream, Now: time.Now,
+		Config: cfg, Service: t.Service, Secrets: t.Secrets, Users: t.parts.Users, Auth: t.Auth, Mint: t.Mint, Notifier: notifier, Upstream: t.Upstream, Now: time.Now,
 	}
 	t.OpenID.Mount(t.mux, t.Log)
 	return nil

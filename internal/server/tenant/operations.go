@@ -19,7 +19,7 @@ type Meter interface {
 
 func (t *Tenant) openOperations() {
 	if t.options.Meter != nil || t.Log.Enabled(context.Background(), slog.LevelDebug) {
-		t.parts.Observe = t.observe
+		t.observer = t.observe
 	}
 }
 

@@ -3,7 +3,7 @@ package tenant
 import (
 	"context"
 
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/user/directory"
 	"github.com/argseal/argseal/internal/user/scim"
 )
@@ -15,7 +15,7 @@ func (t *Tenant) openPeople() {
 
 func (t *Tenant) mountPeople(ctx context.Context) error {
 	// Devices is set by a later mount, before anything can be removed.
-	t.People = directory.NewEditor(t.Users, t.Service, func(c *service.Change) { t.Devices.RevokeInvitation(c) })
+	t.People = directory.NewEditor(t.Users, t.Service, t.Records, func(c *records.Change) { t.Devices.RevokeInvitation(c) })
 	if t.Config.SCIM != nil {
 		scim.New(t.Config, t.People, t.Log).Mount(t.mux)
 	}

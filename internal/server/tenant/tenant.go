@@ -15,11 +15,13 @@ import (
 	"github.com/argseal/argseal/ciba/clientauth"
 	"github.com/argseal/argseal/ciba/openid"
 	"github.com/argseal/argseal/internal/admin"
+	"github.com/argseal/argseal/internal/approval/secret"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/httpx/outbound"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/records/jobs"
 	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/user/directory"
@@ -53,6 +55,8 @@ type Tenant struct {
 	Store   store.Store
 	Master  *masterkey.Key
 	Jobs    *jobs.Runner
+	Records *records.DB
+	Secrets *secret.Deriver
 	Service *service.Service
 
 	Rules
@@ -80,6 +84,8 @@ type Tenant struct {
 	options Options
 	// parts gathers the service's ports as they are built.
 	parts service.Parts
+	// observer is told of each event, if the tenant has a meter.
+	observer records.Observer
 	// mux has every route, as a path from the issuer's own.
 	mux *http.ServeMux
 	// workers run from Run until their context ends.
@@ -135,12 +141,10 @@ func (t *Tenant) assemble(ctx context.Context) (err error) {
 	if t.Master, err = openMasterKey(ctx, t.Config, t.Store, t.Log); err != nil {
 		return err
 	}
-	t.Jobs = jobs.NewRunner(t.Store.Jobs(), t.Log)
 	t.openPeople()
 	t.openOpenID()
 	t.openOperations()
-	t.parts.Config, t.parts.Store, t.parts.Master, t.parts.Jobs = t.Config, t.Store, t.Master, t.Jobs
-	t.Service = service.New(t.parts)
+	t.openService()
 	t.workers = append(t.workers, t.Jobs.Run, t.review)
 
 	t.mountHealth()
@@ -154,6 +158,14 @@ func (t *Tenant) assemble(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+func (t *Tenant) openService() {
+	t.Jobs = jobs.NewRunner(t.Store.Jobs(), t.Log)
+	t.Records, t.Secrets = records.New(t.Store, t.Jobs, t.observer), secret.New(t.Config.Issuer, t.Master)
+	parts := t.parts
+	parts.Config, parts.Store, parts.Master, parts.Jobs, parts.Records, parts.Secrets = t.Config, t.Store, t.Master, t.Jobs, t.Records, t.Secrets
+	t.Service = service.New(parts)
 }
 
 // Run does the tenant's background work until ctx ends.

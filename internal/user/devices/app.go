@@ -11,7 +11,7 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 )
@@ -110,14 +110,14 @@ func (r *Registry) SetFCMToken(ctx context.Context, app App, token string) error
 	if err := checkFCMToken(token); err != nil || token == app.Device.FCMToken {
 		return err
 	}
-	return r.edit(ctx, app.User.ID, func(c *service.Change, profile *person.Profile) error {
+	return r.edit(ctx, app.User.ID, func(c *records.Change, profile *person.Profile) error {
 		device := profile.Device(app.Device.ID)
 		if device == nil {
 			return noSuchDevice()
 		}
 		device.FCMToken = token
 		reachable(profile, token)
-		r.record(c, ProfileChanged, event.Body{Actor: "user", Reason: "the app's FCM token changed", Device: service.DeviceFacts(device)})
+		r.record(c, ProfileChanged, event.Body{Actor: "user", Reason: "the app's FCM token changed", Device: event.DeviceOf(device)})
 		return nil
 	})
 }

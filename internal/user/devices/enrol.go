@@ -10,8 +10,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/internal/user/person"
 )
 
@@ -39,7 +40,7 @@ func cleanName(name, fallback string) (string, error) {
 // device's id and time.
 func (r *Registry) enrol(ctx context.Context, secret string, user *person.User, device *person.Device) error {
 	device.ID = strings.ToLower(rand.Text())
-	return r.edit(ctx, user.ID, func(c *service.Change, profile *person.Profile) error {
+	return r.edit(ctx, user.ID, func(c *records.Change, profile *person.Profile) error {
 		stored, err := r.invitations.Get(c)
 		switch {
 		case err != nil:
@@ -55,8 +56,8 @@ func (r *Registry) enrol(ctx context.Context, secret string, user *person.User, 
 		device.Enrolled = c.Now()
 		profile.Devices = append(profile.Devices, *device)
 		reachable(profile, device.FCMToken)
-		r.record(c, Enrolled, event.Body{Actor: "user", Reason: "invited by " + stored.Actor, Device: service.DeviceFacts(device)})
-		r.announce(c, service.DeviceAdded, user, device.Name)
+		r.record(c, Enrolled, event.Body{Actor: "user", Reason: "invited by " + stored.Actor, Device: event.DeviceOf(device)})
+		r.announce(c, notice.DeviceAdded, user, device.Name)
 		return nil
 	})
 }
@@ -81,13 +82,13 @@ func (r *Registry) Remove(ctx context.Context, userID, deviceID, actor string) e
 	if err != nil && refusal.From(err) == nil {
 		return err
 	}
-	return r.edit(ctx, userID, func(c *service.Change, profile *person.Profile) error {
+	return r.edit(ctx, userID, func(c *records.Change, profile *person.Profile) error {
 		device := profile.Device(deviceID)
 		if device == nil {
 			return noSuchDevice()
 		}
-		r.record(c, Removed, event.Body{Actor: actor, Device: service.DeviceFacts(device)})
-		r.announce(c, service.DeviceRemoved, user, device.Name)
+		r.record(c, Removed, event.Body{Actor: actor, Device: event.DeviceOf(device)})
+		r.announce(c, notice.DeviceRemoved, user, device.Name)
 		profile.Devices = slices.DeleteFunc(profile.Devices, func(d person.Device) bool { return d.ID == deviceID })
 		profile.Subscriptions = slices.DeleteFunc(profile.Subscriptions, func(s person.Subscription) bool { return s.Device == deviceID })
 		return nil

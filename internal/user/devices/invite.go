@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/notice"
 )
 
 // ownInvitationTTL is for an invitation that the person makes for themselves,
@@ -65,12 +66,12 @@ func (r *Registry) invite(ctx context.Context, id string, ttl time.Duration, sto
 	}
 	hash := sha256.Sum256([]byte(secret))
 	stored.Hash = hash[:]
-	err = r.parts.Service.Change(ctx, account.User.ID, func(c *service.Change) error {
+	err = r.parts.Records.Change(ctx, account.User.ID, func(c *records.Change) error {
 		stored.Made, stored.Expires = c.Now(), c.Now().Add(ttl)
 		r.invitations.Put(c, &stored, stored.Expires)
 		r.record(c, Invited, event.Body{Actor: stored.Actor})
 		if stored.Device == "" && !stored.First {
-			r.announce(c, service.Invited, account.User, "")
+			r.announce(c, notice.Invited, account.User, "")
 		}
 		return nil
 	})
@@ -94,11 +95,11 @@ func (r *Registry) Invitee(ctx context.Context, secret string) (Account, error) 
 	if err != nil {
 		return Account{}, orRefuse(err, badInvitation())
 	}
-	stored, err := r.invitations.Read(ctx, r.parts.Service, *user)
+	stored, err := r.invitations.Read(ctx, r.parts.Records, *user)
 	if err != nil {
 		return Account{}, err
 	}
-	now, err := r.parts.Service.Now(ctx)
+	now, err := r.parts.Records.Now(ctx)
 	if err != nil {
 		return Account{}, err
 	}

@@ -26,7 +26,7 @@ func (r *Registry) newNonce(now time.Time, subject string) string {
 }
 
 func (r *Registry) freshNonce(ctx context.Context, subject string) (string, error) {
-	now, err := r.parts.Service.Now(ctx)
+	now, err := r.parts.Records.Now(ctx)
 	return r.newNonce(now, subject), err
 }
 
@@ -45,14 +45,14 @@ func (r *Registry) nonceHolds(nonce, subject string, now time.Time) bool {
 }
 
 func (r *Registry) spendNonce(ctx context.Context, nonce, subject string) error {
-	now, err := r.parts.Service.Now(ctx)
+	now, err := r.parts.Records.Now(ctx)
 	if err != nil {
 		return err
 	}
 	if !r.nonceHolds(nonce, subject, now) {
 		return refusal.New(refusal.DeviceRefused, "the nonce is out of time or was made for something else; get a new one and sign again")
 	}
-	first, err := r.parts.Service.Once(ctx, "nonce "+nonce, 2*nonceTTL)
+	first, err := r.parts.Records.Once(ctx, "nonce "+nonce, 2*nonceTTL)
 	if err == nil && !first {
 		return refusal.New(refusal.DeviceRefused, "the nonce has been used; get a new one and sign again")
 	}

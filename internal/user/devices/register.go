@@ -8,17 +8,19 @@ import (
 	"github.com/go-webauthn/webauthn/protocol"
 	"github.com/go-webauthn/webauthn/webauthn"
 
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
 )
 
+var passkeyOwners = records.Define[string]("passkey-owner", records.BackedUp, records.ErasedByValue)
+
 // owners leads from a passkey's user handle, which says nothing by itself, to
 // the user's id. Signing in starts from the handle alone.
-func (r *Registry) owners(handle []byte) service.Note[string] {
-	return service.Note[string]("passkey-owner").For(string(r.parts.Realm)).For(encode(handle))
+func (r *Registry) owners(handle []byte) records.Note[string] {
+	return passkeyOwners.For(string(r.parts.Realm)).For(encode(handle))
 }
 
 func (r *Registry) newHolder(account Account) holder {
@@ -81,7 +83,7 @@ func (r *Registry) EnrolPasskey(ctx context.Context, secret, name string, respon
 		return nil, err
 	}
 	// This goes first: an owner with no key is harmless, but not the reverse.
-	err = r.parts.Service.Change(ctx, store.Tenant, func(c *service.Change) error {
+	err = r.parts.Records.Change(ctx, store.Tenant, func(c *records.Change) error {
 		r.owners(owner.handle).Put(c, &account.User.ID, time.Time{})
 		return nil
 	})

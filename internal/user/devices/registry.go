@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/internal/user/person"
 )
 
@@ -40,7 +41,7 @@ const Inbox Realm = "inbox"
 // Parts are what a registry is made of.
 type Parts struct {
 	Config  *config.Config
-	Service *service.Service
+	Records *records.DB
 	Master  *masterkey.Key
 	Realm   Realm
 	// User finds a member of the realm by id. If there is none, the error is a refusal.
@@ -50,15 +51,17 @@ type Parts struct {
 // Registry holds the keys of one realm.
 type Registry struct {
 	parts       Parts
-	profiles    service.Note[person.Profile]
-	invitations service.Note[invitation]
+	profiles    records.Note[person.Profile]
+	invitations records.Note[invitation]
 }
+
+var invitations = records.Define[invitation]("invitation", records.NotBackedUp, records.Erased)
 
 // New returns a registry. It does no I/O.
 func New(parts Parts) *Registry {
-	r := &Registry{parts: parts, profiles: service.Profile, invitations: service.Note[invitation]("invitation").For(string(parts.Realm))}
+	r := &Registry{parts: parts, profiles: records.Profile, invitations: invitations.For(string(parts.Realm))}
 	if parts.Realm != Inbox {
-		r.profiles = service.Profile.For(string(parts.Realm))
+		r.profiles = records.Profile.For(string(parts.Realm))
 	}
 	return r
 }
@@ -82,7 +85,7 @@ func (r *Registry) Account(ctx context.Context, id string) (Account, error) {
 	if err != nil {
 		return Account{}, err
 	}
-	profile, err := r.profiles.Read(ctx, r.parts.Service, user.ID)
+	profile, err := r.profiles.Read(ctx, r.parts.Records, user.ID)
 	if err != nil {
 		return Account{}, err
 	}
@@ -94,7 +97,7 @@ func (r *Registry) Account(ctx context.Context, id string) (Account, error) {
 
 // List returns a user's keys, oldest first, also for a disabled user.
 func (r *Registry) List(ctx context.Context, user string) ([]person.Device, error) {
-	profile, err := r.profiles.Read(ctx, r.parts.Service, user)
+	profile, err := r.profiles.Read(ctx, r.parts.Records, user)
 	if err != nil {
 		return nil, err
 	}
@@ -102,8 +105,8 @@ func (r *Registry) List(ctx context.Context, user string) ([]person.Device, erro
 }
 
 // edit changes a user's profile atomically.
-func (r *Registry) edit(ctx context.Context, user string, change func(*service.Change, *person.Profile) error) error {
-	return r.parts.Service.Change(ctx, user, func(c *service.Change) error {
+func (r *Registry) edit(ctx context.Context, user string, change func(*records.Change, *person.Profile) error) error {
+	return r.parts.Records.Change(ctx, user, func(c *records.Change) error {
 		profile, err := r.profiles.Get(c)
 		if err != nil {
 			return err
@@ -116,7 +119,7 @@ func (r *Registry) edit(ctx context.Context, user string, change func(*service.C
 	})
 }
 
-func (r *Registry) record(c *service.Change, kind event.Type, body event.Body) {
+func (r *Registry) record(c *records.Change, kind event.Type, body event.Body) {
 	if r.parts.Realm != Inbox {
 		body.Details = map[string]string{"realm": string(r.parts.Realm)}
 	}
@@ -124,9 +127,9 @@ func (r *Registry) record(c *service.Change, kind event.Type, body event.Body) {
 }
 
 // announce tells the user on their channels. Only those who approve have any.
-func (r *Registry) announce(c *service.Change, kind service.NoticeKind, user *person.User, device string) {
+func (r *Registry) announce(c *records.Change, kind notice.Kind, user *person.User, device string) {
 	if r.parts.Realm == Inbox && user != nil {
-		c.Announce(service.Notice{Kind: kind, User: *user, Device: device})
+		notice.Send(c, notice.Notice{Kind: kind, User: *user, Device: device})
 	}
 }
 

@@ -3,13 +3,13 @@ package devices
 import (
 	"context"
 
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 )
 
 // RemoveAll revokes a user's invitation, then removes every key as [Registry.Remove]
 // does, and returns how many there were.
 func (r *Registry) RemoveAll(ctx context.Context, user, actor string) (int, error) {
-	err := r.parts.Service.Change(ctx, user, func(c *service.Change) error {
+	err := r.parts.Records.Change(ctx, user, func(c *records.Change) error {
 		r.RevokeInvitation(c)
 		return nil
 	})

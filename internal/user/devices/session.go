@@ -9,7 +9,7 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
@@ -34,9 +34,11 @@ type cookie struct {
 	Checked time.Time `json:"checked"`
 }
 
+var endedSessions = records.Define[bool]("signed-out", records.BackedUp, records.Erased)
+
 // signedOut marks a session that was ended before its time.
-func (r *Registry) signedOut(id string) service.Note[bool] {
-	return service.Note[bool]("signed-out").For(encode(r.parts.Master.MAC(r.purpose("session id"), []byte(id))))
+func (r *Registry) signedOut(id string) records.Note[bool] {
+	return endedSessions.For(encode(r.parts.Master.MAC(r.purpose("session id"), []byte(id))))
 }
 
 func newSession(account Account, device *person.Device, checked time.Time) *Session {
@@ -45,7 +47,7 @@ func newSession(account Account, device *person.Device, checked time.Time) *Sess
 
 // SessionAfter returns the session that an approval earns, or nil unless a
 // passkey checked its owner and signed the card.
-func SessionAfter(proof *approval.Proof, grant *approval.Grant) *Session {
+func SessionAfter(proof *approval.Proof, grant *approval.Assurance) *Session {
 	if proof == nil || proof.Signature == nil || !proof.Verified || grant == nil {
 		return nil
 	}
@@ -73,7 +75,7 @@ func (r *Registry) Resume(ctx context.Context, sealed string) (*Session, error) 
 	if !ok {
 		return nil, noSession()
 	}
-	now, err := r.parts.Service.Now(ctx)
+	now, err := r.parts.Records.Now(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +83,7 @@ func (r *Registry) Resume(ctx context.Context, sealed string) (*Session, error) 
 	if err != nil {
 		return nil, orRefuse(err, noSession())
 	}
-	ended, err := r.signedOut(c.ID).Read(ctx, r.parts.Service, c.User)
+	ended, err := r.signedOut(c.ID).Read(ctx, r.parts.Records, c.User)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +138,7 @@ func (r *Registry) ownerOf(ctx context.Context, handle []byte) (Account, error) 
 	if len(handle) > longestHandle {
 		return Account{}, notEnrolled()
 	}
-	id, err := r.owners(handle).Read(ctx, r.parts.Service, store.Tenant)
+	id, err := r.owners(handle).Read(ctx, r.parts.Records, store.Tenant)
 	if err != nil {
 		return Account{}, err
 	}
@@ -148,16 +150,16 @@ func (r *Registry) ownerOf(ctx context.Context, handle []byte) (Account, error) 
 
 func (r *Registry) start(ctx context.Context, account Account, device *person.Device, counter uint32) (*Session, error) {
 	var checked time.Time
-	err := r.edit(ctx, account.User.ID, func(c *service.Change, profile *person.Profile) error {
+	err := r.edit(ctx, account.User.ID, func(c *records.Change, profile *person.Profile) error {
 		current := profile.Device(device.ID)
 		if current == nil {
 			return notEnrolled()
 		}
-		body := event.Body{Device: service.DeviceFacts(current)}
+		body := event.Body{Device: event.DeviceOf(current)}
 		if !current.Advance(counter) {
 			body.Reason = "the passkey's counter went backwards, as a copied key's would"
 			r.record(c, SessionRefused, body)
-			return c.Refuse(refusal.New(refusal.DeviceRefused, "%s; use another device, and tell your administrator", body.Reason))
+			return records.CommitAndFail(refusal.New(refusal.DeviceRefused, "%s; use another device, and tell your administrator", body.Reason))
 		}
 		checked = c.Now()
 		r.record(c, SessionStarted, body)
@@ -171,9 +173,9 @@ func (r *Registry) start(ctx context.Context, account Account, device *person.De
 
 // SignOut ends a session, so that a copy of its cookie is no good either.
 func (r *Registry) SignOut(ctx context.Context, s *Session) error {
-	return r.parts.Service.Change(ctx, s.User.ID, func(c *service.Change) error {
+	return r.parts.Records.Change(ctx, s.User.ID, func(c *records.Change) error {
 		r.signedOut(s.ID).Put(c, new(true), c.Now().Add(r.parts.Config.Site.SessionTTL))
-		r.record(c, SessionEnded, event.Body{Device: service.DeviceFacts(s.Device)})
+		r.record(c, SessionEnded, event.Body{Device: event.DeviceOf(s.Device)})
 		return nil
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/user/person"
 )
 
@@ -26,14 +26,14 @@ func (r *Registry) Vouch(ctx context.Context, user, provider string) (session *S
 	if err != nil {
 		return nil, err
 	}
-	err = r.edit(ctx, user, func(c *service.Change, profile *person.Profile) error {
+	err = r.edit(ctx, user, func(c *records.Change, profile *person.Profile) error {
 		i := slices.IndexFunc(profile.Devices, func(d person.Device) bool { return d.Kind == providerAccount })
 		if i < 0 {
 			i = len(profile.Devices)
 			profile.Devices = append(profile.Devices, person.Device{ID: strings.ToLower(rand.Text()), Kind: providerAccount, Name: provider, Enrolled: c.Now()})
 		}
 		session = newSession(account, &profile.Devices[i], c.Now())
-		r.record(c, SessionStarted, event.Body{Device: service.DeviceFacts(session.Device)})
+		r.record(c, SessionStarted, event.Body{Device: event.DeviceOf(session.Device)})
 		return nil
 	})
 	return session, err

@@ -11,6 +11,7 @@ import (
 
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/records/jobs"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
@@ -52,8 +53,10 @@ func newFixture(tb testing.TB, more string) *fixture {
 func (f *fixture) node() *Editor {
 	log := slog.New(slog.DiscardHandler)
 	d := New(f.cfg, f.store.Directory(), log)
-	s := service.New(service.Parts{Config: f.cfg, Store: f.store, Jobs: jobs.NewRunner(f.store.Jobs(), log), Users: d})
-	return NewEditor(d, s, func(*service.Change) {})
+	runner := jobs.NewRunner(f.store.Jobs(), log)
+	db := records.New(f.store, runner, nil)
+	s := service.New(service.Parts{Config: f.cfg, Store: f.store, Records: db, Jobs: runner, Users: d})
+	return NewEditor(d, s, db, func(*records.Change) {})
 }
 
 func must(tb testing.TB, err error) {

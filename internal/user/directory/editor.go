@@ -8,6 +8,7 @@ import (
 
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 )
@@ -26,15 +27,16 @@ const (
 type Editor struct {
 	*Directory
 	service *service.Service
+	records *records.DB
 	// removing deletes what other packages keep of a user who is being removed.
-	removing func(*service.Change)
+	removing func(*records.Change)
 	// turn lines up this process's changes before they compete for the lease.
 	turn chan struct{}
 }
 
 // NewEditor returns the editor of d.
-func NewEditor(d *Directory, s *service.Service, removing func(*service.Change)) *Editor {
-	return &Editor{Directory: d, service: s, removing: removing, turn: make(chan struct{}, 1)}
+func NewEditor(d *Directory, s *service.Service, db *records.DB, removing func(*records.Change)) *Editor {
+	return &Editor{Directory: d, service: s, records: db, removing: removing, turn: make(chan struct{}, 1)}
 }
 
 // Edit adds or changes one user of a source. change gets the user as they are,
@@ -53,7 +55,7 @@ func (e *Editor) Edit(ctx context.Context, id string, source Source, actor strin
 		}
 		next.User.ID, next.Source = id, source
 		if old == nil {
-			err = e.service.Record(ctx, id, UserAdded, event.Body{Actor: actor, Details: map[string]string{"source": string(source)}})
+			err = e.records.Record(ctx, id, UserAdded, event.Body{Actor: actor, Details: map[string]string{"source": string(source)}})
 		}
 		if err != nil {
 			return err
@@ -105,7 +107,7 @@ func (e *Editor) Remove(ctx context.Context, id string, only Source, actor strin
 			return clash(old)
 		}
 		// The devices go first, so that no crash leaves them to a later holder of the id.
-		err = e.service.Change(ctx, id, func(c *service.Change) error {
+		err = e.records.Change(ctx, id, func(c *records.Change) error {
 			had, err := e.forget(c)
 			if err != nil {
 				return err
@@ -123,7 +125,7 @@ func (e *Editor) Remove(ctx context.Context, id string, only Source, actor strin
 			return err
 		}
 		// A device may have been enrolled between the two steps.
-		return e.service.Change(ctx, id, func(c *service.Change) error {
+		return e.records.Change(ctx, id, func(c *records.Change) error {
 			_, err := e.forget(c)
 			return err
 		})
@@ -136,16 +138,16 @@ func (e *Editor) Remove(ctx context.Context, id string, only Source, actor strin
 
 // forget empties a profile and returns what it held. An admin's disabling
 // stays, so that a source cannot undo it by removing and adding the user.
-func (e *Editor) forget(c *service.Change) (*person.Profile, error) {
+func (e *Editor) forget(c *records.Change) (*person.Profile, error) {
 	e.removing(c)
-	had, err := service.Profile.Get(c)
+	had, err := records.Profile.Get(c)
 	if err != nil {
 		return nil, err
 	}
 	if had.Disabled {
-		service.Profile.Put(c, &person.Profile{Disabled: true}, time.Time{})
+		records.Profile.Put(c, &person.Profile{Disabled: true}, time.Time{})
 	} else {
-		service.Profile.Delete(c)
+		records.Profile.Delete(c)
 	}
 	return had, nil
 }
@@ -153,7 +155,7 @@ func (e *Editor) forget(c *service.Change) (*person.Profile, error) {
 // Standing returns the user, disabled if their source or an admin says so.
 func (e *Editor) Standing(ctx context.Context, record *Record) (person.User, error) {
 	user := record.User
-	profile, err := service.Profile.Read(ctx, e.service, user.ID)
+	profile, err := records.Profile.Read(ctx, e.records, user.ID)
 	if err == nil && profile.Disabled {
 		user.Disabled = true
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
@@ -94,12 +94,12 @@ func TestARemovedUsersDevicesDoNotPassOn(t *testing.T) {
 	f.load(everything, person.User{ID: "u3"})
 	// The second has left the config file, and so is stored nowhere.
 	for _, id := range []string{"u3", "left"} {
-		must(t, f.service.Change(t.Context(), id, func(c *service.Change) error {
-			service.Profile.Put(c, &person.Profile{Disabled: true, Devices: []person.Device{{ID: "d"}}, Subscriptions: []person.Subscription{{}}}, time.Time{})
+		must(t, f.records.Change(t.Context(), id, func(c *records.Change) error {
+			records.Profile.Put(c, &person.Profile{Disabled: true, Devices: []person.Device{{ID: "d"}}, Subscriptions: []person.Subscription{{}}}, time.Time{})
 			return nil
 		}))
 		must(t, f.Remove(t.Context(), id, "", "command"))
-		profile, err := service.Profile.Read(t.Context(), f.service, id)
+		profile, err := records.Profile.Read(t.Context(), f.records, id)
 		if f.find(id) != "" || err != nil || !reflect.DeepEqual(profile, &person.Profile{Disabled: true}) {
 			t.Errorf("%s is left as %+v, %v", id, profile, err)
 		}

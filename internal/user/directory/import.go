@@ -46,7 +46,7 @@ func (e *Editor) Import(ctx context.Context, plan *Plan, actor, name string, don
 	if len(plan.batches) == 0 {
 		return nil
 	}
-	err := e.service.Record(ctx, store.Tenant, UsersImported, event.Body{Actor: actor, Details: map[string]string{
+	err := e.records.Record(ctx, store.Tenant, UsersImported, event.Body{Actor: actor, Details: map[string]string{
 		"file": name, "added": strconv.Itoa(plan.Added), "updated": strconv.Itoa(plan.Updated),
 	}})
 	if err != nil {

@@ -9,7 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
+	"github.com/argseal/argseal/internal/records"
+	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
 )
@@ -66,10 +67,10 @@ func (e *Editor) announce(ctx context.Context, actor string, edit edit) error {
 	if old.Disabled != next.Disabled {
 		details["disabled"] = strconv.FormatBool(next.Disabled)
 	}
-	return e.service.Change(ctx, old.ID, func(c *service.Change) error {
+	return e.records.Change(ctx, old.ID, func(c *records.Change) error {
 		c.Record(UserUpdated, event.Body{Actor: actor, Details: details})
 		if moved {
-			c.Announce(service.Notice{Kind: service.AddressChanged, User: *old})
+			notice.Send(c, notice.Notice{Kind: notice.AddressChanged, User: *old})
 		}
 		return nil
 	})

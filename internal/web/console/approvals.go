@@ -78,7 +78,7 @@ func (s *server) showApproval(v *visit) error {
 	}{a, string(a.Args), claims(a.Claimed)})
 }
 
-func claims(c *approval.Claims) (fields []card.Field) {
+func claims(c *approval.RequestContext) (fields []card.Field) {
 	if c == nil {
 		return nil
 	}

@@ -23,7 +23,7 @@ func PhaseOf(a *approval.Approval) Phase {
 	case approval.Redeemed:
 		return redeemedPhase(a.Outcome)
 	case approval.Denied:
-		if a.Grant != nil {
+		if a.Assurance != nil {
 			return Phase{"withdrawn", "bad"}
 		}
 		return Phase{"denied", "bad"}

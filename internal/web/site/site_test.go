@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/config"
@@ -90,7 +91,7 @@ func TestEveryKeyThatThePagesUseHasWording(t *testing.T) {
 	} {
 		for _, a := range []approval.Approval{
 			{Request: &approval.Request{}},
-			{Request: &approval.Request{Call: &approval.Call{}}, Grant: &approval.Grant{}, Outcome: &approval.Outcome{}},
+			{Request: &approval.Request{Call: &binding.Call{}}, Assurance: &approval.Assurance{}, Outcome: &approval.Outcome{}},
 		} {
 			a.State = state
 			keys = append(keys, PhaseOf(&a).Title(), PhaseOf(&a).Text())

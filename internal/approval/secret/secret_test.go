@@ -1,4 +1,4 @@
-package service
+package secret
 
 import (
 	"strings"
@@ -6,18 +6,17 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
 )
 
 func FuzzNoTextOpensWithoutTheMasterKey(f *testing.F) {
-	signer := func(issuer, key string) *Service {
+	signer := func(issuer, key string) *Deriver {
 		master, _ := masterkey.Parse(key)
-		return &Service{parts: Parts{Master: master, Config: &config.Config{Issuer: issuer}}}
+		return New(issuer, master)
 	}
 	key, id := masterkey.Generate(), approval.NewID(time.Now(), 1).String()
 	s := signer("https://a.example.com", key)
-	for _, other := range []*Service{signer("https://b.example.com", key), signer("https://a.example.com", masterkey.Generate())} {
+	for _, other := range []*Deriver{signer("https://b.example.com", key), signer("https://a.example.com", masterkey.Generate())} {
 		f.Add(other.sign(linkHandle, id, 0))
 		f.Add(other.AuthReqID(id))
 	}

@@ -1,0 +1,101 @@
+// Package secret derives an approval's links, auth_req_id and short code from
+// its id and the master key, so that the store holds none of them. It does no I/O.
+package secret
+
+import (
+	"crypto/hmac"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"strings"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/masterkey"
+)
+
+// Deriver makes and checks the secrets of one issuer.
+type Deriver struct {
+	issuer string
+	master *masterkey.Key
+}
+
+// New returns the deriver of an issuer.
+func New(issuer string, master *masterkey.Key) *Deriver { return &Deriver{issuer, master} }
+
+// handle is one kind of secret: an id, a few more bytes, and a MAC over both.
+type handle struct {
+	purpose        string
+	extra, macSize int
+}
+
+var (
+	linkHandle    = handle{"link", 1, 17}
+	authReqHandle = handle{"auth_req_id", 0, 21}
+)
+
+func (d *Deriver) sign(h handle, id string, extra ...byte) string {
+	parsed, _ := approval.ParseID(id)
+	data := append(parsed[:], extra...)
+	return base64.RawURLEncoding.EncodeToString(append(data, d.master.MAC(h.purpose+" "+d.issuer, data)[:h.macSize]...))
+}
+
+func (d *Deriver) open(h handle, text string) (id string, extra []byte, ok bool) {
+	size := approval.IDSize + h.extra + h.macSize
+	if len(text) != base64.RawURLEncoding.EncodedLen(size) {
+		return "", nil, false
+	}
+	data, err := base64.RawURLEncoding.DecodeString(text)
+	if err != nil || len(data) != size {
+		return "", nil, false
+	}
+	id, extra = approval.ID(data).String(), data[approval.IDSize:][:h.extra]
+	return id, extra, hmac.Equal([]byte(text), []byte(d.sign(h, id, extra...)))
+}
+
+// AuthReqID returns the secret with which the client collects the token.
+func (d *Deriver) AuthReqID(id string) string { return d.sign(authReqHandle, id) }
+
+// OpenAuthReqID returns the id of the approval that an auth_req_id is for.
+func (d *Deriver) OpenAuthReqID(text string) (id string, ok bool) {
+	id, _, ok = d.open(authReqHandle, text)
+	return id, ok
+}
+
+// Link returns the URL of the card for one of an approval's deliveries. Only a
+// channel may be given it.
+func (d *Deriver) Link(id string, delivery int) string {
+	return strings.TrimSuffix(d.issuer, "/") + "/a/" + d.sign(linkHandle, id, byte(delivery))
+}
+
+// OpenLink returns the approval and delivery that the last part of a link names.
+func (d *Deriver) OpenLink(text string) (id string, delivery int, ok bool) {
+	id, extra, ok := d.open(linkHandle, text)
+	if !ok {
+		return "", 0, false
+	}
+	return id, int(extra[0]), true
+}
+
+// ShortCode returns the digits that the agent speaks and the person types, or
+// "" if the approval needs none.
+func (d *Deriver) ShortCode(a *approval.Approval) string {
+	if !a.Request.Needs.Code {
+		return ""
+	}
+	return fmt.Sprintf("%04d", binary.BigEndian.Uint64(d.master.MAC("short code", []byte(a.ID)))%10_000)
+}
+
+// Subject returns the sub of an approval's token. A client that may not learn
+// who exists gets a pseudonym until the person has answered on their own device.
+func (d *Deriver) Subject(a *approval.Approval) string {
+	if r := a.Request; r.Concealed && r.Needs.Tier < tier.Tap {
+		return d.Pseudonym("subject " + a.ID)
+	}
+	return a.Request.User
+}
+
+// Pseudonym returns a stable name for a text, from which the text cannot be learnt.
+func (d *Deriver) Pseudonym(of string) string {
+	return "~" + base64.RawURLEncoding.EncodeToString(d.master.MAC("pseudonym", []byte(of))[:15])
+}

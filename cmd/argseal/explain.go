@@ -74,10 +74,12 @@ func (e *explanation) question(stdin io.Reader, args []string) (q policy.Questio
 			e.scopes = entry.Scopes
 		}
 	}
-	if q.Client, err = e.findClient(); err != nil {
+	client, err := e.findClient()
+	if err != nil {
 		return q, err
 	}
-	if q.Scopes, err = param.Scopes(q.Client, strings.Join(e.scopes, " ")); err != nil {
+	q.Client = client.ForPolicy()
+	if q.Scopes, err = param.Scopes(client, strings.Join(e.scopes, " ")); err != nil {
 		return q, fmt.Errorf("client %q: %w", q.Client.ID, err)
 	}
 	q.User, err = e.findUser()
@@ -118,7 +120,7 @@ func (e *explanation) findUser() (*person.User, error) {
 func (e *explanation) preview(out io.Writer, q policy.Question, ruling policy.Ruling) error {
 	shown, _, err := e.Cards.Render(card.Input{
 		Locale: q.User.Locale, TimeZone: q.User.TimeZone, Client: q.Client.Name,
-		Tool: q.Call.Tool, Entry: ruling.Tool, Args: q.Call.Args, Version: q.Call.Version, Resource: q.Call.Resource,
+		Tool: q.Call.Tool, Entry: &e.config.ToolOf(ruling.Tool).Template, Args: q.Call.Args, Version: q.Call.Version, Resource: q.Call.Resource,
 	})
 	if err != nil {
 		return err
@@ -128,7 +130,7 @@ func (e *explanation) preview(out io.Writer, q policy.Question, ruling policy.Ru
 	for _, warning := range shown.Warnings {
 		fmt.Fprintf(out, "  ! %s\n", warning)
 	}
-	if ruling.Tool.Describe != nil {
+	if ruling.Tool.Described {
 		fmt.Fprintln(out, "\nThe real card also has the facts from describe, which was not asked.")
 	}
 	if ruling.Needs.Tier == tier.Voice {

@@ -73,7 +73,7 @@ func printTools(out io.Writer, cfg *config.Config, p *policy.Policy) error {
 func clientsOf(cfg *config.Config, p *policy.Policy, entry *policy.Entry) string {
 	var ids []string
 	for i := range cfg.Clients {
-		if client := &cfg.Clients[i]; !client.Disabled && p.Reaches(client, entry) {
+		if client := &cfg.Clients[i]; !client.Disabled && p.Reaches(client.ForPolicy(), entry) {
 			ids = append(ids, card.Visible(client.ID))
 		}
 	}

@@ -42,7 +42,7 @@ func (o *Operations) Rules() (rules Rules) {
 	for _, entry := range o.parts.Policy.Table() {
 		tool := Tool{Name: entry.Name, Needs: entry.Base(), Terms: entry.Terms()}
 		for i := range clients {
-			if !clients[i].Disabled && o.parts.Policy.Reaches(&clients[i], entry) {
+			if !clients[i].Disabled && o.parts.Policy.Reaches(clients[i].ForPolicy(), entry) {
 				tool.Clients = append(tool.Clients, clients[i].ID)
 			}
 		}

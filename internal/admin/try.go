@@ -59,13 +59,13 @@ func (o *Operations) Try(ctx context.Context, t Trial) (*Preview, error) {
 	q.Floor = tier.Tap
 	p.Needs, p.BackchannelNeeds = policy.InWords(ruling.Needs), policy.InWords(o.parts.Policy.Decide(q).Needs)
 	shown, _, err := o.parts.Cards.Render(card.Input{
-		Locale: q.User.Locale, TimeZone: q.User.TimeZone, Client: q.Client.Name, Scopes: q.Scopes, Tool: t.Tool, Entry: ruling.Tool,
+		Locale: q.User.Locale, TimeZone: q.User.TimeZone, Client: q.Client.Name, Scopes: q.Scopes, Tool: t.Tool, Entry: &o.parts.Config.ToolOf(ruling.Tool).Template,
 		Args: q.Call.Args, Version: t.Version, Resource: t.Resource, Revision: t.Revision,
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.Card, p.Described = unsalted(shown), ruling.Tool.Describe != nil
+	p.Card, p.Described = unsalted(shown), ruling.Tool.Described
 	if ruling.Needs.Tier == tier.Voice {
 		p.Narration = o.parts.Cards.Narrate(shown)
 	}
@@ -76,13 +76,15 @@ func (o *Operations) question(ctx context.Context, t Trial) (q policy.Question, 
 	if q.Call, err = t.Hold(); err != nil {
 		return q, err
 	}
-	if q.Client, err = o.asker(t); err != nil {
+	client, err := o.asker(t)
+	if err != nil {
 		return q, err
 	}
+	q.Client = client.ForPolicy()
 	if entry := o.parts.Policy.Lookup(t.Tool); entry != nil && t.Scope == "" {
 		t.Scope = strings.Join(entry.Scopes, " ")
 	}
-	if q.Scopes, err = param.Scopes(q.Client, t.Scope); err != nil {
+	if q.Scopes, err = param.Scopes(client, t.Scope); err != nil {
 		return q, err
 	}
 	if q.User = new(person.User); t.User != "" {

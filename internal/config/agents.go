@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/text/glob"
 )
@@ -147,7 +148,7 @@ func (c *Config) checkBackEnds(p *Platform, at Pos, f *Faults) {
 
 func (t *Tool) checkForPlatforms(at Pos, f *Faults) {
 	t.Forward.check(at.At("forward"), f)
-	lifts := slices.ContainsFunc(t.Raise, func(rule Raise) bool { return !rule.Refuse })
+	lifts := slices.ContainsFunc(t.Raise, func(rule policy.Raise) bool { return !rule.Refuse })
 	if t.Public && (t.Tier > tier.None || lifts) {
 		f.Add(at.At("public"), "is only for tier none, with no rule that lifts it, since there is nobody to approve; remove it, or write tier: none")
 	}

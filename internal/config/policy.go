@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/approval/tier"
 )
 
@@ -18,37 +20,12 @@ type Policy struct {
 
 // Tool is the operator's word on one tool, or on all that fit a glob.
 type Tool struct {
-	Tier          tier.Tier     `yaml:"tier" doc:"What a call needs: none, voice, tap or verify."`
-	Raise         []Raise       `yaml:"raise" doc:"Rules that lift the tier or refuse the call."`
-	MaxAge        time.Duration `yaml:"max_age" doc:"For tier verify, how old a check in the same browser may be. The default, 0s, needs a check for this very card."`
-	RequireDevice bool          `yaml:"require_device" doc:"Tier tap needs an enrolled device; a link alone does not do."`
-
-	Reversible  bool   `yaml:"reversible" doc:"The call can be undone. Tier voice needs true."`
-	BlastRadius string `yaml:"blast_radius" doc:"How much a wrong call harms: small, medium or large. Tier voice needs small."`
-	Sensitivity string `yaml:"sensitivity" doc:"How sensitive its data is: low, medium or high. Tier voice needs low."`
-
-	Scopes    []string      `yaml:"scopes" doc:"The scopes that a request for it must hold."`
-	Audience  string        `yaml:"audience" doc:"The aud of its tokens. The default is the issuer."`
-	Parallel  bool          `yaml:"parallel" doc:"A later call in the same conversation does not replace an earlier one."`
-	Expiry    time.Duration `yaml:"expiry" doc:"The longest lifetime of a request for this tool."`
-	CaseTwins bool          `yaml:"case_twins" doc:"Accept sibling keys that differ only in letter case."`
-	Schema    JSON          `yaml:"schema" doc:"A JSON Schema that the arguments must fit."`
-
-	Title    string            `yaml:"title" doc:"The card's heading. {name} stands for an argument, and {@tool} for the tool's name."`
-	Titles   map[string]string `yaml:"titles" doc:"The title in other languages, by language tag."`
-	Layout   `yaml:",inline"`
-	Describe *Describe `yaml:"describe" doc:"The tool's own back end, which is asked for facts to put on the card."`
+	policy.Settings `yaml:",inline"`
+	card.Template   `yaml:",inline"`
+	Describe        *Describe `yaml:"describe" doc:"The tool's own back end, which is asked for facts to put on the card."`
 
 	ToolDelivery `yaml:",inline"`
 	ToolAgents   `yaml:",inline"`
-}
-
-// Raise is one rule. It never lowers a tier.
-type Raise struct {
-	When   string    `yaml:"when" doc:"A CEL condition over args, tool, client and user."`
-	Tier   tier.Tier `yaml:"tier" doc:"The tier that the call then needs."`
-	Refuse bool      `yaml:"refuse" doc:"Refuse the call instead."`
-	Reason string    `yaml:"reason" doc:"Why, for the audit log. The client is not told."`
 }
 
 // Describe is where to ask about a call.
@@ -113,8 +90,8 @@ func (t *Tool) check(at Pos, f *Faults) {
 		}
 	}
 	t.Titles = checkTranslations(at.At("titles"), t.Titles, f)
-	t.checkLayout(at, f)
-	if t.Describe != nil {
+	checkLayout(&t.Layout, at, f)
+	if t.Described = t.Describe != nil; t.Described {
 		t.Describe.check(at.At("describe"), f)
 	}
 }
@@ -125,7 +102,7 @@ func (t *Tool) checkVoice(at Pos, needed tier.Tier, f *Faults) {
 	}
 }
 
-func (t *Tool) checkRaise(at Pos, rule *Raise, f *Faults) {
+func (t *Tool) checkRaise(at Pos, rule *policy.Raise, f *Faults) {
 	f.Require(at.At("when"), strings.TrimSpace(rule.When))
 	switch target := at.At("tier"); {
 	case rule.Refuse && rule.Tier != 0:

@@ -1,6 +1,10 @@
 package config
 
-import "github.com/argseal/argseal/internal/approval/tier"
+import (
+	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/policy"
+	"github.com/argseal/argseal/internal/approval/tier"
+)
 
 // addSignInTool makes a caller's sign-in a tool like any other, so that its
 // tier, routing and wording are the operator's to change. The Spanish and
@@ -14,7 +18,7 @@ func (c *Config) addSignInTool(f *Faults) {
 	}
 	tool, at := c.Tools[SignInTool], c.Pos.At("tools", SignInTool)
 	if tool == nil {
-		tool = &Tool{Tier: tier.Tap}
+		tool = &Tool{Settings: policy.Settings{Tier: tier.Tap}}
 		c.Tools[SignInTool] = tool
 	}
 	if tool.Tier == tier.None || tool.Tier == tier.Voice {
@@ -34,7 +38,7 @@ func (c *Config) addSignInTool(f *Faults) {
 	}
 	if tool.Fields == nil {
 		tool.FieldOrder = []string{"call_id"}
-		tool.Fields = map[string]*Field{
+		tool.Fields = map[string]*card.FieldSpec{
 			"call_id": {Label: "Call reference", Labels: map[string]string{"es": "Referencia de la llamada", "ar": "مرجع المكالمة"}},
 		}
 	}

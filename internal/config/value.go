@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/argseal/argseal/internal/text/textfile"
 )
 
@@ -30,7 +32,7 @@ func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 type Path string
 
 // JSON is a value of any shape, written as YAML and kept as JSON.
-type JSON []byte
+type JSON = jsontext.Value
 
 func (s *source) absolute(path string) string {
 	if path == "" || filepath.IsAbs(path) {

@@ -8,23 +8,21 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/text/unicode/norm"
-
-	"github.com/argseal/argseal/internal/config"
 )
 
 // maxNested bounds the fields inside lists and objects, so that a card stays in
 // proportion to its call. A list or object that does not fit is shown as JSON.
 const maxNested = 2000
 
-func specOf(layout *config.Layout, key string) *config.Field {
+func specOf(layout *Layout, key string) *FieldSpec {
 	if spec := layout.Fields[key]; spec != nil {
 		return spec
 	}
-	return &config.Field{}
+	return &FieldSpec{}
 }
 
 // members renders every member of an object: those with an entry first, in its order.
-func (g *rendering) members(object map[string]any, layout *config.Layout) (fields []Field, keys []string) {
+func (g *rendering) members(object map[string]any, layout *Layout) (fields []Field, keys []string) {
 	keys = make([]string, 0, len(object))
 	for _, key := range layout.FieldOrder {
 		if _, given := object[key]; given {
@@ -51,7 +49,7 @@ func (g *rendering) members(object map[string]any, layout *config.Layout) (field
 }
 
 // field renders a value, but not its label. parent is the nearest object around it.
-func (g *rendering) field(value any, spec *config.Field, parent map[string]any) Field {
+func (g *rendering) field(value any, spec *FieldSpec, parent map[string]any) Field {
 	switch value := value.(type) {
 	case map[string]any:
 		if !g.fits(len(value)) {
@@ -95,7 +93,7 @@ func (g *rendering) whole(value any, emptyKey string, count int) Field {
 
 // keyLabel shows a key that has no label. The caller chose it, so it is in
 // quotes if it could pass for a label, a list's number, a path or another key.
-func (g *rendering) keyLabel(key string, layout *config.Layout) string {
+func (g *rendering) keyLabel(key string, layout *Layout) string {
 	if isIdentifier(key) && !g.imitatesLabel(key, layout) {
 		return key
 	}
@@ -115,7 +113,7 @@ func (g *rendering) keyLabel(key string, layout *config.Layout) string {
 	return quote(spelt.String())
 }
 
-func (g *rendering) imitatesLabel(key string, layout *config.Layout) bool {
+func (g *rendering) imitatesLabel(key string, layout *Layout) bool {
 	for _, listed := range layout.FieldOrder {
 		if spec := layout.Fields[listed]; strings.EqualFold(g.translated(spec.Label, spec.Labels), key) {
 			return true

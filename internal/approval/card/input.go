@@ -2,8 +2,6 @@ package card
 
 import (
 	"time"
-
-	"github.com/argseal/argseal/internal/config"
 )
 
 // Input is everything that a card is made from.
@@ -16,7 +14,7 @@ type Input struct {
 
 	// Tool is empty for plain CIBA, and Entry is then nil.
 	Tool  string
-	Entry *config.Tool
+	Entry *Template
 	// Args is in canonical form.
 	Args                        []byte
 	Version, Resource, Revision string

@@ -7,8 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/bojanz/currency"
-
-	"github.com/argseal/argseal/internal/config"
 )
 
 // maxMoneyDigits is well inside the precision of the formatter, which would round beyond it.
@@ -16,7 +14,7 @@ const maxMoneyDigits = 30
 
 // money shows an amount in full. It works on decimal digits, and returns no
 // value rather than a rounded one.
-func (g *rendering) money(value any, spec *config.Field, parent map[string]any) Field {
+func (g *rendering) money(value any, spec *FieldSpec, parent map[string]any) Field {
 	text, isText := value.(string)
 	if number, isNumber := value.(float64); isNumber {
 		text = strconv.FormatFloat(number, 'f', -1, 64)
@@ -29,7 +27,7 @@ func (g *rendering) money(value any, spec *config.Field, parent map[string]any) 
 		return Field{}
 	}
 	decimals := minorDigits(code)
-	if spec.Units == config.MinorUnits {
+	if spec.Units == MinorUnits {
 		whole = strings.Repeat("0", max(decimals+1-len(whole), 0)) + whole
 		whole, fraction = whole[:len(whole)-decimals], whole[len(whole)-decimals:]+fraction
 	}
@@ -37,7 +35,7 @@ func (g *rendering) money(value any, spec *config.Field, parent map[string]any) 
 	if negative && f.Value != "" {
 		f.Value = "-" + f.Value
 	}
-	if isText || spec.Units == config.MinorUnits {
+	if isText || spec.Units == MinorUnits {
 		f.Full = g.raw(value, true).Value
 	}
 	return f
@@ -79,7 +77,7 @@ func (g *rendering) numberLocale() currency.Locale {
 }
 
 // currency returns a valid code, or "". The call's own is beside the amount or at the top.
-func (g *rendering) currency(spec *config.Field, parent map[string]any) string {
+func (g *rendering) currency(spec *FieldSpec, parent map[string]any) string {
 	named, given := parent[spec.CurrencyFrom]
 	if !given {
 		named, given = g.args[spec.CurrencyFrom]

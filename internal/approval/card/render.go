@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/text/locale"
 )
@@ -55,7 +54,7 @@ func (g *rendering) call(c *Card) (err error) {
 	if g.args, err = codec.Object(g.in.Args); err != nil {
 		return fmt.Errorf("read the held arguments: %w", err)
 	}
-	entry := cmp.Or(g.in.Entry, &config.Tool{})
+	entry := cmp.Or(g.in.Entry, &Template{})
 	var keys []string
 	c.Fields, keys = g.members(g.args, &entry.Layout)
 	c.Title = g.title(entry, c.Fields, keys)

@@ -14,13 +14,13 @@ import (
 )
 
 // entry reads a tool's settings, written inside braces.
-func entry(t testing.TB, settings string) *config.Tool {
+func entry(t testing.TB, settings string) *card.Template {
 	t.Helper()
 	cfg, err := config.Parse("argseal.yaml", []byte("issuer: http://localhost:8080\ntools: {t: {tier: tap, "+settings+"}}"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return cfg.Tools["t"]
+	return &cfg.Tools["t"].Template
 }
 
 func render(t testing.TB, settings, args string, in card.Input) *card.Card {

@@ -7,13 +7,11 @@ import (
 
 	// A minimal container, or Windows, has no zone files.
 	_ "time/tzdata"
-
-	"github.com/argseal/argseal/internal/config"
 )
 
 // time shows a moment in the user's zone, or else in the offset that it came
 // with. A time with no offset names no moment, so it does not fit.
-func (g *rendering) time(value any, spec *config.Field) Field {
+func (g *rendering) time(value any, spec *FieldSpec) Field {
 	moment, ok := parseMoment(value, spec.Units)
 	if !ok {
 		return Field{}
@@ -39,7 +37,7 @@ func (g *rendering) time(value any, spec *config.Field) Field {
 	}
 }
 
-func parseMoment(value any, units config.Units) (time.Time, bool) {
+func parseMoment(value any, units Units) (time.Time, bool) {
 	switch value := value.(type) {
 	case string:
 		for _, layout := range [...]string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
@@ -49,7 +47,7 @@ func parseMoment(value any, units config.Units) (time.Time, bool) {
 		}
 	case float64:
 		const year10000 = 253402300800_000
-		if units == config.Seconds {
+		if units == Seconds {
 			value *= 1000
 		}
 		if units != "" && value == math.Trunc(value) && 0 <= value && value < year10000 {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/text/locale"
 )
 
@@ -12,7 +11,7 @@ import (
 const maxInTitle = 60
 
 // title fills the entry's title. fields are the arguments as rendered, and keys their keys.
-func (g *rendering) title(entry *config.Tool, fields []Field, keys []string) string {
+func (g *rendering) title(entry *Template, fields []Field, keys []string) string {
 	template := g.translated(entry.Title, entry.Titles)
 	if template == "" {
 		return g.words.Text("card.title.tool", "tool", Visible(g.in.Tool))
@@ -39,7 +38,7 @@ func (g *rendering) title(entry *config.Tool, fields []Field, keys []string) str
 
 // find follows a path such as payee.name. A dot always steps down, so a key
 // with a dot in it cannot stand in for the nested value.
-func (g *rendering) find(path string, layout *config.Layout) (value any, spec *config.Field, parent map[string]any, found bool) {
+func (g *rendering) find(path string, layout *Layout) (value any, spec *FieldSpec, parent map[string]any, found bool) {
 	value = g.args
 	for key := range strings.SplitSeq(path, ".") {
 		parent, _ = value.(map[string]any)

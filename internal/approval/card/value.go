@@ -6,8 +6,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/argseal/argseal/internal/config"
 )
 
 const (
@@ -19,20 +17,20 @@ const (
 	unmasked = 4
 )
 
-func formatted(spec *config.Field) bool { return spec.Format != "" && spec.Format != config.FormatText }
+func formatted(spec *FieldSpec) bool { return spec.Format != "" && spec.Format != FormatText }
 
 // scalar renders a string, number, boolean or null. One that does not fit its
 // format is shown as it was sent, and never guessed at.
-func (g *rendering) scalar(value any, spec *config.Field, parent map[string]any) Field {
+func (g *rendering) scalar(value any, spec *FieldSpec, parent map[string]any) Field {
 	var f Field
 	switch {
 	case value == nil || !formatted(spec):
 		return g.raw(value, false)
-	case spec.Format == config.FormatMoney:
+	case spec.Format == FormatMoney:
 		f = g.money(value, spec, parent)
-	case spec.Format == config.FormatTime:
+	case spec.Format == FormatTime:
 		f = g.time(value, spec)
-	case spec.Format == config.FormatLast4:
+	case spec.Format == FormatLast4:
 		f = g.last4(value)
 	}
 	if f.Value == "" {

@@ -33,13 +33,15 @@ func BenchmarkDecide(b *testing.B) {
 // BenchmarkDecideAndRender is all that the rules do for a new request, up to the card's digest.
 func BenchmarkDecideAndRender(b *testing.B) {
 	p, q := compile(b, typicalTools), ask("refund", typicalArgs, "openid", "payments:write")
+	cfg, _ := parse(typicalTools)
+	template := &cfg.Tools["refund"].Template
 	cards := card.NewRenderer(locale.Builtin())
 	b.ReportAllocs()
 	for b.Loop() {
 		r := p.Decide(q)
 		_, _, err := cards.Render(card.Input{
 			Client: q.Client.Name, Scopes: q.Scopes, Message: "Approve refund of $240 to order #8821",
-			Tool: q.Call.Tool, Entry: r.Tool, Args: q.Call.Args,
+			Tool: q.Call.Tool, Entry: template, Args: q.Call.Args,
 		})
 		if r.Refused != nil || err != nil {
 			b.Fatal(r.Refused, err)

@@ -27,7 +27,7 @@ func (p *Policy) Decide(q Question) Ruling {
 	if r.Refused != nil {
 		return r
 	}
-	r = Ruling{Needs: e.needs(e.Tier), Tool: e.Tool, Rule: e.key, Reason: e.reason}
+	r = Ruling{Needs: e.needs(e.Tier), Tool: e, Rule: e.key, Reason: e.reason}
 	if len(e.rules) > 0 {
 		if r = e.raise(r, &facts{q, args}); r.Refused != nil {
 			return r
@@ -71,7 +71,7 @@ func (p *Policy) admit(q Question) (*Entry, Ruling) {
 	switch {
 	case e == nil:
 		return unavailable("tools", "no entry fits the tool's name")
-	case !q.Client.MayAsk(name):
+	case !q.Client.mayCall(name):
 		return unavailable(clientKey(q, "tools"), "the tool is not among those that the client may ask for")
 	case q.Call.Inline && e.IsGlob():
 		return nil, refuse(e.key, refusal.InvalidDetails, `the type %q is not the exact name of a listed tool; write {"type":"tool_call","tool":...,"args":...}`, name)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/tier"
-	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/text/glob"
 )
 
@@ -26,7 +25,7 @@ type Policy struct {
 // Entry is one name or glob under `tools`.
 type Entry struct {
 	Name string
-	*config.Tool
+	*Settings
 
 	// key is the entry's path in the config, and reason is the ruling that its own tier gives.
 	key, reason string
@@ -34,16 +33,18 @@ type Entry struct {
 	schema      *jsonschema.Schema
 }
 
-// New compiles the rules and schemas of a config, and adds the faults in them.
+// New compiles the rules and schemas of the tools, which are named by name or glob.
 // A policy with faults must not be used.
-func New(cfg *config.Config, faults *config.Faults) *Policy {
+func New(tools map[string]*Settings, faults Faults) *Policy {
 	p := &Policy{exact: map[string]*Entry{}, byScope: map[string]*Entry{}}
 	compiler := newCompiler()
-	for name, tool := range cfg.Tools {
-		at := cfg.Pos.At("tools", name)
-		e := &Entry{Name: name, Tool: tool, key: "tools." + name, reason: "the tool's tier is " + tool.Tier.String()}
-		e.rules = compiler.rules(e, at.At("raise"), faults)
-		e.schema = compileSchema(tool.Schema, at.At("schema"), faults)
+	for name, tool := range tools {
+		e := &Entry{Name: name, Settings: tool, key: "tools." + name, reason: "the tool's tier is " + tool.Tier.String()}
+		e.rules = compiler.rules(e, faults)
+		var err error
+		if e.schema, err = compileSchema(tool.Schema); err != nil {
+			faults.Schema(name, err)
+		}
 		p.entries = append(p.entries, e)
 	}
 	slices.SortFunc(p.entries, precedence)

@@ -13,14 +13,18 @@ import (
 	"github.com/argseal/argseal/internal/user/person"
 )
 
-// load compiles a `tools` block, whose first entry is on line 3.
+// parse reads a `tools` block, whose first entry is on line 3.
+func parse(tools string) (*config.Config, error) {
+	return config.Parse("argseal.yaml", []byte("issuer: http://localhost:8080\ntools:\n"+strings.TrimPrefix(tools, "\n")))
+}
+
 func load(tools string) (*policy.Policy, error) {
-	cfg, err := config.Parse("argseal.yaml", []byte("issuer: http://localhost:8080\ntools:\n"+strings.TrimPrefix(tools, "\n")))
+	cfg, err := parse(tools)
 	if cfg == nil {
 		return nil, err
 	}
 	faults := config.FaultsOf(err)
-	p := policy.New(cfg, &faults)
+	p := cfg.CompilePolicy(&faults)
 	return p, faults.Err()
 }
 
@@ -36,7 +40,7 @@ func compile(t testing.TB, tools string) *policy.Policy {
 // ask returns a question with no call if tool is "".
 func ask(tool, args string, scopes ...string) policy.Question {
 	q := policy.Question{
-		Client: &config.Client{ID: "agent", Name: "Support line", Tools: []string{"*"}},
+		Client: policy.Client{ID: "agent", Name: "Support line", Tools: []string{"*"}},
 		User:   &person.User{ID: "u1", Email: "user@example.com", Groups: []string{"interns"}},
 		Scopes: scopes,
 	}

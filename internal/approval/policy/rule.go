@@ -9,8 +9,6 @@ import (
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/ext"
-
-	"github.com/argseal/argseal/internal/config"
 )
 
 const (
@@ -21,7 +19,7 @@ const (
 
 // rule is a raise rule, compiled.
 type rule struct {
-	config.Raise
+	Raise
 	key, reason string
 	program     cel.Program
 	reads       paths
@@ -51,11 +49,11 @@ func newEnv() (*cel.Env, error) {
 
 const textVariables = "tool, version, resource, client.id, client.name, user.id, user.name, user.email, user.phone, user.locale"
 
-func (c compiler) rules(e *Entry, at config.Pos, faults *config.Faults) (rules []*rule) {
+func (c compiler) rules(e *Entry, faults Faults) (rules []*rule) {
 	for i, raise := range e.Raise {
 		r := &rule{Raise: raise, key: fmt.Sprintf("%s.raise[%d]", e.key, i), reason: "the rule `" + raise.When + "` holds"}
 		if err := c.compile(r); err != nil {
-			faults.Add(at.Index(i).At("when"), "%v", err)
+			faults.Rule(e.Name, i, err)
 			continue
 		}
 		if raise.Reason != "" {

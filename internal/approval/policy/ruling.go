@@ -6,13 +6,12 @@ import (
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/tier"
-	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/user/person"
 )
 
 // Question is a request, as policy sees it.
 type Question struct {
-	Client *config.Client
+	Client Client
 	User   *person.User
 	Scopes []string
 	// Call is nil for plain CIBA.
@@ -25,7 +24,7 @@ type Question struct {
 type Ruling struct {
 	Needs approval.Needs
 	// Tool is the entry that applies, if one does.
-	Tool *config.Tool
+	Tool *Entry
 	// Rule names the config line that decided, and Reason says why in words.
 	// Both are set on a refusal too.
 	Rule, Reason string

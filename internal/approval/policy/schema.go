@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-
-	"github.com/argseal/argseal/internal/config"
 )
 
 // noLoader keeps $ref from reading a file or a URL.
@@ -18,9 +16,9 @@ func (noLoader) Load(string) (any, error) {
 	return nil, errors.New("a schema cannot refer outside itself; put the part under $defs")
 }
 
-func compileSchema(text config.JSON, at config.Pos, faults *config.Faults) *jsonschema.Schema {
+func compileSchema(text []byte) (*jsonschema.Schema, error) {
 	if text == nil {
-		return nil
+		return nil, nil
 	}
 	const name = "argseal://tool/schema"
 	compiler := jsonschema.NewCompiler()
@@ -39,9 +37,9 @@ func compileSchema(text config.JSON, at config.Pos, faults *config.Faults) *json
 		err = invalid.Err
 	}
 	if err != nil {
-		faults.Add(at, "is not a usable JSON Schema (%s); write one in place, like {type: object, required: [amount]}", misfit(err))
+		return nil, fmt.Errorf("is not a usable JSON Schema (%s); write one in place, like {type: object, required: [amount]}", misfit(err))
 	}
-	return schema
+	return schema, nil
 }
 
 // misfit puts the first cause of a failed validation on one short line.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/tier"
-	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/text/glob"
 )
 
@@ -42,7 +41,7 @@ func (e *Entry) Terms() (terms []string) {
 		{len(e.Scopes) > 0, "needs scope " + strings.Join(e.Scopes, " ")},
 		{e.Schema != nil, "arguments must fit a schema"},
 		{e.CaseTwins, "keys may differ only in letter case"},
-		{e.Describe != nil, "described by its back end"},
+		{e.Described, "described by its back end"},
 		{e.Expiry > 0, "expires within " + e.Expiry.String()},
 		{e.Audience != "", "audience " + e.Audience},
 		{e.Parallel, "calls may wait in parallel"},
@@ -56,7 +55,7 @@ func (e *Entry) Terms() (terms []string) {
 
 // Reaches reports whether the client may ask for a tool of the entry. For a
 // glob it errs towards yes, since a reviewer must not miss a client.
-func (p *Policy) Reaches(client *config.Client, e *Entry) bool {
+func (p *Policy) Reaches(client Client, e *Entry) bool {
 	return slices.ContainsFunc(client.Tools, func(allowed string) bool {
 		switch {
 		case !e.IsGlob():

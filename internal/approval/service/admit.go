@@ -89,9 +89,10 @@ func (c *change) draft(q *admission, profile *person.Profile, repeat bool) (a *a
 	}
 	in := card.Input{
 		Locale: q.user.Locale, TimeZone: q.user.TimeZone, Client: q.Client.Name, Scopes: r.Scopes, Message: q.Message,
-		Entry: q.ruling.Tool, Description: q.description, Repeat: repeat, Now: c.Now(),
+		Description: q.description, Repeat: repeat, Now: c.Now(),
 	}
 	if call := r.Call; call != nil {
+		in.Entry = &c.service.parts.Config.ToolOf(q.ruling.Tool).Template
 		in.Tool, in.Args, in.Version, in.Resource, in.Revision = call.Tool, call.Args, call.Version, call.Resource, call.Revision
 	}
 	if r.Needs.Tier == tier.Voice && r.Concealed {
@@ -121,7 +122,7 @@ func (c *change) create(q *admission, a *approval.Approval, profile *person.Prof
 	case r.Needs.Tier == tier.Voice || r.Decoy:
 		return c.move(a, approval.Pending, body)
 	}
-	c.startDeliveries(a, c.service.parts.Router.Plan(r, q.ruling.Tool, q.user, profile))
+	c.startDeliveries(a, c.service.parts.Router.Plan(r, c.service.parts.Config.ToolOf(q.ruling.Tool), q.user, profile))
 	if err := c.move(a, approval.Pending, body); err != nil {
 		return err
 	}

@@ -114,7 +114,7 @@ func (s *Service) assess(ctx context.Context, q *admission) (err error) {
 	}
 	r := &q.request
 	r.User, r.Decoy = q.user.ID, q.user.Disabled
-	question := policy.Question{Client: q.Client, User: q.user, Scopes: q.Scopes, Call: q.Call, Floor: q.Floor}
+	question := policy.Question{Client: q.Client.ForPolicy(), User: q.user, Scopes: q.Scopes, Call: q.Call, Floor: q.Floor}
 	if q.ruling = s.parts.Policy.Decide(question); q.NoVoice && q.ruling.Needs.Tier == tier.Voice {
 		question.Floor = tier.Tap
 		q.ruling = s.parts.Policy.Decide(question)
@@ -124,7 +124,7 @@ func (s *Service) assess(ctx context.Context, q *admission) (err error) {
 	}
 	r.Needs = q.ruling.Needs
 	r.Needs.Code = q.Client.ShortCode && r.Needs.Tier >= tier.Tap
-	tool := q.ruling.Tool
+	tool := s.parts.Config.ToolOf(q.ruling.Tool)
 	if tool == nil {
 		return nil
 	}

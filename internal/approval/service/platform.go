@@ -34,10 +34,10 @@ func (s *Service) ForNobody(r *approval.Request) bool {
 func (s *Service) SubmitPublic(ctx context.Context, sub *Submission) (admitted Admitted, err error) {
 	q := newAdmission(sub)
 	q.user = &person.User{ID: s.Nobody(q.request.Client, q.request.Correlation)}
-	q.ruling = s.parts.Policy.Decide(policy.Question{Client: q.Client, User: &person.User{}, Scopes: q.Scopes, Call: q.Call})
+	q.ruling = s.parts.Policy.Decide(policy.Question{Client: q.Client.ForPolicy(), User: &person.User{}, Scopes: q.Scopes, Call: q.Call})
 	q.request.User, q.request.Needs = q.user.ID, q.ruling.Needs
 	err = q.ruling.Refused
-	if err == nil && (!q.ruling.Tool.Public || q.ruling.Needs.Tier != tier.None) {
+	if err == nil && (!s.parts.Config.ToolOf(q.ruling.Tool).Public || q.ruling.Needs.Tier != tier.None) {
 		err = refusal.New(refusal.Forbidden, "this call needs a caller who has signed in")
 	}
 	if err != nil {

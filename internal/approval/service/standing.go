@@ -32,7 +32,7 @@ func (s *Service) cancelReason(ctx context.Context, r *approval.Request) (string
 	if err != nil {
 		return "", err
 	}
-	ruling := s.parts.Policy.Decide(policy.Question{Client: client, User: user, Scopes: r.Scopes, Call: r.Call, Floor: min(r.Needs.Tier, tier.Tap)})
+	ruling := s.parts.Policy.Decide(policy.Question{Client: client.ForPolicy(), User: user, Scopes: r.Scopes, Call: r.Call, Floor: min(r.Needs.Tier, tier.Tap)})
 	if ruling.Refused != nil || !r.Needs.Covers(ruling.Needs) {
 		return "the policy now asks for more: " + ruling.Reason, nil
 	}

@@ -19,7 +19,7 @@ type Rules struct {
 
 func (t *Tenant) prepareRules(faults *config.Faults) {
 	t.Catalogs = loadCatalogs(t.Config, faults)
-	t.Policy = policy.New(t.Config, faults)
+	t.Policy = t.Config.CompilePolicy(faults)
 	t.Cards = card.NewRenderer(t.Catalogs)
 	t.parts.Policy, t.parts.Cards, t.parts.Describer = t.Policy, t.Cards, describe.New()
 }

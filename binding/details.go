@@ -17,7 +17,7 @@ type detail struct {
 	Version  string         `json:"version,omitzero"`
 	Resource string         `json:"resource,omitzero"`
 	Revision string         `json:"resource_revision,omitzero"`
-	Inline   jsontext.Value `json:",inline"`
+	Inline   jsontext.Value `json:",embed"`
 }
 
 // Details writes the call as authorization_details, in the shape in which it

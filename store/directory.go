@@ -20,6 +20,9 @@ type Directory interface {
 	Get(ctx context.Context, ids ...string) ([]Entry, error)
 	// Find returns the entries that have any of the keys, each once.
 	Find(ctx context.Context, keys ...string) ([]Entry, error)
+	// FindSome returns up to limit of the entries that have the key, in no set
+	// order. Its cost depends on limit, and not on how many entries have the key.
+	FindSome(ctx context.Context, key string, limit int) ([]Entry, error)
 	// Put adds or replaces entries, each one atomically with its keys.
 	Put(ctx context.Context, entries ...Entry) error
 	Delete(ctx context.Context, id string) error

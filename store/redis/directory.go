@@ -106,6 +106,13 @@ for _, key in ipairs(ARGV) do
 end
 return found`)
 
+	findSomeScript = goredis.NewScript(luaFound + `
+local key = ARGV[1]
+for _, filed in ipairs(redis.call('ZRANGEBYLEX', KEYS[3], '[' .. key .. '\0', '(' .. key .. '\1', 'LIMIT', 0, ARGV[2])) do
+  add(string.sub(filed, #key + 2))
+end
+return found`)
+
 	listScript = goredis.NewScript(luaFound + `
 for _, id in ipairs(redis.call('ZRANGEBYLEX', KEYS[2], '(' .. ARGV[1], '+', 'LIMIT', 0, ARGV[2])) do add(id) end
 return found`)
@@ -117,6 +124,10 @@ func (d directory) Get(ctx context.Context, ids ...string) ([]store.Entry, error
 
 func (d directory) Find(ctx context.Context, keys ...string) ([]store.Entry, error) {
 	return d.readEach(ctx, findScript, keys, func(key string) string { return string(backend.Pack(nil, key)) })
+}
+
+func (d directory) FindSome(ctx context.Context, key string, limit int) ([]store.Entry, error) {
+	return d.read(ctx, findSomeScript, backend.Pack(nil, key), max(limit, 0))
 }
 
 func (d directory) List(ctx context.Context, after string, limit int) ([]store.Entry, error) {

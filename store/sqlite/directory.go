@@ -23,6 +23,14 @@ func (d directory) Find(ctx context.Context, keys ...string) ([]store.Entry, err
 	return d.lookUp(ctx, `SELECT id, keys, value FROM user_keys JOIN users ON users.rowid = user WHERE key = ?`, keys)
 }
 
+func (d directory) FindSome(ctx context.Context, key string, limit int) (found []store.Entry, err error) {
+	err = d.read(ctx, func(c *conn) (err error) {
+		found, err = c.appendEntries(nil, `SELECT id, keys, value FROM user_keys JOIN users ON users.rowid = user WHERE key = ? LIMIT ?`, text(key), integer(max(limit, 0)))
+		return err
+	})
+	return found, err
+}
+
 func (d directory) lookUp(ctx context.Context, sql string, terms []string) (found []store.Entry, err error) {
 	err = d.read(ctx, func(c *conn) (err error) {
 		for _, term := range terms {

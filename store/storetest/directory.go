@@ -14,6 +14,7 @@ func directoryChecks() []check {
 		{"entries are found by id and by their current keys", entries},
 		{"ids and keys are opaque", entriesAreOpaque},
 		{"entries are listed in order, in pages", listing},
+		{"a search by key stops at its limit", findingSome},
 		{"an entry changes together with its keys", entriesAreAtomic},
 	}
 }
@@ -99,6 +100,17 @@ func listing(f *fixture) {
 	equal(f, "ids", got, want)
 	equal(f, "entries by id", strings.Count(f.ids(f.Directory().Get(f.Context(), want...)), "user"), 1500)
 	equal(f, "count", f.count(), len(want))
+}
+
+func findingSome(f *fixture) {
+	ctx, d := f.Context(), f.Directory()
+	f.must(d.Put(ctx, entry("a", "team"), entry("b", "team", "other"), entry("c", "team"), entry("d", "teams")))
+	equal(f, "with room for all", f.ids(d.FindSome(ctx, "team", 4)), "a,b,c")
+	for limit := range 4 {
+		found, err := d.FindSome(ctx, "team", limit)
+		f.must(err)
+		equal(f, "entries found", len(found), limit)
+	}
 }
 
 func entriesAreAtomic(f *fixture) {

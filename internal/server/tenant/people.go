@@ -19,5 +19,8 @@ func (t *Tenant) mountPeople(ctx context.Context) error {
 	if t.Config.SCIM != nil {
 		scim.New(t.Config, t.People, t.Log).Mount(t.mux)
 	}
+	if err := t.People.Reindex(ctx); err != nil {
+		return err
+	}
 	return t.Users.RefuseClashes(ctx)
 }

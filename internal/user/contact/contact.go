@@ -81,13 +81,14 @@ func (c *Cleaner) Clean(u *person.User) (problems []Problem) {
 	check("locale", &u.Locale, locale)
 	check("time_zone", &u.TimeZone, c.zone)
 	check("subject", &u.Subject, nil)
+	check("manager", &u.Manager, id)
 	return slices.Concat(problems,
 		list("fcm_tokens", u.FCMTokens, maxToken), channels(u.Channels), list("groups", u.Groups, MaxText))
 }
 
 // Salvage is Clean for a source with nobody at hand to mend a detail: it drops
 // an unusable one and returns its name. Policy and sign-in rest on the id, the
-// subject, the groups and the tokens, so a problem there is an error.
+// subject, the groups, the manager and the tokens, so a problem there is an error.
 func (c *Cleaner) Salvage(u *person.User) (dropped []string, err error) {
 	optional := map[string]*string{
 		"name": &u.Name, "email": &u.Email, "phone": &u.Phone, "slack": &u.Slack, "locale": &u.Locale, "time_zone": &u.TimeZone,

@@ -42,3 +42,28 @@ func BenchmarkByHint(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkMembers reads a team of 20, and the first 100 of a group that everyone is in.
+func BenchmarkMembers(b *testing.B) {
+	for _, count := range []int{1000, 1_000_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			const teamSize, limit = 20, 100
+			f, users, teams := newFixture(b, ""), sampleUsers(count), count/teamSize
+			for i := range users {
+				users[i].Groups = []string{"everyone", fmt.Sprint("team", i%teams)}
+			}
+			f.load(everything, users...)
+			run := func(name string, want int, groupOf func(int) string) {
+				b.Run(name, func(b *testing.B) {
+					for i := 0; b.Loop(); i++ {
+						if members, err := f.Members(b.Context(), groupOf(i), limit); err != nil || len(members) != want {
+							b.Fatal(len(members), err)
+						}
+					}
+				})
+			}
+			run("team", teamSize, func(i int) string { return fmt.Sprint("team", i%teams) })
+			run("everyone", limit, func(int) string { return "everyone" })
+		})
+	}
+}

@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -63,6 +64,9 @@ func ExternalIDKey(id string) Key { return Key("x:" + id) }
 func phoneKey(number string) Key    { return Key("p:" + number) }
 func subjectKey(subject string) Key { return Key("s:" + subject) }
 
+// groupKey finds the enabled members of a group.
+func groupKey(group string) Key { return Key("g:" + group) }
+
 func (r *Record) keys() []string {
 	var keys []string
 	add := func(value string, key func(string) Key) {
@@ -80,6 +84,11 @@ func (r *Record) keys() []string {
 	if r.Account != nil {
 		add(r.Account.UserName, UserNameKey)
 		add(r.Account.ExternalID, ExternalIDKey)
+	}
+	if !r.User.Disabled {
+		for _, group := range slices.Compact(slices.Sorted(slices.Values(r.User.Groups))) {
+			add(group, groupKey)
+		}
 	}
 	return keys
 }

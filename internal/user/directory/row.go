@@ -35,6 +35,7 @@ const (
 	HasChannels
 	HasSubject
 	HasGroups
+	HasManager
 	HasDisabled
 )
 
@@ -50,6 +51,7 @@ func (r *Row) over(user person.User) person.User {
 	take(r.Has&HasChannels, &user.Channels, r.User.Channels)
 	take(r.Has&HasSubject, &user.Subject, r.User.Subject)
 	take(r.Has&HasGroups, &user.Groups, r.User.Groups)
+	take(r.Has&HasManager, &user.Manager, r.User.Manager)
 	take(r.Has&HasDisabled, &user.Disabled, r.User.Disabled)
 	return user
 }

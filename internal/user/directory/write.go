@@ -38,6 +38,9 @@ func (e *Editor) write(ctx context.Context, actor string, edits []edit) (err err
 	if err := together(updates, func(edit edit) error { return e.announce(ctx, actor, edit) }); err != nil {
 		return err
 	}
+	if err := e.markIndexedIfEmpty(ctx); err != nil {
+		return err
+	}
 	if err := e.stored.Put(ctx, entries...); err != nil {
 		return err
 	}
@@ -94,6 +97,7 @@ func changedFields(old, next *person.User) (names string, moved bool) {
 		{"time_zone", old.TimeZone == next.TimeZone, false},
 		{"channels", slices.Equal(old.Channels, next.Channels), false},
 		{"groups", slices.Equal(old.Groups, next.Groups), false},
+		{"manager", old.Manager == next.Manager, false},
 		{"disabled", old.Disabled == next.Disabled, false},
 	} {
 		if !field.same {

@@ -23,7 +23,8 @@ type User struct {
 	TimeZone  string   `json:"time_zone,omitempty" yaml:"time_zone" doc:"An IANA zone in which cards show times."`
 	Channels  []string `json:"channels,omitempty" yaml:"channels" doc:"The channels that the user prefers, within what the routing allows."`
 	Subject   string   `json:"subject,omitempty" yaml:"subject" doc:"The user's subject at the upstream provider."`
-	Groups    []string `json:"groups,omitempty" yaml:"groups" doc:"Groups, for raise rules."`
+	Groups    []string `json:"groups,omitempty" yaml:"groups" doc:"The groups that the user is in, for rules and approvers."`
+	Manager   string   `json:"manager,omitempty" yaml:"manager" doc:"The id of the user's manager."`
 	Disabled  bool     `json:"disabled,omitempty" yaml:"disabled" doc:"A disabled user is asked nothing, and their tokens do not redeem."`
 }
 

@@ -1,0 +1,78 @@
+package directory
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/argseal/argseal/internal/records"
+	"github.com/argseal/argseal/store"
+)
+
+// indexVersion grows whenever [Record.keys] gives a stored user a new key.
+const indexVersion = 1
+
+// indexed is the indexVersion under which every stored user has been filed. A
+// restored store lacks it, since the backup may be from an earlier release.
+var indexed = records.Define[int]("users-indexed", records.NotBackedUp, records.Impersonal)
+
+// Reindex files the users whom an earlier release stored under today's keys.
+// It goes through a store once, and from then on costs one read.
+func (e *Editor) Reindex(ctx context.Context) error {
+	if version, err := indexed.Read(ctx, e.records, store.Tenant); err != nil || *version >= indexVersion {
+		return err
+	}
+	// An empty store stays unmarked, as a backup may yet be restored into it.
+	if empty, err := e.empty(ctx); err != nil || empty {
+		return err
+	}
+	for after, more := "", true; more; {
+		err := e.exclusively(ctx, func(ctx context.Context, _ time.Time) error {
+			page, err := e.stored.List(ctx, after, batchRows)
+			if more = len(page) == batchRows; err != nil || len(page) == 0 {
+				return err
+			}
+			after = page[len(page)-1].ID
+			return e.refile(ctx, page)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return e.markIndexed(ctx)
+}
+
+func (e *Editor) refile(ctx context.Context, page []store.Entry) error {
+	users, err := decodeEntries(page, nil)
+	if err != nil {
+		return err
+	}
+	var stale []store.Entry
+	for i, entry := range page {
+		if keys := users[i].keys(); !slices.Equal(keys, entry.Keys) {
+			entry.Keys = keys
+			stale = append(stale, entry)
+		}
+	}
+	return e.stored.Put(ctx, stale...)
+}
+
+// markIndexedIfEmpty spares a store that this release fills the pass of [Editor.Reindex].
+func (e *Editor) markIndexedIfEmpty(ctx context.Context) error {
+	if empty, err := e.empty(ctx); err != nil || !empty {
+		return err
+	}
+	return e.markIndexed(ctx)
+}
+
+func (e *Editor) empty(ctx context.Context) (bool, error) {
+	first, err := e.stored.List(ctx, "", 1)
+	return len(first) == 0, err
+}
+
+func (e *Editor) markIndexed(ctx context.Context) error {
+	return e.records.Change(ctx, store.Tenant, func(c *records.Change) error {
+		indexed.Put(c, new(indexVersion), time.Time{})
+		return nil
+	})
+}

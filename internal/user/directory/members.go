@@ -1,0 +1,45 @@
+package directory
+
+import (
+	"context"
+	"slices"
+
+	"github.com/argseal/argseal/internal/user/person"
+)
+
+// Members returns up to limit members of a group, in the order of their ids.
+// It leaves out those whom their source has disabled; an admin's disabling is
+// in the user's profile. To learn whether a group has more than n members, ask
+// for n+1. A group that nobody is in has no members, and is no error.
+func (d *Directory) Members(ctx context.Context, group string, limit int) ([]*person.User, error) {
+	if group == "" || !possible(group) || limit <= 0 {
+		return nil, nil
+	}
+	found, err := d.findSome(ctx, groupKey(group), limit)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(found, byID)
+	members := make([]*person.User, min(limit, len(found)))
+	for i := range members {
+		members[i] = &found[i].User
+	}
+	return members, nil
+}
+
+// findSome returns everyone in the file or the store who has the key, or at
+// least limit of them.
+func (d *Directory) findSome(ctx context.Context, key Key, limit int) ([]*Record, error) {
+	inFile := d.fileByKey[key]
+	for wanted := limit; ; wanted *= 2 {
+		stored, err := decodeEntries(d.stored.FindSome(ctx, string(key), wanted))
+		if err != nil {
+			return nil, err
+		}
+		exhausted := len(stored) < wanted
+		found := append(slices.DeleteFunc(stored, d.shadowed), inFile[:min(limit, len(inFile))]...)
+		if exhausted || len(found) >= limit {
+			return found, nil
+		}
+	}
+}

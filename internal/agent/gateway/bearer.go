@@ -8,11 +8,12 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"strings"
 	"time"
 
-	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/modelcontextprotocol/go-sdk/auth"
+	oidcclient "github.com/zitadel/oidc/v3/pkg/client"
+
+	"github.com/argseal/argseal/tokens/jwt"
 )
 
 // Resource says where the gateway is served, and whose tokens it takes.
@@ -42,55 +43,53 @@ func secureURL(flag, text string) (*url.URL, error) {
 // verifier checks bearer tokens.
 type verifier struct {
 	Resource
-	keys oidc.KeySet
+	keys jwt.Keys
 }
 
 func newVerifier(ctx context.Context, resource Resource) (*verifier, error) {
 	if _, err := secureURL("--issuer", resource.Issuer); err != nil {
 		return nil, err
 	}
-	ctx = oidc.ClientContext(ctx, &http.Client{Timeout: 10 * time.Second})
+	direct := &http.Client{Timeout: 10 * time.Second}
 	if resource.Keys == "" {
-		var found oidc.ProviderConfig
-		provider, err := oidc.NewProvider(ctx, resource.Issuer)
-		if err == nil {
-			err = provider.Claims(&found)
-		}
+		found, err := oidcclient.Discover(ctx, resource.Issuer, direct)
 		if err != nil {
 			return nil, fmt.Errorf("read the issuer's discovery document: %w; check --issuer, or name its keys with --jwks", err)
 		}
-		resource.Keys = found.JWKSURL
+		resource.Keys = found.JwksURI
 	}
 	if _, err := secureURL("--jwks", resource.Keys); err != nil {
 		return nil, err
 	}
 	resource.UserClaim = cmp.Or(resource.UserClaim, "sub")
-	return &verifier{resource, oidc.NewRemoteKeySet(ctx, resource.Keys)}, nil
+	return &verifier{resource, jwt.NewRemote(direct, resource.Keys)}, nil
 }
 
-// watchedKeys tells an outage from a bad signature, which the library's errors do only in words.
-type watchedKeys struct {
-	oidc.KeySet
-	outage error
-}
-
-func (k *watchedKeys) VerifySignature(ctx context.Context, token string) ([]byte, error) {
-	payload, err := k.KeySet.VerifySignature(ctx, token)
-	if err != nil && strings.HasPrefix(err.Error(), "fetching keys") {
-		k.outage = fmt.Errorf("%w: %w", errKeysUnavailable, err)
+// signedToken returns a token that the issuer made for the gateway, and that is in time.
+func (v *verifier) signedToken(ctx context.Context, bearer string) (*jwt.Token, error) {
+	invalid := fmt.Errorf("the token must be an unexpired JWT from %s whose audience is %s", v.Issuer, v.URL)
+	token, err := jwt.Parse(bearer)
+	if err != nil || token.Issuer != v.Issuer || !token.Audience.Contains(v.URL) || token.InTime(time.Now(), jwt.AnyLifetime) != nil {
+		return nil, invalid
 	}
-	return payload, err
+	if signed, err := v.keys.Signed(ctx, token); err != nil {
+		return nil, fmt.Errorf("%w: %w", errKeysUnavailable, err)
+	} else if !signed {
+		return nil, invalid
+	}
+	return token, nil
 }
 
 func (v *verifier) verify(ctx context.Context, bearer string) (*auth.TokenInfo, error) {
-	keys := &watchedKeys{KeySet: v.keys}
-	token, err := oidc.NewVerifier(v.Issuer, keys, &oidc.Config{ClientID: v.URL, SupportedSigningAlgs: []string{
-		oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA,
-	}}).Verify(ctx, bearer)
-	var claims map[string]any
-	if err != nil || token.Claims(&claims) != nil {
-		return nil, cmp.Or(keys.outage, fmt.Errorf("the token must be an unexpired JWT from %s whose audience is %s", v.Issuer, v.URL))
+	token, err := v.signedToken(ctx, bearer)
+	if err != nil {
+		return nil, err
 	}
+	decoded, err := jwt.Decode[map[string]any](token)
+	if err != nil {
+		return nil, fmt.Errorf("the token %w", err)
+	}
+	claims := *decoded
 	user, _ := claims[v.UserClaim].(string)
 	verified, stated := claims[v.UserClaim+"_verified"]
 	switch {
@@ -101,5 +100,5 @@ func (v *verifier) verify(ctx context.Context, bearer string) (*auth.TokenInfo, 
 	case stated && verified != true && verified != "true":
 		return nil, fmt.Errorf("the issuer has not verified the token's %s", v.UserClaim)
 	}
-	return &auth.TokenInfo{UserID: user, Expiration: token.Expiry}, nil
+	return &auth.TokenInfo{UserID: user, Expiration: token.Expiry.Time()}, nil
 }

@@ -13,9 +13,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	gooidc "github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
 	"github.com/zitadel/oidc/v3/example/server/storage"
+	"github.com/zitadel/oidc/v3/pkg/client/rp"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
 
@@ -128,11 +128,11 @@ func TestTheProvidersClientsUsersAndKeysAreUsed(t *testing.T) {
 	answer := r.Agent.Ask(request("openid profile email "+storage.CustomScope)).Approve().Poll().Want(200, "")
 	token := answer.Field("access_token")
 
-	provider, err := gooidc.NewProvider(t.Context(), r.Issuer)
+	party, err := rp.NewRelyingPartyOIDC(t.Context(), r.Issuer, "agent", secret, "", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	id, err := provider.Verifier(&gooidc.Config{ClientID: "agent"}).Verify(t.Context(), answer.Field("id_token"))
+	id, err := rp.VerifyIDToken[*oidc.IDTokenClaims](t.Context(), answer.Field("id_token"), party.IDTokenVerifier())
 	if err != nil || id.Subject != "id2" {
 		t.Fatalf("by the provider's own keys, the ID token is %+v, %v", id, err)
 	}

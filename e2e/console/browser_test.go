@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argseal/argseal/e2e/internal/browser"
 	"github.com/argseal/argseal/internal/testbed"
-	"github.com/argseal/argseal/internal/testbed/browser"
 )
 
 // inspect checks the page at the width of a phone and of a desk.

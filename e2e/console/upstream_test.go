@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/argseal/argseal/e2e/internal/browser"
 	"github.com/argseal/argseal/internal/testbed"
-	"github.com/argseal/argseal/internal/testbed/browser"
 )
 
 // The provider is on 127.0.0.1 and the console on localhost, so the browser

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argseal/argseal/e2e/internal/browser"
 	"github.com/argseal/argseal/internal/testbed"
-	"github.com/argseal/argseal/internal/testbed/browser"
 )
 
 // besideProvider starts a server whose upstream is oidc-provider.

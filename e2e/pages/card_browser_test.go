@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argseal/argseal/e2e/internal/browser"
 	"github.com/argseal/argseal/internal/testbed"
-	"github.com/argseal/argseal/internal/testbed/browser"
 )
 
 const fullRefund = `{"account":"GB33BUKB20201555555555","amount":240,"currency":"USD","order":8821}`

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/argseal/argseal/e2e/internal/browser"
 	"github.com/argseal/argseal/internal/testbed"
-	"github.com/argseal/argseal/internal/testbed/browser"
 )
 
 func TestChromiumUsesTheInbox(t *testing.T) {

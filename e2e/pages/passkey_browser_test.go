@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argseal/argseal/e2e/internal/browser"
 	"github.com/argseal/argseal/internal/testbed"
-	"github.com/argseal/argseal/internal/testbed/browser"
 )
 
 func TestChromiumEnrolsAndSignsACard(t *testing.T) {

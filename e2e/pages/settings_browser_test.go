@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argseal/argseal/e2e/internal/browser"
 	"github.com/argseal/argseal/internal/testbed"
-	"github.com/argseal/argseal/internal/testbed/browser"
 	"github.com/argseal/argseal/internal/testbed/standin"
 )
 

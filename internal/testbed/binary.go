@@ -14,7 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
-// Root returns the folder that holds go.mod.
+// Root returns the repository's top folder.
 func Root(tb testing.TB) string {
 	tb.Helper()
 	dir, err := root()
@@ -23,8 +23,8 @@ func Root(tb testing.TB) string {
 }
 
 var root = sync.OnceValues(func() (string, error) {
-	out, err := exec.Command("go", "env", "GOMOD").Output()
-	return filepath.Dir(strings.TrimSpace(string(out))), err
+	out, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/argseal/argseal").Output()
+	return strings.TrimSpace(string(out)), err
 })
 
 // Binary returns the path of argseal, built from this tree. Test packages

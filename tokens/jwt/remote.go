@@ -45,9 +45,9 @@ type Remote struct {
 type fetched struct {
 	keys []jose.JSONWebKey
 	// good is when the keys were fetched. tried is when the last attempt began,
-	// and err is its failure.
-	good, tried time.Time
-	err         error
+	// ended is when it ended, and err is its failure.
+	good, tried, ended time.Time
+	err                error
 }
 
 // NewRemote returns keys that are fetched when first needed.
@@ -82,7 +82,7 @@ func (r *Remote) refresh(ctx context.Context, asked time.Time) *fetched {
 	r.fetching.Lock()
 	defer r.fetching.Unlock()
 	next := *r.last.Load()
-	if next.tried.After(asked) || next.err != nil && asked.Sub(next.tried) < fetchTimeout+fetchGap {
+	if next.tried.After(asked) || next.failureStands(asked) {
 		return &next
 	}
 	if since := r.clock().Sub(next.tried); since < fetchGap {
@@ -93,13 +93,20 @@ func (r *Remote) refresh(ctx context.Context, asked time.Time) *fetched {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), fetchTimeout)
 	defer cancel()
 	keys, err := r.fetch(ctx)
-	if next.err = nil; err != nil {
+	if next.ended, next.err = r.clock(), nil; err != nil {
 		next.err = fmt.Errorf("fetch keys from a jwks_uri: %w", err)
 	} else {
 		next.keys, next.good = keys, next.tried
 	}
 	r.last.Store(&next)
 	return &next
+}
+
+// failureStands reports whether the last fetch failed too recently for another.
+// With no keys to fall back on, only those who waited for it share its failure.
+func (f *fetched) failureStands(at time.Time) bool {
+	fallback := at.Sub(f.good) < staleFor
+	return f.err != nil && (at.Before(f.ended) || fallback && at.Sub(f.tried) < fetchTimeout+fetchGap)
 }
 
 func (r *Remote) fetch(ctx context.Context) ([]jose.JSONWebKey, error) {

@@ -90,6 +90,10 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/Prefer"}
         - {$ref: "#/components/parameters/DPoP"}
+        - name: Idempotency-Key
+          in: header
+          description: "A random value. A later poll with the same one gets the same token again, while that is unspent and unexpired."
+          schema: {type: string, minLength: 16, maxLength: 256}
       requestBody:
         required: true
         content: {application/x-www-form-urlencoded: {schema: {$ref: "#/components/schemas/TokenRequest"}}}

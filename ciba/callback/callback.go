@@ -4,6 +4,7 @@
 package callback
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -87,7 +88,9 @@ func (n *Notifier) run(ctx context.Context, job store.Job) error {
 	a, now, err := n.Service.Get(ctx, job.Subject)
 	var client *config.Client
 	if err == nil {
-		client, err = n.Client(ctx, a.Request.Client)
+		if client, err = n.Client(ctx, a.Request.Client); refusal.From(err) != nil {
+			err = cmp.Or(n.Service.CheckCurrent(ctx), err)
+		}
 	}
 	switch {
 	case refusal.From(err) != nil || err == nil && client.Delivery == config.Poll:

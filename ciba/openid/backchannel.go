@@ -43,7 +43,7 @@ func (s *Server) backchannel(w http.ResponseWriter, r *http.Request) error {
 	}
 	answer := acknowledgement{
 		AuthReqID: s.Secrets.AuthReqID(asked.ID), ApprovalID: asked.ID, ShortCode: s.Secrets.ShortCode(asked.Approval),
-		ExpiresIn: httpx.Seconds(asked.Request.Expires.Sub(asked.Now)),
+		ExpiresIn: httpx.Seconds(asked.Expiry().Sub(asked.Now)),
 	}
 	if c.client.Delivery != config.Push {
 		answer.Interval = httpx.Seconds(s.Config.Interval)

@@ -7,6 +7,7 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 
 	"github.com/argseal/argseal/ciba/clientauth"
+	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/httpx"
@@ -29,6 +30,9 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) error {
 	return refusal.New(refusal.UnsupportedGrantType, "this grant_type is not supported; send %s or client_credentials", GrantCIBA)
 }
 
+// minIdempotencyKey keeps a key too long to guess.
+const minIdempotencyKey = 16
+
 // poll is CIBA §10.1 and §11. Everything that could refuse comes before the
 // approval is spent.
 func (s *Server) poll(w http.ResponseWriter, r *http.Request, c caller) (err error) {
@@ -36,7 +40,10 @@ func (s *Server) poll(w http.ResponseWriter, r *http.Request, c caller) (err err
 	if wait, given := httpx.PreferredWait(r); given {
 		poll.Wait = wait
 	}
-	switch {
+	poll.IdempotencyKey = r.Header.Get("Idempotency-Key")
+	switch length := len(poll.IdempotencyKey); {
+	case length > 0 && length < minIdempotencyKey || length > param.MaxID:
+		return refusal.New(refusal.InvalidRequest, "Idempotency-Key must have %d to %d characters; send a random one, and the same with every poll of a request", minIdempotencyKey, param.MaxID)
 	case c.client.Delivery == config.Push:
 		return refusal.New(refusal.UnauthorizedClient, "this client's tokens are pushed to its notification endpoint; it may not poll")
 	case poll.AuthReqID == "":
@@ -55,6 +62,8 @@ func (s *Server) poll(w http.ResponseWriter, r *http.Request, c caller) (err err
 	if err != nil {
 		return err
 	}
+	// A token that is collected again has less time left.
+	answer.ExpiresIn = max(1, answer.ExpiresIn-int64(max(0, s.Now().Sub(issued.Token.Issued))/time.Second))
 	return httpx.JSON(w, http.StatusOK, answer)
 }
 

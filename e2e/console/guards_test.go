@@ -35,7 +35,7 @@ func routes(t *testing.T, approval, device string) (admin, console []route) {
 		admin = append(admin, route{m[1], fill.Replace(m[2])})
 	}
 	bases := strings.NewReplacer("home", "", "userRoute", "/users/one", "Route", "")
-	for _, m := range regexp.MustCompile(`"([A-Z]+) " ?\+ ?(\w+)(?: ?\+ ?"([^"]*)")?[:,] +(?:s\.|s\.guard)`).FindAllStringSubmatch(read("console/console.go"), -1) {
+	for _, m := range regexp.MustCompile(`"([A-Z]+) " ?\+ ?(\w+)(?: ?\+ ?"([^"]*)")?[:,] +(?:s\.|s\.guard)`).FindAllStringSubmatch(read("web/console/console.go"), -1) {
 		console = append(console, route{m[1], path.Join("/console", bases.Replace(m[2]), fill.Replace(m[3])) + "?id=u1"})
 	}
 	if len(admin) < 18 || len(console) < 19 {

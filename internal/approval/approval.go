@@ -29,6 +29,12 @@ type Approval struct {
 	// WrongCodes counts short codes that were typed wrongly.
 	WrongCodes int `json:"wrong_codes,omitzero"`
 
+	// Facts is a fingerprint of what the tool's back end said of the call, if it was asked.
+	Facts string `json:"facts,omitzero"`
+	// CollectBy is when a yes that came close to the request's expiry lapses.
+	CollectBy time.Time `json:"collect_by,omitzero"`
+	// Collector is a keyed hash of the Idempotency-Key of the poll that got the token.
+	Collector string `json:"collector,omitzero"`
 	// Keep is the earliest time at which the approval may leave the working set.
 	Keep time.Time `json:"keep,omitzero"`
 

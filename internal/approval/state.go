@@ -64,7 +64,7 @@ func (a *Approval) Move(to State, now time.Time) error {
 func (a *Approval) Deadline() (deadline time.Time, open bool) {
 	switch {
 	case a.State == Pending, a.State == Approved:
-		return a.Request.Expires, true
+		return a.Expiry(), true
 	case a.State == Issued && a.Request.Call != nil:
 		return a.Token.Expires, true
 	}
@@ -104,4 +104,18 @@ func (a *Approval) At(now time.Time) *Approval {
 	ended.Changed, _ = a.Deadline()
 	ended.State = end
 	return ended
+}
+
+// Expiry returns until when the client can go on polling.
+func (a *Approval) Expiry() time.Time {
+	if a.CollectBy.After(a.Request.Expires) {
+		return a.CollectBy
+	}
+	return a.Request.Expires
+}
+
+// Live reports whether the approval is open, or has a token of plain CIBA that
+// has not run out.
+func (a *Approval) Live(now time.Time) bool {
+	return a.Open() || a.State == Issued && now.Before(a.Token.Expires)
 }

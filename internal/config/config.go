@@ -48,7 +48,7 @@ type Config struct {
 
 	// Pos is the top of the file, for faults that are found after loading.
 	Pos Pos
-	// Digest changes whenever the text of the file does.
+	// Digest is the same on nodes that run the same config.
 	Digest string
 	// TrustedProxies is Proxies, parsed.
 	TrustedProxies []netip.Prefix

@@ -3,6 +3,7 @@ package config
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -49,11 +50,30 @@ func Parse(name string, text []byte) (*Config, error) {
 		return nil, Faults{*fault}
 	}
 	c := &Config{Pos: Pos{file: &source{name: name, path: path}, line: root.Line, node: root}}
-	c.Digest = fmt.Sprintf("%x", sha256.Sum256(text))
+	c.Digest = digest(root)
 	d := decoder{budget: len(text) + aliasAllowance}
 	d.decode(c.Pos, reflect.ValueOf(c).Elem(), maxDepth)
 	c.check(&d.faults)
 	return c, d.faults.Err()
+}
+
+// digest names a config's content, but for the keys in which the nodes of one
+// tenant may differ.
+func digest(root *yaml.Node) string {
+	sum := sha256.New()
+	var add func(*yaml.Node)
+	add = func(node *yaml.Node) {
+		fmt.Fprintf(sum, "%d %q ", len(node.Content), node.Value)
+		for _, child := range node.Content {
+			add(child)
+		}
+	}
+	for entry := range slices.Chunk(root.Content, 2) {
+		if !slices.Contains([]string{"listen", "tls", "metrics"}, entry[0].Value) {
+			add(&yaml.Node{Content: entry})
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 var yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)

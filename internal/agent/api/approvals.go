@@ -30,7 +30,7 @@ const succeeded, failed = "succeeded", "failed"
 
 func (s *Server) view(a *approval.Approval, client *config.Client) view {
 	r := a.Request
-	v := view{ApprovalID: a.ID, Status: a.State, ExpiresAt: r.Expires, Say: phrase.State(string(a.State))}
+	v := view{ApprovalID: a.ID, Status: a.State, ExpiresAt: a.Expiry(), Say: phrase.State(string(a.State))}
 	if a.Token != nil {
 		v.ExpiresAt = a.Token.Expires
 	}

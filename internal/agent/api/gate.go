@@ -112,7 +112,7 @@ func (s *Server) answerGate(ctx context.Context, w http.ResponseWriter, client *
 			answer.Status = approval.Pending
 		}
 		answer.AuthReqID, answer.ShortCode = s.Secrets.AuthReqID(a.ID), s.Secrets.ShortCode(a)
-		answer.ExpiresIn, answer.Interval = httpx.Seconds(r.Expires.Sub(now)), httpx.Seconds(s.Config.Interval)
+		answer.ExpiresIn, answer.Interval = httpx.Seconds(a.Expiry().Sub(now)), httpx.Seconds(s.Config.Interval)
 	case a.State == approval.Pending:
 		answer.Status, answer.Narration, answer.ExpiresIn = statusConfirm, r.Narration, httpx.Seconds(r.Expires.Sub(now))
 	case a.State == approval.Issued:

@@ -22,7 +22,7 @@ func (c *change) admit(q *admission) (*approval.Approval, error) {
 	if profile.Disabled && !q.request.Concealed {
 		return nil, unknownUser()
 	}
-	if a, found, err := c.findByKey(q); found || err != nil {
+	if a, found, err := c.findByKey(q); err != nil || found && !q.outdates(a) {
 		return a, err
 	}
 	throttle, err := c.throttle(q.Client.ID)
@@ -37,7 +37,7 @@ func (c *change) admit(q *admission) (*approval.Approval, error) {
 		return nil, err
 	}
 
-	a, joined, err := c.joinOrDraft(q, history, profile)
+	a, joined, outdated, err := c.joinOrDraft(q, history, profile)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +45,7 @@ func (c *change) admit(q *admission) (*approval.Approval, error) {
 	if err != nil {
 		return nil, err
 	}
+	replaced = cmp.Or(replaced, outdated)
 	c.rememberKey(q, a)
 	if joined {
 		c.join(q, a)
@@ -59,28 +60,39 @@ func (c *change) admit(q *admission) (*approval.Approval, error) {
 	return a, c.create(q, a, profile, replaced)
 }
 
-// joinOrDraft returns the approval that the request repeats, or a new one.
-func (c *change) joinOrDraft(q *admission, history callHistory, profile *person.Profile) (a *approval.Approval, joined bool, err error) {
-	earlier, found, err := history.joinable(&q.request)
+// joinOrDraft returns the approval that the request repeats, or a new one. It
+// supersedes those that are out of date, and returns the id of one of them.
+func (c *change) joinOrDraft(q *admission, history callHistory, profile *person.Profile) (a *approval.Approval, joined bool, replaced string, err error) {
+	stale, err := history.outdated(q)
 	if err != nil {
-		return nil, false, err
+		return nil, false, "", err
 	}
-	// A key cannot approve a request that is older than itself, so someone who
-	// has just enrolled one needs the repeat to be a new request.
-	outdated := found && earlier.State == approval.Pending && profile.EnrolledSince(earlier.Request.Created)
-	if found && !outdated {
-		return earlier, true, nil
+	a, joined, err = history.joinable(&q.request)
+	switch {
+	case err != nil:
+		return nil, false, "", err
+	case joined && q.outdates(a):
+		joined = false
+	case joined && a.State == approval.Pending && profile.EnrolledSince(a.Request.Created):
+		// A key cannot approve a request that is older than itself, so someone who
+		// has just enrolled one needs the repeat to be a new request.
+		joined, stale = false, append(stale, a)
 	}
-	if a, err = c.draft(q, profile, history.ranLately()); err == nil && outdated {
-		err = c.replace(earlier, a)
+	if !joined {
+		if a, err = c.draft(q, profile, history.ranLately()); err != nil {
+			return nil, false, "", err
+		}
 	}
-	return a, false, err
+	for _, old := range stale {
+		replaced, err = old.ID, cmp.Or(err, c.replace(old, a))
+	}
+	return a, joined, replaced, err
 }
 
 // draft makes a new approval, which is in no state yet.
 func (c *change) draft(q *admission, profile *person.Profile, repeat bool) (a *approval.Approval, err error) {
 	r := q.request
-	a = &approval.Approval{ID: approval.NewID(c.Now(), uint8(c.Shard())).String(), Request: &r, Callback: q.Callback}
+	a = &approval.Approval{ID: approval.NewID(c.Now(), uint8(c.Shard())).String(), Request: &r, Facts: q.facts, Callback: q.Callback}
 	r.Created, r.Expires = c.Now(), c.Now().Add(c.service.lifetime(q))
 	r.Correlation = cmp.Or(r.Correlation, a.ID)
 	r.Decoy = r.Decoy || profile.Disabled

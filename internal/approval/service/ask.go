@@ -13,6 +13,8 @@ import (
 	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records"
+	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
@@ -59,6 +61,8 @@ type admission struct {
 	ruling      policy.Ruling
 	request     approval.Request
 	description *card.Description
+	// facts is the fingerprint of description.
+	facts string
 }
 
 func newAdmission(sub *Submission) *admission {
@@ -77,6 +81,9 @@ func (s *Service) Submit(ctx context.Context, sub *Submission) (Admitted, error)
 	q := newAdmission(sub)
 	var admitted Admitted
 	err := s.assess(ctx, q)
+	if err == nil && !s.announced.Load() {
+		err = s.announce(ctx)
+	}
 	if err == nil {
 		err = s.change(ctx, q.user.ID, func(c *change) (err error) {
 			admitted.Now = c.Now()
@@ -132,10 +139,15 @@ func (s *Service) assess(ctx context.Context, q *admission) (err error) {
 	if r.Decoy || r.Needs.Tier == tier.None {
 		return nil
 	}
-	if q.description, err = s.parts.Describer.Describe(ctx, tool, r); err != nil {
+	if q.description, err = s.parts.Describer.Describe(ctx, tool, r); err != nil || q.description == nil {
 		return err
 	}
-	if q.description != nil && q.description.Revision != "" {
+	said, err := codec.Encode(q.description)
+	if err != nil {
+		return err
+	}
+	q.facts = records.Fingerprint(string(said))
+	if q.description.Revision != "" {
 		described := *q.Call
 		described.Revision = q.description.Revision
 		r.Call = &described

@@ -22,7 +22,7 @@ func TestOnlyATrueRepeatJoins(t *testing.T) {
 		"scope":    func(a *service.Submission) { a.Scopes = []string{"email"} },
 		"tier":     func(a *service.Submission) { a.Floor = tier.Verify },
 		"version":  func(a *service.Submission) { a.Call.Version = "2" },
-		"revision": func(a *service.Submission) { a.Call.Revision = "2" },
+		"resource": func(a *service.Submission) { a.Call.Resource = "2" },
 	} {
 		if r.ask("240", differ).ID == first.ID {
 			t.Errorf("joined with another %s", name)

@@ -45,7 +45,7 @@ func callName(call *binding.Call) string {
 }
 
 func joinKey(r *approval.Request) string {
-	return records.Fingerprint(append(sorted(r.Scopes), r.Client, string(r.Route), r.Needs.Tier.String(), r.Call.Revision)...)
+	return records.Fingerprint(append(sorted(r.Scopes), r.Client, string(r.Route), r.Needs.Tier.String())...)
 }
 
 func (c *change) callHistory(call *binding.Call) (h callHistory, err error) {
@@ -74,13 +74,41 @@ func (h callHistory) joinable(r *approval.Request) (a *approval.Approval, found 
 		return nil, false, nil
 	}
 	a, found, err = h.change.loadIfKept(h.Open[joinKey(r)].ID)
-	found = found && (a.State == approval.Pending || a.State == approval.Approved) && a.Request.Needs == r.Needs
+	found = found && (a.State == approval.Pending || a.State == approval.Approved) && a.Request.Needs == r.Needs && a.Request.Call.Same(r.Call)
 	return a, found, err
+}
+
+// outdated returns the open approvals of the call that q makes out of date.
+func (h callHistory) outdated(q *admission) (stale []*approval.Approval, err error) {
+	for _, key := range slices.Sorted(maps.Keys(h.Open)) {
+		a, kept, err := h.change.loadIfKept(h.Open[key].ID)
+		if err != nil {
+			return nil, err
+		}
+		if kept && q.outdates(a) {
+			stale = append(stale, a)
+		}
+	}
+	return stale, nil
+}
+
+// outdates reports whether the card of an open approval of the same call no
+// longer shows the truth: the tool's back end has said something else since, or
+// its own client now names another revision.
+func (q *admission) outdates(a *approval.Approval) bool {
+	r := a.Request
+	if !a.Open() || r.Call == nil || r.Needs.Tier == tier.None {
+		return false
+	}
+	if q.facts != "" {
+		return a.Facts != q.facts
+	}
+	return r.Client == q.Client.ID && r.Call.Revision != q.request.Call.Revision
 }
 
 func (h callHistory) add(a *approval.Approval) {
 	if r := a.Request; r.Call != nil && r.Needs.Tier != tier.None {
-		h.Open = with(h.Open, joinKey(r), held{a.ID, r.Expires})
+		h.Open = with(h.Open, joinKey(r), held{a.ID, r.Expires.Add(2 * h.change.service.parts.Config.TokenTTL)})
 		h.save()
 	}
 }

@@ -20,9 +20,12 @@ type Poll struct {
 	// Wait is how long to hold the poll while the approval is pending.
 	Wait   time.Duration
 	Holder approval.Holder
+	// IdempotencyKey, if set, lets the client collect the same token again.
+	IdempotencyKey string
 }
 
-// Poll returns the approval that this very call has issued. In any other case
+// Poll returns the approval that this call, or an earlier one with the same
+// IdempotencyKey, has issued. In any other case
 // the error is the refusal that CIBA gives for the state.
 func (s *Service) Poll(ctx context.Context, poll Poll) (*approval.Approval, error) {
 	id, ok := s.parts.Secrets.OpenAuthReqID(poll.AuthReqID)
@@ -32,7 +35,7 @@ func (s *Service) Poll(ctx context.Context, poll Poll) (*approval.Approval, erro
 	// If this node last saw the approval as approved, try to issue it without
 	// reading it first. Issue checks the stored state itself.
 	if last := s.cache.last(id); last != nil && last.State == approval.Approved && last.Request.Client == poll.Client.ID {
-		if a, err := s.Issue(ctx, id, poll.Holder); refusal.From(err) == nil {
+		if a, err := s.collect(ctx, id, poll); refusal.From(err) == nil {
 			return a, err
 		}
 	}
@@ -47,10 +50,10 @@ func (s *Service) Poll(ctx context.Context, poll Poll) (*approval.Approval, erro
 		return nil, err
 	case a.State == approval.Pending:
 		return nil, s.pace(ctx, a, time.Since(started), poll.Wait > 0)
-	case a.State != approval.Approved:
+	case a.State != approval.Approved && (a.State != approval.Issued || poll.IdempotencyKey == ""):
 		return nil, TokenRefusal(a)
 	}
-	if a, err = s.Issue(ctx, id, poll.Holder); err != nil {
+	if a, err = s.collect(ctx, id, poll); err != nil {
 		return nil, err
 	}
 	return a, nil
@@ -75,11 +78,23 @@ func (s *Service) pace(ctx context.Context, a *approval.Approval, took time.Dura
 // Issue moves an approved approval to issued. It succeeds once. Otherwise it
 // returns the approval, if there is one, with its [TokenRefusal].
 func (s *Service) Issue(ctx context.Context, id string, holder approval.Holder) (*approval.Approval, error) {
+	return s.collect(ctx, id, Poll{Holder: holder})
+}
+
+func (s *Service) collect(ctx context.Context, id string, poll Poll) (*approval.Approval, error) {
+	var collector string
+	if poll.IdempotencyKey != "" {
+		collector = s.parts.Secrets.Pseudonym("collector " + poll.IdempotencyKey)
+	}
 	return s.advance(ctx, id, func(c *change, a *approval.Approval, _ *person.Profile) error {
-		if a.State != approval.Approved {
-			return records.CommitAndFail(TokenRefusal(a))
+		switch {
+		case a.State == approval.Approved:
+			a.Collector = collector
+			return c.issue(a, poll.Holder)
+		case a.State == approval.Issued && collector != "" && a.Collector == collector && c.Now().Before(a.Token.Expires):
+			return nil
 		}
-		return c.issue(a, holder)
+		return records.CommitAndFail(TokenRefusal(a))
 	})
 }
 

@@ -79,6 +79,9 @@ func (c *change) move(a *approval.Approval, to approval.State, body event.Body) 
 	if err := a.Move(to, c.Now()); err != nil {
 		return err
 	}
+	if to == approval.Approved {
+		a.CollectBy = c.Now().Add(c.service.parts.Config.TokenTTL)
+	}
 	if next, open := deadlineJob(a); next != timer {
 		if wasOpen {
 			c.Finish(timer)

@@ -8,6 +8,7 @@ package service
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
@@ -79,6 +80,8 @@ type Parts struct {
 type Service struct {
 	parts Parts
 	cache *decodeCache
+	// announced is set once the store knows that this config is running.
+	announced atomic.Bool
 
 	releasing   chan struct{}
 	releaseOnce sync.Once

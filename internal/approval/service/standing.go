@@ -16,8 +16,20 @@ import (
 
 const userDisabled = "the user was disabled or removed"
 
-// cancelReason returns why a request may no longer go ahead, or "".
+// cancelReason returns why a request may no longer go ahead, or "". A node whose
+// config is out of date cannot tell, and returns [ErrBehind].
 func (s *Service) cancelReason(ctx context.Context, r *approval.Request) (string, error) {
+	why, err := s.reassess(ctx, r)
+	if why != "" {
+		err = s.CheckCurrent(ctx)
+	}
+	if err != nil {
+		return "", err
+	}
+	return why, nil
+}
+
+func (s *Service) reassess(ctx context.Context, r *approval.Request) (string, error) {
 	client, err := s.parts.Client(ctx, r.Client)
 	if refusal.From(err) != nil {
 		return "the client was disabled or removed", nil
@@ -59,7 +71,7 @@ func (s *Service) advance(ctx context.Context, id string, step func(*change, *ap
 		if profile.Disabled && !request.Decoy {
 			reason = userDisabled
 		}
-		if reason != "" && a.Open() {
+		if reason != "" && a.Live(c.Now()) {
 			if err := c.move(a, approval.Cancelled, event.Body{Reason: reason}); err != nil {
 				return err
 			}
@@ -138,8 +150,11 @@ var reviewed = records.Define[string]("reviewed", records.BackedUp, records.Impe
 // Each step checks that anyway; Review tells people and clients at once. It
 // does nothing if it has already been through the store for this config.
 func (s *Service) Review(ctx context.Context) error {
-	config := s.parts.Secrets.Pseudonym("config " + s.parts.Config.Digest)
+	config := s.configName()
 	if last, err := reviewed.Read(ctx, s.parts.Records, store.Tenant); err != nil || *last == config {
+		return err
+	}
+	if err := s.CheckCurrent(ctx); err != nil {
 		return err
 	}
 	err := s.parts.Store.Scan(ctx, func(record store.Record) error {

@@ -59,7 +59,7 @@ func (c *change) supersedeInConversation(q *admission, a *approval.Approval) (re
 		}
 	}
 	cfg := c.service.parts.Config
-	note.Put(c.Change, &open, c.Now().Add(cfg.MaxExpiry+cfg.TokenTTL))
+	note.Put(c.Change, &open, c.Now().Add(cfg.MaxExpiry+2*cfg.TokenTTL))
 	return replaced, nil
 }
 

@@ -145,7 +145,7 @@ func (t *Tenant) assemble(ctx context.Context) (err error) {
 	t.openOpenID()
 	t.openOperations()
 	t.openService()
-	t.workers = append(t.workers, t.Jobs.Run, t.review)
+	t.workers = append(t.workers, t.Jobs.Run, func(ctx context.Context) { t.Service.Run(ctx, t.Log) })
 
 	t.mountHealth()
 	// Each may use those before it.
@@ -175,12 +175,6 @@ func (t *Tenant) Run(ctx context.Context) {
 		running.Go(func() { work(ctx) })
 	}
 	running.Wait()
-}
-
-func (t *Tenant) review(ctx context.Context) {
-	if err := t.Service.Review(ctx); err != nil && ctx.Err() == nil {
-		t.Log.Warn("could not review open approvals under this config; each is still checked at its next step", "error", err)
-	}
 }
 
 // Close closes the store, if the tenant opened it.

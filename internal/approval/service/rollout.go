@@ -1,0 +1,104 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/argseal/argseal/internal/records"
+	"github.com/argseal/argseal/store"
+)
+
+// While a new config is rolled out, some nodes still run an older one, which
+// lacks the tools, clients and users that were added. Such a node must not take
+// an approval that it does not understand for one that is no longer allowed.
+
+const (
+	announceEvery = 20 * time.Second
+	// inUseFor is how long a config counts as running after a node last said so.
+	inUseFor = 3 * announceEvery
+	// configsKept bounds how far back an old config is still known to be old.
+	configsKept = 64
+)
+
+// configUse says when some node last ran a config.
+type configUse struct {
+	Name string    `json:"name"`
+	Ran  time.Time `json:"ran"`
+}
+
+// configs lists configs in the order in which a node first ran them.
+var configs = records.Define[[]configUse]("configs", records.NotBackedUp, records.Impersonal)
+
+// ErrBehind is the outage that a node reports where a node with a newer config
+// might allow what it does not.
+var ErrBehind = errors.New("another node runs a newer config than this one; reload this node")
+
+func (s *Service) configName() string {
+	return s.parts.Secrets.Pseudonym("config " + s.parts.Config.Digest)
+}
+
+// announce records that this node runs its config now.
+func (s *Service) announce(ctx context.Context) error {
+	name := s.configName()
+	err := s.parts.Records.Change(ctx, store.Tenant, func(c *records.Change) error {
+		stored, err := configs.Get(c)
+		if err != nil {
+			return err
+		}
+		known := *stored
+		if i := slices.IndexFunc(known, func(use configUse) bool { return use.Name == name }); i >= 0 {
+			known[i].Ran = c.Now()
+		} else {
+			known = append(known[max(0, len(known)-configsKept+1):], configUse{name, c.Now()})
+		}
+		configs.Put(c, &known, time.Time{})
+		return nil
+	})
+	if err == nil {
+		s.announced.Store(true)
+	}
+	return err
+}
+
+// CheckCurrent returns [ErrBehind] if a config that came after this one is running.
+func (s *Service) CheckCurrent(ctx context.Context) error {
+	known, err := configs.Read(ctx, s.parts.Records, store.Tenant)
+	if err != nil {
+		return err
+	}
+	now, err := s.parts.Records.Now(ctx)
+	if err != nil {
+		return err
+	}
+	name := s.configName()
+	own := slices.IndexFunc(*known, func(use configUse) bool { return use.Name == name })
+	if own >= 0 && slices.ContainsFunc((*known)[own+1:], func(use configUse) bool { return now.Sub(use.Ran) < inUseFor }) {
+		return ErrBehind
+	}
+	return nil
+}
+
+// Run keeps this node's config announced until ctx ends, and reviews the open
+// approvals under it as soon as it is the newest.
+func (s *Service) Run(ctx context.Context, log *slog.Logger) {
+	reviewing, warned := true, false
+	for {
+		err := s.announce(ctx)
+		if err == nil && reviewing {
+			err = s.Review(ctx)
+			reviewing = err != nil
+		}
+		if err != nil && reviewing && !warned && ctx.Err() == nil {
+			log.Warn("could not review open approvals under this config; each is still checked at its next step", "error", err)
+			warned = true
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(announceEvery):
+		}
+	}
+}

@@ -15,6 +15,13 @@ import (
 // ErrNewerFormat reports data written by a later release. It is left untouched.
 var ErrNewerFormat = errors.New("the store was written by a newer release of Argseal; upgrade to open it")
 
+// ErrRecovering is returned by a store that may have lost acknowledged writes,
+// until [Store.Recover] has run.
+var ErrRecovering = errors.New("the store may have lost writes in a restart or failover, and serves again once open approvals have been ended")
+
+// ErrGone reports that the data which a store was opened on has disappeared.
+var ErrGone = errors.New("the store's data is gone")
+
 // Shards is the fixed number of shards. It is part of the stored format.
 const Shards = 16
 
@@ -52,7 +59,8 @@ type Store interface {
 	Recent(ctx context.Context, user, before string, limit int) ([]string, error)
 
 	// Scan visits every approval and note, in no set order, in bounded memory.
-	// visit may call the store.
+	// visit may call the store. If Scan returns nil, it has missed no record that
+	// was there throughout.
 	Scan(ctx context.Context, visit func(Record) error) error
 
 	// Watch signals soon after any process commits a [Tx.Wake] for the approval.
@@ -68,7 +76,23 @@ type Store interface {
 
 	// Ping reports whether changes can be made durable right now.
 	Ping(ctx context.Context) error
+	// Status describes the store's durability.
+	Status(ctx context.Context) (Status, error)
+
+	// Recover does nothing unless the store may have lost acknowledged writes.
+	// It then calls repair with a handle that works although this one does not,
+	// and whose Scan visits the records that may be out of date. Once repair has
+	// returned nil, in any process, the store serves again.
+	Recover(ctx context.Context, repair func(Store) error) error
+
 	Close() error
+}
+
+// Status is what an operator should know about a store.
+type Status struct {
+	// Risk says why a restart or failover can lose acknowledged writes. It is
+	// empty if the store is known to keep them.
+	Risk string
 }
 
 // Reader reads one shard. A missing or outlived value is nil with no error.

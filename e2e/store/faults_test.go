@@ -67,7 +67,7 @@ func TestTheFaultTestFailsWithoutEachGuard(t *testing.T) {
 
 // buildWithout builds argseal with one piece of the Redis store replaced. The tree stays as it is.
 func buildWithout(t *testing.T, file, guard, without string) string {
-	dir, original := t.TempDir(), filepath.Join(testbed.Root(t), "internal", "store", "redis", file)
+	dir, original := t.TempDir(), filepath.Join(testbed.Root(t), "store", "redis", file)
 	source, err := os.ReadFile(original)
 	if err != nil || strings.Count(string(source), guard) != 1 {
 		t.Fatalf("%s must hold %q once: %v", original, guard, err)

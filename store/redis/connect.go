@@ -2,8 +2,11 @@ package redis
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 	"time"
 
@@ -11,7 +14,8 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 )
 
-func connect(ctx context.Context, options Options) (goredis.UniversalClient, error) {
+// connect calls connected for each new connection, before that is used.
+func connect(ctx context.Context, options Options, connected func()) (goredis.UniversalClient, error) {
 	parsed, err := goredis.ParseURL(options.URL)
 	if err != nil {
 		// The parser's error can quote the password.
@@ -23,15 +27,19 @@ func connect(ctx context.Context, options Options) (goredis.UniversalClient, err
 		MasterName: options.SentinelMaster, SentinelPassword: options.SentinelPassword,
 
 		Protocol: 2, DisableIdentity: true, MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
-		ContextTimeoutEnabled: true, DialTimeout: 2 * time.Second, DialerRetries: 1, ReadTimeout: replicaWait + time.Second,
+		ContextTimeoutEnabled: true, DialTimeout: dialLimit, DialerRetries: 1, ReadTimeout: replicaWait + time.Second,
 		MaxRetries: 2, MinRetryBackoff: 5 * time.Millisecond, MaxRetryBackoff: 100 * time.Millisecond,
+		OnConnect: func(context.Context, *goredis.Conn) error {
+			connected()
+			return nil
+		},
 	}
 	if options.TLS != nil {
 		settings.TLSConfig = options.TLS.Clone()
 	}
 	if settings.TLSConfig != nil {
-		// Each server's certificate is checked against the address at which it is reached.
-		settings.TLSConfig.ServerName = ""
+		host, _, _ := net.SplitHostPort(parsed.Addr)
+		settings.Dialer = tlsDialer(settings.TLSConfig, host)
 	}
 	if options.SentinelMaster != "" {
 		return goredis.NewFailoverClient(settings.Failover()), nil
@@ -57,6 +65,29 @@ func connect(ctx context.Context, options Options) (goredis.UniversalClient, err
 		}
 	}
 	return nil, explain(err)
+}
+
+const dialLimit = 2 * time.Second
+
+// tlsDialer checks each server's certificate against the address at which it is
+// reached. A managed Cluster announces IP addresses but has a certificate for
+// its name, so for an IP address the host in the URL is accepted too.
+func tlsDialer(config *tls.Config, urlHost string) func(ctx context.Context, network, address string) (net.Conn, error) {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		dialAs := func(name string) (net.Conn, error) {
+			dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: dialLimit}, Config: config.Clone()}
+			dialer.Config.ServerName = name
+			return dialer.DialContext(ctx, network, address)
+		}
+		host, _, _ := net.SplitHostPort(address)
+		if net.ParseIP(host) != nil && host != urlHost {
+			conn, err := dialAs(urlHost)
+			if _, otherName := errors.AsType[x509.HostnameError](err); !otherName {
+				return conn, err
+			}
+		}
+		return dialAs(host)
+	}
 }
 
 // explain adds the likely fix to a failure at start.

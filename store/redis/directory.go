@@ -77,6 +77,9 @@ func (d directory) Delete(ctx context.Context, id string) error {
 }
 
 func (d directory) put(ctx context.Context, pairs ...any) error {
+	if _, err := d.verify(ctx, tenantShard); err != nil {
+		return err
+	}
 	_, err := d.script(ctx, tenantShard, putScript, append(d.keys(), d.key(tenantShard, "put:"+rand.Text())), pairs...)
 	return err
 }
@@ -155,7 +158,9 @@ func (d directory) readEach(ctx context.Context, script *goredis.Script, names [
 }
 
 func (d directory) read(ctx context.Context, script *goredis.Script, args ...any) (entries []store.Entry, err error) {
-	reply, err := d.quickScript(ctx, tenantShard, script, d.keys(), args...)
+	reply, err := sendAdmitted(ctx, d.db, tenantShard, false, func(ctx context.Context, pipe goredis.Pipeliner) *goredis.Cmd {
+		return script.Eval(ctx, pipe, d.keys(), args...)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -142,14 +142,28 @@ func (l *lane) confirm(ctx context.Context, read func(goredis.Pipeliner)) error 
 }
 
 func (l *lane) confirmOn(ctx context.Context, primary goredis.UniversalClient) error {
-	if !l.hasReplicas() {
+	need, _ := l.replicas.state()
+	if need == 0 {
 		return nil
 	}
-	return l.replicated(ctx, primary, func(pipe goredis.Pipeliner) { l.probe(ctx, pipe) })
+	// The count is stored for a node that starts while a replica is away.
+	return l.replicated(ctx, primary, func(pipe goredis.Pipeliner) {
+		probeScript.Eval(ctx, pipe, []string{l.db.key(l.shard, replicasKey)}, need)
+	})
 }
 
+const (
+	probeKey    = "probe"
+	replicasKey = "replicas"
+	// evenWhenFull begins a script that Redis runs although it is out of memory.
+	evenWhenFull = "#!lua flags=allow-oom\n"
+)
+
+var probeScript = goredis.NewScript(evenWhenFull + `return redis.call('SET', KEYS[1], ARGV[1])`)
+
+// probe makes a write that does not matter, for WAIT to wait for.
 func (l *lane) probe(ctx context.Context, pipe goredis.Pipeliner) {
-	pipe.Set(ctx, l.db.key(l.shard, "probe"), "", time.Minute)
+	probeScript.Eval(ctx, pipe, []string{l.db.key(l.shard, probeKey)}, "")
 }
 
 func (l *lane) replicated(ctx context.Context, primary goredis.UniversalClient, fill func(goredis.Pipeliner)) error {
@@ -178,7 +192,7 @@ func (l *lane) replicated(ctx context.Context, primary goredis.UniversalClient, 
 }
 
 func tooFewReplicas(got, need int, what string) error {
-	return fmt.Errorf("%d of %d replicas %s; bring each back, with appendonly yes and appendfsync always, or restart Argseal if one is gone for good", got, need, what)
+	return fmt.Errorf("%d of %d replicas %s; bring each back, with appendonly yes and appendfsync always, or, if one is gone for good, set redis.replicas to the number that are left and restart Argseal", got, need, what)
 }
 
 // script runs a script that is safe to run twice, on keys of one shard, and

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -16,91 +16,165 @@ import (
 
 // inspect runs once, before anything is written.
 func (d *db) inspect(ctx context.Context) error {
-	formatKey := d.key(tenantShard, "format")
-	stored, err := d.client.Get(ctx, formatKey).Result()
+	stored, err := d.client.Get(ctx, d.key(tenantShard, formatKey)).Result()
 	if err != nil && !errors.Is(err, goredis.Nil) {
 		return fmt.Errorf("connect to Redis: %w", explain(err))
 	}
 	if stored != "" && stored != strconv.Itoa(format) {
 		return store.ErrNewerFormat
 	}
-	hidden := false
 	for _, l := range d.distinctLanes() {
-		visible, err := l.inspect(ctx)
-		if err != nil {
+		if err := l.inspect(ctx); err != nil {
 			return err
 		}
-		hidden = hidden || !visible
 	}
-	if hidden {
-		d.log.Warn("this Redis hides CONFIG, so its durability cannot be checked; a token works only once only if it loses no acknowledged write and evicts nothing")
+	if risk := d.risk(); risk != "" {
+		d.log.Warn(risk + "; after each restart or failover of Redis, every open approval is ended")
 	}
-	if d.options.Replicas == nil && slices.ContainsFunc(d.distinctLanes(), (*lane).hasReplicas) {
-		d.log.Warn("redis.replicas is not set, so a node that starts while a replica is away will not wait for it; set it to the number of replicas of each primary")
+	if stored == "" {
+		if err := d.checkRenamed(ctx); err != nil {
+			return err
+		}
 	}
 	// A script that fails half way is not undone, so each command in one is tried here first.
-	if err := permissionsScript.Run(ctx, d.client, []string{d.key(tenantShard, "try"), formatKey}, format).Err(); err != nil {
+	if err := permissionsScript.Run(ctx, d.client, []string{d.key(tenantShard, "try"), d.key(tenantShard, formatKey)}, format).Err(); err != nil {
 		return fmt.Errorf("write to Redis: %w", explain(err))
 	}
-	return nil
+	return d.identify(ctx)
 }
 
-var permissionsScript = goredis.NewScript(`
+var permissionsScript = goredis.NewScript(evenWhenFull + luaServer + `
 redis.call('TIME')
 redis.call('DEL', KEYS[1])
 redis.call('GETRANGE', KEYS[1], 0, 0)
-for _, command in ipairs({{'ZREM', 'a'}, {'ZADD', 0, 'a'}, {'HDEL', 'a'}, {'HSET', 'a', 'a'}, {'XADD', '*', 'a', 'a'}}) do
+for _, command in ipairs({{'ZREM', 'a'}, {'ZADD', 0, 'a'}, {'HDEL', 'a'}, {'HSET', 'a', 'a'}, {'HINCRBY', 'a', 1}, {'XADD', '*', 'a', 'a'}}) do
   redis.call(command[1], KEYS[1], unpack(command, 2))
   redis.call('DEL', KEYS[1])
 end
 redis.call('SET', KEYS[2], ARGV[1], 'NX')
 return 1`)
 
-// inspect checks the lane's primary, and reports whether it shows its settings.
-func (l *lane) inspect(ctx context.Context) (visible bool, err error) {
+// inspect refuses a primary that could break the store's promises.
+func (l *lane) inspect(ctx context.Context) error {
 	primary, err := l.primary(ctx)
 	if err != nil {
-		return false, fmt.Errorf("connect to Redis: %w", explain(err))
+		return fmt.Errorf("connect to Redis: %w", explain(err))
 	}
-	about, err := readInfo(ctx, primary, "default")
+	v, err := l.judge(ctx, primary)
 	if err != nil {
-		return false, fmt.Errorf("connect to Redis: %w", explain(err))
+		return fmt.Errorf("connect to Redis: %w", explain(err))
 	}
 	now, err := primary.Time(ctx).Result()
 	if err != nil {
-		return false, fmt.Errorf("connect to Redis: %w", explain(err))
+		return fmt.Errorf("connect to Redis: %w", explain(err))
 	}
 	l.setClock(now.UnixMicro())
-	// Any error here means that the server does not say.
-	setting := func(name string) string { return primary.ConfigGet(ctx, name).Val()[name] }
-
-	if about.get("role") == "slave" {
-		return false, errors.New("this Redis is a replica; put the primary's address in redis.url")
+	options := l.db.options
+	switch {
+	case v.about.get("role") == "slave":
+		return errors.New("this Redis is a replica; put the primary's address in redis.url")
+	case v.eviction != noEviction:
+		return fmt.Errorf("this Redis has maxmemory-policy %s, so it may evict any record; set maxmemory-policy noeviction", v.eviction)
+	case len(v.fixes) > 0 && !options.AllowLoss:
+		return fmt.Errorf("this Redis can lose acknowledged writes; set %s in its config, or accept that with redis.allow_loss: true", strings.Join(v.fixes, " and "))
 	}
-	if policy := cmp.Or(setting("maxmemory-policy"), about.get("maxmemory_policy"), "noeviction"); policy != "noeviction" {
-		return false, fmt.Errorf("this Redis has maxmemory-policy %s, so it may evict the record that a token is spent; set maxmemory-policy noeviction", policy)
-	}
-	appendOnly := setting("appendonly")
-	var fixes []string
-	if appendOnly == "no" {
-		fixes = append(fixes, "appendonly yes")
-	}
-	if sync := setting("appendfsync"); sync != "" && sync != "always" {
-		fixes = append(fixes, "appendfsync always")
-	}
-	if setting("no-appendfsync-on-rewrite") == "yes" {
-		fixes = append(fixes, "no-appendfsync-on-rewrite no")
-	}
-	allowLoss := l.db.options.AllowLoss
-	if len(fixes) > 0 && !allowLoss {
-		return false, fmt.Errorf("this Redis can lose acknowledged writes, which could revive a spent token; set %s in its config, or accept that with redis.allow_loss: true", strings.Join(fixes, " and "))
-	}
-	if len(fixes) > 0 {
-		l.db.log.Warn("redis.allow_loss is set: a crash of Redis can revive a spent token", "needs", fixes)
-	}
-	if appendOnly == "yes" && !allowLoss {
+	if !v.hidden && !options.AllowLoss {
 		l.replicas.onDisk = primary.Do(ctx, "WAITAOF", 0, 0, 1).Err() == nil
 	}
-	l.replicas.observe(about, l.db.options)
-	return appendOnly != "", nil
+	if options.Replicas == nil {
+		l.replicas.need, err = l.db.client.Get(ctx, l.db.key(l.shard, replicasKey)).Int()
+		if err != nil && !errors.Is(err, goredis.Nil) {
+			return fmt.Errorf("connect to Redis: %w", explain(err))
+		}
+	}
+	l.replicas.observe(v.about, options)
+	return nil
 }
+
+const (
+	noEviction = "noeviction"
+	// trustVerdictFor is how soon a CONFIG SET is noticed.
+	trustVerdictFor = 10 * time.Second
+)
+
+// verdict is what a primary's settings say about its durability.
+type verdict struct {
+	about info
+	made  time.Time
+	// hidden is set if the server does not answer CONFIG GET.
+	hidden   bool
+	eviction string
+	// fixes are the settings that it lacks.
+	fixes []string
+}
+
+func (l *lane) judge(ctx context.Context, primary goredis.UniversalClient) (*verdict, error) {
+	pipe := primary.Pipeline()
+	text := pipe.Info(ctx, "default")
+	config := goredis.NewMapStringStringCmd(ctx, "CONFIG", "GET", "append*", "no-appendfsync-on-rewrite")
+	_ = pipe.Process(ctx, config)
+	// An error that Redis itself gives for CONFIG means that it does not say.
+	_, err := pipe.Exec(ctx)
+	if _, refused := errors.AsType[goredis.Error](err); err != nil && (!refused || text.Val() == "") {
+		return nil, err
+	}
+	about, settings := info(text.Val()), config.Val()
+	v := &verdict{about: about, made: time.Now(), hidden: settings["appendfsync"] == "", eviction: cmp.Or(about.get("maxmemory_policy"), noEviction)}
+	if about.get("aof_enabled") == "0" {
+		v.fixes = append(v.fixes, "appendonly yes")
+	}
+	if !v.hidden && settings["appendfsync"] != "always" {
+		v.fixes = append(v.fixes, "appendfsync always")
+	}
+	if settings["no-appendfsync-on-rewrite"] == "yes" {
+		v.fixes = append(v.fixes, "no-appendfsync-on-rewrite no")
+	}
+	l.judged.Store(v)
+	return v, nil
+}
+
+func (v *verdict) risk(options Options) string {
+	switch {
+	case options.AllowLoss:
+		return "redis.allow_loss is set"
+	case v.eviction != noEviction:
+		return "this Redis lacks maxmemory-policy noeviction"
+	case len(v.fixes) > 0:
+		return "this Redis lacks " + strings.Join(v.fixes, " and ")
+	case v.hidden:
+		return "this Redis hides CONFIG, so its durability cannot be checked"
+	}
+	return ""
+}
+
+// isDurable reports whether the lane's primary, which must be the given server,
+// is known to keep every acknowledged write.
+func (l *lane) isDurable(ctx context.Context, server string) (bool, error) {
+	isOf := func(v *verdict) bool { return strings.HasPrefix(server, "master "+v.about.get("run_id")+" ") }
+	v := l.judged.Load()
+	if !isOf(v) || !v.hidden && time.Since(v.made) > trustVerdictFor {
+		primary, err := l.primary(ctx)
+		if err == nil {
+			v, err = l.judge(ctx, primary)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	if !isOf(v) {
+		if cluster, ok := l.db.client.(*goredis.ClusterClient); ok {
+			cluster.ReloadState(ctx)
+		}
+		return false, errUnsettled
+	}
+	return v.risk(l.db.options) == "", nil
+}
+
+func (d *db) risk() (risk string) {
+	for _, l := range d.distinctLanes() {
+		risk = cmp.Or(risk, l.judged.Load().risk(d.options))
+	}
+	return risk
+}
+
+func (d *db) Status(context.Context) (store.Status, error) { return store.Status{Risk: d.risk()}, nil }

@@ -22,6 +22,8 @@ type lane struct {
 	// shard is one of those that the lane serves.
 	shard    store.Shard
 	replicas replicas
+	// judged is the latest verdict on the primary's settings.
+	judged atomic.Pointer[verdict]
 	// epoch plus the monotonic time since born is Redis's clock, in microseconds.
 	// The node's own wall clock plays no part.
 	born  time.Time

@@ -12,23 +12,29 @@ import (
 
 // commitScript checks a plan's reads and its deadline, and then makes its writes.
 //
-//	KEYS: the node's mark, then every key that is read or written
-//	ARGV: clock, commit number, deadline, wake channel, wake message, the node's time, count of reads,
+//	KEYS: the node's mark, the shard's state, then every key that is read or written
+//	ARGV: clock, commit number, deadline, wake channel, wake message, the node's time,
+//	      the stamp, its server, the count of commits that the node knows of, count of reads,
 //	      then (key index, version) for each read,
 //	      then (argument count, command, key index, arguments...) for each write
 //
-// It answers {1, time} or {0, time, key, record, ...}. The mark holds the number
+// It answers {1, time, commits}, {0, time, key, record, ...} or {2, time}. The mark holds the number
 // of the node's last commit, negated if it was turned down, so that every copy
 // of a commit ends as the first did. It is always written, so that the WAIT
 // which follows covers what was read or written.
-var commitScript = goredis.NewScript(luaClock + `
+var commitScript = goredis.NewScript(luaClock + luaServer + `
 local last = redis.call('GET', KEYS[1]) or '0'
 if math.abs(tonumber(last)) >= tonumber(ARGV[2]) then
   redis.call('SET', KEYS[1], last, 'PX', '600000')
   return {last == ARGV[2] and 1 or 0, micros}
 end
-local at, wrong = 8, {0, micros}
-for _ = 1, tonumber(ARGV[7]) do
+local state = redis.call('HMGET', KEYS[2], 'stamp', 'commits')
+if state[1] ~= ARGV[7] or server ~= ARGV[8] or tonumber(state[2] or 0) < tonumber(ARGV[9]) then
+  redis.call('SET', KEYS[1], '-' .. ARGV[2], 'PX', '600000')
+  return {2, micros}
+end
+local at, wrong = 11, {0, micros}
+for _ = 1, tonumber(ARGV[10]) do
   local key = KEYS[tonumber(ARGV[at])]
   if redis.call('GETRANGE', key, '0', '7') ~= ARGV[at + 1] then
     wrong[#wrong + 1] = key
@@ -49,7 +55,13 @@ redis.call('SET', KEYS[1], ARGV[2], 'PX', '600000')
 if ARGV[5] ~= '' then
   redis.pcall('PUBLISH', ARGV[4], ARGV[5])
 end
-return {1, micros}`)
+return {1, micros, redis.call('HINCRBY', KEYS[2], 'commits', 1)}`)
+
+// Outcomes of the commit script. Any other means that a read was wrong or the plan was late.
+const (
+	committed    = 1
+	stampChanged = 2
+)
 
 // planLife is the deadline of a plan that has no earlier one. It stops a
 // command that was held up on the network from landing long after its 503.
@@ -65,6 +77,8 @@ type plan struct {
 	shard    store.Shard
 	made     time.Time
 	deadline time.Time
+	// stamped is the shard's state that the plan rests on.
+	stamped *observation
 
 	keys    []string
 	indexes map[string]int
@@ -76,7 +90,8 @@ type plan struct {
 
 func newPlan(d *db, shard store.Shard, now time.Time) *plan {
 	return &plan{
-		db: d, shard: shard, made: now, deadline: now.Add(planLife), keys: []string{d.key(shard, "mark:"+d.node)},
+		db: d, shard: shard, made: now, deadline: now.Add(planLife), stamped: d.states[shard].verified.Load(),
+		keys:    []string{d.key(shard, "mark:"+d.node), d.key(shard, stateKey)},
 		indexes: map[string]int{}, seen: map[string]stored{}, written: map[string]stored{},
 	}
 }
@@ -155,7 +170,8 @@ func (p *plan) send(pipe goredis.Pipeliner, number int64) *goredis.Cmd {
 	if len(p.wakes) > 0 {
 		wake = backend.Pack(backend.Pack(nil, p.db.node), p.wakes...)
 	}
-	args := make([]any, 0, 7+len(p.reads)+len(p.writes))
-	args = append(args, p.db.clockArg(), number, p.deadline.UnixMilli(), p.db.channel, wake, p.made.Add(-clockSlack).UnixMilli(), len(p.reads)/2)
+	args := make([]any, 0, 10+len(p.reads)+len(p.writes))
+	args = append(args, p.db.clockArg(), number, p.deadline.UnixMilli(), p.db.channel, wake, p.made.Add(-clockSlack).UnixMilli())
+	args = append(args, p.stamped.text, p.stamped.server, p.db.states[p.shard].acknowledged.Load(), len(p.reads)/2)
 	return commitScript.EvalSha(context.Background(), pipe, p.keys, append(append(args, p.reads...), p.writes...)...)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"math/rand/v2"
-	"strings"
 	"sync"
 	"time"
 
@@ -88,12 +87,15 @@ func (r *reader) get(key string) ([]byte, error) {
 }
 
 func (d *db) View(ctx context.Context, shard store.Shard, read func(store.Reader) error) error {
+	return d.view(ctx, shard, false, read)
+}
+
+func (d *db) view(ctx context.Context, shard store.Shard, inRecovery bool, read func(store.Reader) error) error {
 	if err := backend.CheckShard(shard); err != nil {
 		return err
 	}
-	l := d.lanes[shard]
-	return read(&reader{d, shard, l.now(), func(key string) (stored, error) {
-		got, err := send(ctx, l, func(ctx context.Context, pipe goredis.Pipeliner) *goredis.StringCmd { return pipe.Get(ctx, key) })
+	return read(&reader{d, shard, d.lanes[shard].now(), func(key string) (stored, error) {
+		got, err := sendAdmitted(ctx, d, shard, inRecovery, func(ctx context.Context, pipe goredis.Pipeliner) *goredis.StringCmd { return pipe.Get(ctx, key) })
 		if err != nil {
 			return "", err
 		}
@@ -138,68 +140,4 @@ func (g *guesses) set(key string, record stored) {
 		g.fresh, g.old, g.size = map[string]stored{}, g.fresh, 0
 	}
 	g.fresh[key] = record
-}
-
-// Scan goes through each primary's keys. SCAN may give a key twice while Redis
-// resizes its table, so a visitor must not mind a repeat.
-func (d *db) Scan(ctx context.Context, visit func(store.Record) error) error {
-	for _, l := range d.distinctLanes() {
-		primary, err := l.primary(ctx)
-		if err != nil {
-			return err
-		}
-		pattern := d.prefixes[l.shard]
-		if len(d.distinctLanes()) == 1 {
-			pattern = strings.TrimSuffix(pattern, "0}:") + "*}:"
-		}
-		for cursor, more := uint64(0), true; more; more = cursor != 0 {
-			var keys []string
-			if keys, cursor, err = primary.Scan(ctx, cursor, pattern+"[an]:*", 256).Result(); err != nil {
-				return err
-			}
-			if err := d.visitKeys(ctx, l, keys, visit); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (d *db) visitKeys(ctx context.Context, l *lane, keys []string, visit func(store.Record) error) error {
-	if len(keys) == 0 {
-		return nil
-	}
-	// One server takes keys of any slot, and in a Cluster these are all of one shard.
-	values, err := d.client.MGet(ctx, keys...).Result()
-	if err != nil {
-		return err
-	}
-	for i, key := range keys {
-		text, _ := values[i].(string)
-		_, name, _ := strings.Cut(key, "}:")
-		id, isApproval := strings.CutPrefix(name, approvalKind)
-		packed, isNote := strings.CutPrefix(name, noteKind)
-		if !isApproval && !isNote {
-			continue
-		}
-		user, keep, value, err := stored(text).decode()
-		if err != nil {
-			return err
-		}
-		if backend.Live(value, keep, l.now()) == nil {
-			continue
-		}
-		record := store.Record{User: user, Approval: id, Value: value, Keep: backend.Time(keep)}
-		if isNote {
-			parts, err := backend.Unpack(packed)
-			if err != nil || len(parts) != 2 {
-				return backend.ErrDamaged
-			}
-			record.Approval, record.Note = "", parts[1]
-		}
-		if err := visit(record); err != nil {
-			return err
-		}
-	}
-	return nil
 }

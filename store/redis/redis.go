@@ -5,6 +5,9 @@
 // commits it only if the guess was right, and otherwise sends back the truth.
 // Every script is safe to run twice, since the client resends one whose reply
 // was lost. No write is acknowledged before the replicas have it.
+//
+// Each shard is stamped with the server that holds it. When that server changes
+// and writes may have been lost, the shard serves nothing until it is recovered.
 package redis
 
 import (
@@ -28,7 +31,8 @@ import (
 )
 
 const (
-	format = 1
+	format    = 1
+	formatKey = "format"
 	// tenantShard's slot also holds what belongs to no shard: the format, the directory and the log.
 	tenantShard store.Shard = 0
 	// tripLimit bounds one exchange with Redis, resends included, so that an outage is reported quickly.
@@ -49,6 +53,9 @@ type Options struct {
 
 	// Namespace keeps tenants apart. The default is derived from Issuer.
 	Namespace, Issuer string
+	// IsOwn reports whether a store in another namespace is this tenant's, given
+	// a reader of the shard of [store.Tenant]. No second store is then made by default.
+	IsOwn func(store.Reader) bool
 	// Replicas is how many replicas must have each write, at the least. Unless
 	// AllowLoss is set, all that have been seen online must have it too.
 	Replicas *int
@@ -66,9 +73,14 @@ type db struct {
 	log     *slog.Logger
 	client  goredis.UniversalClient
 	// node tells this handle's commits and wake-ups from those of others.
-	node     string
-	prefixes [store.Shards]string
-	channel  string
+	node string
+	// id is the Store of every shard's stamp.
+	id, namespace string
+	states        [store.Shards]shardState
+	// connections counts those that have been made.
+	connections *atomic.Int64
+	prefixes    [store.Shards]string
+	channel     string
 	// lanes are all the same one, except in a Cluster.
 	lanes    [store.Shards]*lane
 	guesses  guesses
@@ -86,20 +98,20 @@ type db struct {
 func Open(ctx context.Context, options Options) (store.Store, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*tripLimit)
 	defer cancel()
-	client, err := connect(ctx, options)
+	connections := new(atomic.Int64)
+	client, err := connect(ctx, options, func() { connections.Add(1) })
 	if err != nil {
 		return nil, fmt.Errorf("connect to Redis: %w", err)
 	}
-	d := &db{options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), client: client, node: rand.Text()[:16]}
+	d := &db{options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), client: client, connections: connections, node: rand.Text()[:16]}
 	d.life, d.stop = context.WithCancel(context.Background())
 	d.closeOnce = sync.OnceValue(d.close)
 
 	issuer := sha256.Sum256([]byte(strings.TrimSuffix(options.Issuer, "/")))
-	namespace := cmp.Or(options.Namespace, fmt.Sprintf("%x", issuer[:6]))
-	d.channel = "argseal:" + namespace
+	d.setNamespace(cmp.Or(options.Namespace, fmt.Sprintf("%x", issuer[:6])))
 	_, clustered := client.(*goredis.ClusterClient)
 	for shard := range store.Shard(store.Shards) {
-		d.prefixes[shard] = fmt.Sprintf("argseal:{%s:%d}:", namespace, shard)
+		d.states[shard].checking = make(chan struct{}, 1)
 		if d.lanes[shard] = d.lanes[0]; clustered || shard == 0 {
 			d.lanes[shard] = d.startLane(shard)
 		}
@@ -107,11 +119,18 @@ func Open(ctx context.Context, options Options) (store.Store, error) {
 	if err := d.inspect(ctx); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
-	d.log.Info("opened the Redis store", "namespace", namespace, "cluster", clustered)
+	d.log.Info("opened the Redis store", "namespace", d.namespace, "cluster", clustered)
 	d.background.Go(d.listen)
 	d.background.Go(d.recheckWatchers)
 	d.background.Go(d.sweepRegularly)
 	return d, nil
+}
+
+func (d *db) setNamespace(namespace string) {
+	d.namespace, d.channel = namespace, "argseal:"+namespace
+	for shard := range d.prefixes {
+		d.prefixes[shard] = fmt.Sprintf("argseal:{%s:%d}:", namespace, shard)
+	}
 }
 
 func (d *db) key(shard store.Shard, name string) string { return d.prefixes[shard] + name }
@@ -124,14 +143,15 @@ func (d *db) distinctLanes() []*lane {
 	return d.lanes[:]
 }
 
-// Ping makes a real write on every primary.
+// Ping makes a real write on every primary, and checks every stamp.
 func (d *db) Ping(ctx context.Context) error {
 	for _, l := range d.distinctLanes() {
-		if err := l.write(ctx, func(pipe goredis.Pipeliner) { l.probe(ctx, pipe) }); err != nil {
+		if err := l.write(ctx, func(pipe goredis.Pipeliner) { pipe.Set(ctx, d.key(l.shard, probeKey), "", time.Minute) }); err != nil {
 			return err
 		}
 	}
-	return nil
+	_, err := d.admitAll(ctx)
+	return err
 }
 
 func (d *db) Close() error { return d.closeOnce() }

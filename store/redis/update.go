@@ -23,15 +23,24 @@ type update struct {
 	ctx    context.Context
 	shard  store.Shard
 	change func(store.Tx) error
-	result error
-	done   chan struct{}
+	// inRecovery lets the change through while its shard serves no other.
+	inRecovery bool
+	result     error
+	done       chan struct{}
 }
 
 func (d *db) Update(ctx context.Context, shard store.Shard, change func(store.Tx) error) error {
+	return d.update(ctx, shard, false, change)
+}
+
+func (d *db) update(ctx context.Context, shard store.Shard, inRecovery bool, change func(store.Tx) error) error {
 	if err := backend.CheckShard(shard); err != nil {
 		return err
 	}
-	l, u := d.lanes[shard], &update{ctx: ctx, shard: shard, change: change, done: make(chan struct{})}
+	if _, err := d.admit(ctx, shard, inRecovery); err != nil {
+		return err
+	}
+	l, u := d.lanes[shard], &update{ctx: ctx, shard: shard, change: change, inRecovery: inRecovery, done: make(chan struct{})}
 	if err := submit(ctx, l, l.updates, u, u.done); err != nil {
 		return err
 	}
@@ -103,6 +112,10 @@ func (l *lane) run(g *group, tx *backend.Tx) {
 		if u.result = u.ctx.Err(); u.result != nil {
 			continue
 		}
+		if p.stamped.recovering() && !u.inRecovery {
+			u.result = store.ErrRecovering
+			continue
+		}
 		u.result = backend.ErrAlwaysLate
 		for range backend.MaxRuns {
 			r := &reader{l.db, g.shard, l.now(), fetch}
@@ -136,7 +149,14 @@ func (l *lane) settle(g *group) (again bool, err error) {
 	}
 	micros, _ := reply[1].(int64)
 	l.setClock(micros)
-	if committed, _ := reply[0].(int64); committed == 1 {
+	switch outcome, _ := reply[0].(int64); outcome {
+	case stampChanged:
+		_, err := l.db.verify(l.db.life, g.shard)
+		return err == nil, err
+	case committed:
+		if commits, ok := reply[len(reply)-1].(int64); ok && len(reply) == 3 {
+			l.db.states[g.shard].acknowledged.Store(commits)
+		}
 		for key, record := range g.plan.written {
 			l.db.guesses.set(key, record)
 		}

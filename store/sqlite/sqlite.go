@@ -100,3 +100,8 @@ func (d *db) Ping(ctx context.Context) error {
 	}
 	return probe(1)
 }
+
+func (d *db) Status(context.Context) (store.Status, error) { return store.Status{}, nil }
+
+// Recover has nothing to do, since each commit is on disk before it is acknowledged.
+func (d *db) Recover(context.Context, func(store.Store) error) error { return nil }

@@ -86,7 +86,14 @@ func (e *exam) openStore(ctx context.Context) store.Store {
 		_ = st.Close()
 		return nil
 	}
-	e.say(OK, "store", "%s took a durable write", where)
+	switch status, err := st.Status(ctx); {
+	case err != nil:
+		e.say(Fault, "store", "%s: %v; %s", where, err, fix)
+	case status.Risk != "":
+		e.say(Warning, "store", "%s took a write, but %s, so a restart or failover ends every open approval and can lose recent changes; use a server whose settings show that it keeps every write", where, status.Risk)
+	default:
+		e.say(OK, "store", "%s took a durable write", where)
+	}
 	return st
 }
 

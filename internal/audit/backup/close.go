@@ -12,8 +12,6 @@ import (
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/audit/receipt"
 	"github.com/argseal/argseal/internal/records"
-	"github.com/argseal/argseal/internal/records/codec"
-	"github.com/argseal/argseal/internal/text/progress"
 	"github.com/argseal/argseal/store"
 )
 
@@ -77,28 +75,9 @@ func replay(id string, events []audit.Event) (*approval.Approval, error) {
 	return a, nil
 }
 
-func (l *loader) cancelOpen(ctx context.Context, bar *progress.Bar) error {
-	defer bar.Finish()
-	now, err := l.Records.Now(ctx)
-	if err != nil {
-		return err
-	}
-	return l.Store.Scan(ctx, func(r store.Record) error {
-		if r.Approval == "" {
-			return nil
-		}
-		bar.Add(1)
-		a, err := codec.Decode[approval.Approval](r.Value)
-		// A token of plain CIBA is not open, but may have been revoked since.
-		if err != nil || !a.Open() && (a.State != approval.Issued || a.Token.Expires.Before(now)) {
-			return err
-		}
-		ended, err := l.Service.Void(ctx, r.User, a.ID, actor, cancelReason)
-		if ended {
-			l.contents.Cancelled++
-		}
-		return err
-	})
+func (l *loader) cancelOpen(ctx context.Context) (err error) {
+	l.contents.Cancelled, err = l.voidAll(ctx, actor, cancelReason, func(context.Context, store.Record) error { return nil })
+	return err
 }
 
 func (l *loader) finish(ctx context.Context) error {

@@ -87,7 +87,7 @@ func (p Parts) Restore(ctx context.Context, backup *Checked, out io.Writer) (*Co
 		},
 		func() error { return l.flush(ctx, 1) },
 		func() error { return l.catchUp(ctx) },
-		func() error { return l.cancelOpen(ctx, progress.Start(out, "Cancelling", l.contents.Approvals)) },
+		func() error { return l.cancelOpen(ctx) },
 		func() error { return l.finish(ctx) },
 	} {
 		if err := step(); err != nil {

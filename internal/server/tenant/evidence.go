@@ -16,7 +16,7 @@ func (t *Tenant) mountEvidence(ctx context.Context) error {
 	}
 	t.Audit = audit.New(audit.Parts{Config: t.Config, Store: t.Store, Master: t.Master, Service: t.Service, Records: t.Records, Sign: t.Keys.Sign, Logger: t.Log})
 	t.Audit.Mount(t.mux, t.Auth.JSON)
-	t.workers = append(t.workers, t.Audit.RunSealer)
+	t.workers = append(t.workers, t.Audit.RunSealer, t.watchStore)
 	keys := t.Config.Audit
 	if keys.ArchiveDir != "" {
 		t.workers = append(t.workers, t.Audit.RunArchiver)

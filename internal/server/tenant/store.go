@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"os"
 	"sync"
@@ -20,8 +21,19 @@ import (
 // failure that they tell of also comes back as an error.
 var silenceRedisClient = sync.OnceFunc(logging.Disable)
 
-// OpenStore opens the store that the config names.
+// OpenStore opens the store that the config names, ready to serve.
 func OpenStore(ctx context.Context, cfg *config.Config, options Options) (store.Store, error) {
+	st, err := openBackend(ctx, cfg, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := recoverStore(ctx, cfg, options, st); err != nil {
+		return nil, errors.Join(err, st.Close())
+	}
+	return st, nil
+}
+
+func openBackend(ctx context.Context, cfg *config.Config, options Options) (store.Store, error) {
 	r := cfg.Redis
 	if r == nil {
 		return sqlite.Open(string(cfg.DataDir), sqlite.Options{Issuer: cfg.Issuer, Clock: options.Clock, Log: options.Log})
@@ -33,8 +45,22 @@ func OpenStore(ctx context.Context, cfg *config.Config, options Options) (store.
 	silenceRedisClient()
 	return redis.Open(ctx, redis.Options{
 		URL: string(r.URL), Addresses: r.Addresses, SentinelMaster: r.SentinelMaster, SentinelPassword: string(r.SentinelPassword), TLS: secure,
-		Namespace: r.Namespace, Issuer: cfg.Issuer, Replicas: r.Replicas, AllowLoss: r.AllowLoss, Clock: options.Clock, Log: options.Log,
+		Namespace: r.Namespace, Issuer: cfg.Issuer, IsOwn: func(r store.Reader) bool { return hasMasterKey(cfg, r) },
+		Replicas: r.Replicas, AllowLoss: r.AllowLoss, Clock: options.Clock, Log: options.Log,
 	})
+}
+
+// hasMasterKey reports whether a store was made with the config's master key.
+func hasMasterKey(cfg *config.Config, r store.Reader) bool {
+	key, err := ReadMasterKey(cfg)
+	if err != nil {
+		return false
+	}
+	sealed, err := r.Note(store.Tenant, keyCheck)
+	if err == nil {
+		_, err = key.Open(keyCheck, sealed)
+	}
+	return err == nil
 }
 
 func redisTLS(r *config.Redis) (*tls.Config, error) {

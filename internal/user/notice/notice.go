@@ -16,7 +16,7 @@ import (
 const Queue = "notice"
 
 // Unsent holds each notice until it is sent, for a day at most.
-var Unsent = records.Define[Notice]("notice", records.NotBackedUp, records.Erased)
+var Unsent = records.Define[Notice]("notice", records.NotBackedUp, records.Erased).Harmless()
 
 // Kind is what has happened to a person's account.
 type Kind string

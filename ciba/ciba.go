@@ -18,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
@@ -26,6 +27,7 @@ import (
 	"github.com/argseal/argseal/ciba/openid"
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/push"
 )
 
 // GrantType is CIBA's grant. A client of the provider that has it among its
@@ -44,6 +46,9 @@ type Options struct {
 	// address and phone number only if they are marked as verified.
 	User func(ctx context.Context, hint string) (*oidc.UserInfo, error)
 
+	// Channels are the program's own ways to reach people, by name. The config
+	// lists the same names under channels.custom.
+	Channels map[string]push.Channel
 	// Log defaults to [slog.Default].
 	Log *slog.Logger
 }
@@ -74,9 +79,11 @@ func Wrap(ctx context.Context, provider op.OpenIDProvider, options Options) (*Se
 		return nil, fmt.Errorf("ciba: the provider's issuer is %s, but %s has %s; write the provider's there", issuer, options.ConfigFile, cfg.Issuer)
 	}
 	host := &host{storage: provider.Storage(), issuer: cfg.Issuer, findUser: options.User}
+	channels := map[string]push.Channel{}
+	maps.Copy(channels, options.Channels)
 	t, err := tenant.Open(ctx, cfg, tenant.Options{
 		Log:      cmp.Or(options.Log, slog.Default()),
-		Provider: &tenant.Provider{Clients: host.client, Users: host.user, Keys: host.keys},
+		Provider: &tenant.Provider{Channels: channels, Clients: host.client, Users: host.user, Keys: host.keys},
 	})
 	if err != nil {
 		return nil, err

@@ -7,11 +7,12 @@ type Cause int
 
 // The causes.
 const (
-	// Passing is worth another try.
-	Passing Cause = iota
-	// Refused will not pass for this message, but says nothing of the next.
+	// Temporary is worth another try.
+	Temporary Cause = iota
+	// Refused will fail again for this message, but says nothing of the next.
 	Refused
 	// DeadAddress should be sent nothing more: it is gone, or has opted out.
+	// A fault that may be the sender's own is never this.
 	DeadAddress
 	// Misconfigured fails for everybody until the operator acts.
 	Misconfigured

@@ -1,6 +1,9 @@
 // Package push is the port through which messages reach a person. Each folder
 // below it is one [Channel]. A channel makes one try at one address: routing,
 // retries and records belong to its caller, and it decides no approval.
+//
+// A Go program adds a channel of its own through ciba.Options, and checks it
+// with package pushtest.
 package push
 
 import (
@@ -13,6 +16,24 @@ type Channel interface {
 	// Send makes one try, and returns by the end of ctx. ref is the vendor's
 	// name for the message, if it gives one. An error is a [*Failure].
 	Send(ctx context.Context, m *Message) (ref string, err error)
+}
+
+// Addresser is a [Channel] that has its own addresses for people. Any other
+// channel reaches everybody, and a message's To is the user's id.
+type Addresser interface {
+	// Addresses returns where the person can be reached, if anywhere. It is
+	// called while a request waits, so it must do no I/O.
+	Addresses(Person) []string
+}
+
+// Person is what an [Addresser] is told of a user. All but ID may be empty.
+type Person struct{ ID, Name, Email, Phone string }
+
+// Filter is a [Channel] that chooses its kinds of message. Any other channel
+// is sent every kind but [Closed].
+type Filter interface {
+	// Takes is asked about [Closed] and [Notice].
+	Takes(Kind) bool
 }
 
 // Kind is what a message is about.
@@ -48,8 +69,8 @@ type Message struct {
 	URL string
 	// TapSuffices is set if approving needs no enrolled device and no code.
 	TapSuffices bool
-	// StatusURL, if set, is where the vendor may report a prompt's fate.
-	StatusURL string
+	// Delivery is the prompt's number within its approval, and Try counts its tries from one.
+	Delivery, Try int
 
 	// Status is the state in which a closed approval left pending, and Ref is
 	// what Send returned for its prompt.

@@ -16,6 +16,7 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/push/dispatch"
+	"github.com/argseal/argseal/push/registry"
 )
 
 func channelsTestCommand() *cobra.Command {
@@ -23,7 +24,7 @@ func channelsTestCommand() *cobra.Command {
 		Use: "test --user ID [CHANNEL...]", Short: "Send a user a real test message on each channel, and print the vendor's answer",
 		Long:      "Send a user a real test message on each channel, or on those named, and print the vendor's answer\nwith the likely fix. Exits 1 if a message fails, or if none could be sent.",
 		Example:   "  argseal channels test --user u1\n  argseal channels test --user user@example.com sms slack",
-		ValidArgs: config.ChannelNames(),
+		ValidArgs: registry.Names(),
 	}
 	hint := cmd.Flags().String("user", "", "the user's `id`, e-mail address or phone number")
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
@@ -105,7 +106,7 @@ func printChannel(out io.Writer, status dispatch.Status) {
 
 func channelsPauseCommand(verb, short string, paused bool) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: verb + " CHANNEL", Short: short, Args: oneArgument, ValidArgs: config.ChannelNames(),
+		Use: verb + " CHANNEL", Short: short, Args: oneArgument, ValidArgs: registry.Names(),
 		Example: "  argseal channels " + verb + " sms",
 	}
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
@@ -126,7 +127,7 @@ func withGuides(cmd *cobra.Command, run func(out io.Writer, guides map[string]di
 		if cfg == nil || cfg.IssuerURL.Host == "" {
 			return err
 		}
-		return run(cmd.OutOrStdout(), dispatch.Guides(cfg), args)
+		return run(cmd.OutOrStdout(), registry.Guides(cfg), args)
 	}
 	return cmd
 }
@@ -137,24 +138,24 @@ func channelsManifestCommand() *cobra.Command {
 		Example: "  argseal channels manifest > slack-app.yaml",
 	}
 	return withGuides(cmd, func(out io.Writer, guides map[string]dispatch.Guide, _ []string) error {
-		_, err := io.WriteString(out, guides[config.ChannelSlack].Manifest)
+		_, err := io.WriteString(out, guides["slack"].Manifest)
 		return err
 	})
 }
 
 func channelsSetupCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "setup [CHANNEL...]", Short: "Print the steps and config lines that set a channel up", ValidArgs: config.ChannelNames(),
+		Use: "setup [CHANNEL...]", Short: "Print the steps and config lines that set a channel up", ValidArgs: registry.Names(),
 		Example: "  argseal channels setup slack",
 	}
 	return withGuides(cmd, func(out io.Writer, guides map[string]dispatch.Guide, names []string) error {
 		if len(names) == 0 {
-			names = config.ChannelNames()
+			names = registry.Names()
 		}
 		for _, name := range names {
 			guide, known := guides[name]
 			if !known {
-				return fmt.Errorf("%q is not a channel; name one of %s", name, strings.Join(config.ChannelNames(), ", "))
+				return fmt.Errorf("%q is not a channel; name one of %s", name, strings.Join(registry.Names(), ", "))
 			}
 			printGuide(out, name, guide)
 		}

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/push/registry"
 )
 
 func schemaCommand() *cobra.Command {
@@ -13,7 +14,7 @@ func schemaCommand() *cobra.Command {
 		Example: "  argseal schema > argseal.schema.json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			text, err := config.Schema()
+			text, err := config.Schema(registry.Sections())
 			if err == nil {
 				_, err = cmd.OutOrStdout().Write(text)
 			}

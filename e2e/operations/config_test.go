@@ -17,6 +17,7 @@ import (
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/server"
 	"github.com/argseal/argseal/internal/testbed"
+	"github.com/argseal/argseal/push/registry"
 )
 
 var update = flag.Bool("update", false, "write the config's schema and reference again")
@@ -31,7 +32,7 @@ func wantCurrent(t *testing.T, path, want string) {
 }
 
 func TestTheCommittedSchemaIsCurrent(t *testing.T) {
-	text, err := config.Schema()
+	text, err := config.Schema(registry.Sections())
 	must(t, err)
 	wantCurrent(t, "docs/argseal.schema.json", string(text))
 }
@@ -44,7 +45,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	}
 	const head = "\n| Key | Value | Meaning |\n|---|---|---|\n"
 	var top, sections string
-	for _, key := range config.Keys().Keys {
+	for _, key := range config.Keys(registry.Sections()).Keys {
 		if below := rowsBelow(t, key, ""); below == "" {
 			top += row(t, key, key.Name)
 		} else {
@@ -87,7 +88,7 @@ func rowsBelow(t *testing.T, key *config.Key, path string) (rows string) {
 
 // validator returns what an editor would say of a file.
 func validator(t *testing.T) func(text string) error {
-	text, err := config.Schema()
+	text, err := config.Schema(registry.Sections())
 	must(t, err)
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	must(t, err)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/push/registry"
 )
 
 var update = flag.Bool("update", false, "add new promises to testdata/promises; none is ever removed")
@@ -47,7 +48,7 @@ func TestPromisedConfigKeysAreKept(t *testing.T) {
 			walk(path+"[]", key.Item)
 		}
 	}
-	for _, key := range config.Keys().Keys {
+	for _, key := range config.Keys(registry.Sections()).Keys {
 		walk(key.Name, key)
 	}
 	wantKept(t, "config.txt", lines)

@@ -52,6 +52,8 @@ func (d *decoder) decode(at Pos, v reflect.Value, depth int) {
 		d.scalar(at, v)
 	case at.node.Kind != yaml.MappingNode:
 		d.faults.Add(at, "needs keys and values here; write `key: value` lines, or {key: value}")
+	case v.Type() == reflect.TypeFor[Channels]():
+		// ReadChannels reads these keys.
 	case v.Kind() == reflect.Map:
 		d.mapping(at, v, depth-1)
 	default:

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // Delivery holds the keys of channels and routing.
@@ -53,8 +55,37 @@ func (d *Destination) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// IsHostName reports whether text is a host name in lower case.
+func IsHostName(text string) bool { return hostName.MatchString(text) }
+
+// CheckChannelNames checks the names in each routing and in the users' preferences.
+func (c *Config) CheckChannelNames(known, setUp []string, f *Faults) {
+	check := func(routing Pos, steps []Step) {
+		for i, step := range steps {
+			for j, name := range step.Channels {
+				at := routing.Index(i).At("channels").Index(j)
+				if OneOf(f, at, name, known...); !slices.Contains(setUp, name) {
+					f.Add(at, "%s is not set up; add channels.%[1]s, or remove it here", name)
+				}
+			}
+		}
+	}
+	check(c.Pos.At("routing"), c.Routing)
+	for name, tool := range c.Tools {
+		if tool != nil {
+			check(c.Pos.At("tools", name, "routing"), tool.Routing)
+		}
+	}
+	for i := range c.Users {
+		for _, name := range c.Users[i].Channels {
+			if !slices.Contains(known, name) {
+				f.Add(c.Pos.At("users").Index(i).At("channels"), "%q is not a channel; write one of %s", name, strings.Join(known, ", "))
+			}
+		}
+	}
+}
+
 func (c *Config) checkDelivery(f *Faults) {
-	c.Channels.check(f, c.Pos.At("channels"))
 	c.checkRouting(f, c.Pos.At("routing"), c.Routing)
 	for name, tool := range c.Tools {
 		if tool != nil && tool.Routing != nil {
@@ -81,10 +112,7 @@ func (c *Config) checkRouting(f *Faults, at Pos, steps []Step) {
 		}
 		for j, name := range step.Channels {
 			at := at.At("channels").Index(j)
-			name = OneOf(f, at, ChannelName(name), ChannelNames()...)
-			if c.Channels.Common(name) == nil {
-				f.Add(at, "%s is not set up; add channels.%[1]s, or remove it here", name)
-			} else if slices.Contains(used, name) {
+			if name = person.ChannelName(name); slices.Contains(used, name) {
 				f.Add(at, "%s is already in this routing; keep one of the two", name)
 			}
 			step.Channels[j], used = name, append(used, name)

@@ -42,9 +42,15 @@ type Key struct {
 	Within *Key
 }
 
-// Keys describes the whole file.
-func Keys() *Key {
-	return describeKey(reflect.ValueOf(new(Config)).Elem(), map[reflect.Type]*Key{})
+// Keys describes the whole file, given the sections of the built-in channels.
+func Keys(channels []Section) *Key {
+	file := describeKey(reflect.ValueOf(new(Config)).Elem(), map[reflect.Type]*Key{})
+	for _, key := range file.Keys {
+		if key.Name == "channels" {
+			key.Keys = describeChannels(channels)
+		}
+	}
+	return file
 }
 
 func describeKey(v reflect.Value, open map[reflect.Type]*Key) *Key {

@@ -35,8 +35,8 @@ func (t typeNames) MarshalJSON() ([]byte, error) {
 
 // Schema returns the file's JSON Schema. It knows keys and shapes in their usual
 // spelling; ranges and what keys mean together are for [Load].
-func Schema() ([]byte, error) {
-	root := schemaOf(Keys(), "#", map[*Key]string{})
+func Schema(channels []Section) ([]byte, error) {
+	root := schemaOf(Keys(channels), "#", map[*Key]string{})
 	root.Dialect, root.Description = "http://json-schema.org/draft-07/schema#", "One Argseal tenant."
 	root.Types, root.Required = typeNames{"object"}, []string{"issuer"}
 	text, err := json.MarshalIndent(root, "", "  ")

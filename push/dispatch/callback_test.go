@@ -13,7 +13,7 @@ import (
 
 // inSlack asks, and returns the approval with its Slack message.
 func (r *rig) inSlack(tool, args string) (string, standin.SlackMessage) {
-	id := r.ask("u1", tool, args)
+	id := r.submit("u1", tool, args)
 	r.await(id, "pending slack:sent/1")
 	messages := slices.DeleteFunc(r.Slack.Messages(), func(m standin.SlackMessage) bool { return m.Update })
 	return id, messages[len(messages)-1]
@@ -115,7 +115,7 @@ func TestUndeliveredTextStartsTheNextStepOnce(t *testing.T) {
 	r.await(id, "pending sms:sent/1 slack:waiting/0 fcm:waiting/0")
 	text := r.Twilio.Messages()[0]
 	for range 3 {
-		r.post(text.Report("undelivered", "30006", standin.TwilioToken), http.StatusNoContent)
+		r.post(text.Report("undelivered", "21610", standin.TwilioToken), http.StatusNoContent)
 		r.await(id, "pending sms:failed/1 slack:sent/1 fcm:waiting/0")
 	}
 	want(t, "third step", r.dueIn(id, 2), 2*time.Minute)
@@ -130,14 +130,14 @@ func TestForgedStaleOrMovedReportChangesNothing(t *testing.T) {
 	r.await(second, "pending sms:sent/1")
 	text, other := r.Twilio.Messages()[0], r.Twilio.Messages()[1]
 
-	r.post(text.Report("failed", "30006", "othertoken"), http.StatusForbidden)
-	moved := text.Report("failed", "30006", standin.TwilioToken)
+	r.post(text.Report("failed", "21610", "othertoken"), http.StatusForbidden)
+	moved := text.Report("failed", "21610", standin.TwilioToken)
 	moved.URL = other.StatusCallback
 	r.post(moved, http.StatusForbidden)
 	other.SID = text.SID
-	r.post(other.Report("failed", "30006", standin.TwilioToken), http.StatusNoContent)
+	r.post(other.Report("failed", "21610", standin.TwilioToken), http.StatusNoContent)
 	for _, status := range []string{"sent", "delivered", "failed"} {
-		r.post(text.Report(status, "30006", standin.TwilioToken), http.StatusNoContent)
+		r.post(text.Report(status, "21610", standin.TwilioToken), http.StatusNoContent)
 	}
 	want(t, "first", r.summary(first), "pending sms:sent/1")
 	want(t, "second", r.summary(second), "pending sms:sent/1")

@@ -1,143 +1,86 @@
 package dispatch
 
 import (
-	"cmp"
-	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/httpx/outbound"
-	"github.com/argseal/argseal/internal/text/textfile"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
-	"github.com/argseal/argseal/push/email"
-	"github.com/argseal/argseal/push/fcm"
-	"github.com/argseal/argseal/push/slack"
-	"github.com/argseal/argseal/push/sms"
-	"github.com/argseal/argseal/push/webhook"
-	"github.com/argseal/argseal/push/webpush"
+	"github.com/argseal/argseal/push/internal/driver"
+	"github.com/argseal/argseal/push/registry"
 )
 
 // channel is one that is set up.
 type channel struct {
+	driver.Driver
 	*config.Channel
-	name   string
-	sender push.Channel
-	// kinds, if set, are the only ones that it is sent.
-	kinds []push.Kind
+	section driver.Section
+	host    *driver.Host
+	sender  push.Channel
 }
 
-func (d *Dispatcher) build(guarded *outbound.Client, faults *config.Faults) {
-	all := &d.config.Channels
-	fault := func(name, key string, err error) {
-		if err != nil {
-			faults.Add(d.config.Pos.At("channels", name, key), "%v", err)
+// open builds the channels that the config sets up: the built-in ones, and
+// then the program's own.
+func (d *Dispatcher) open(options Options, faults *config.Faults) {
+	set := d.config.ReadChannels(registry.Sections(), faults)
+	add := func(kind driver.Driver, section driver.Section, at config.Pos) {
+		ch := &channel{Driver: kind, Channel: section.Common(), section: section}
+		ch.host = &driver.Host{Config: d.config, Guarded: options.Guarded, Inbound: inbound{d, ch}}
+		ch.sender = section.Open(ch.host, at, faults)
+		d.channels[kind.Name], d.names = ch, append(d.names, kind.Name)
+	}
+	for _, kind := range registry.Drivers() {
+		if section, ok := set.Builtin[kind.Name].(driver.Section); ok {
+			add(kind, section, d.config.Pos.At("channels", kind.Name))
 		}
 	}
-	if c := all.FCM; c != nil {
-		sender, err := newFCM(c)
-		fault(config.ChannelFCM, "credentials_file", err)
-		d.add(config.ChannelFCM, sender)
+	at := d.config.Pos.At("channels", "custom")
+	for _, name := range slices.Sorted(maps.Keys(set.Custom)) {
+		own := &custom{set.Custom[name], options.Custom[name]}
+		if own.sender == nil && options.Custom != nil {
+			faults.Add(at.At(name), "is not among the program's channels; add it to ciba.Options.Channels, or remove it here")
+		}
+		add(own.driver(name), own, at.At(name))
 	}
-	if c := all.WebPush; c != nil {
-		fault(config.ChannelWebPush, "private_key", d.useConfiguredKey(c))
-		d.webPush = webpush.New(webpush.Config{Contact: c.Contact, Hosts: c.Hosts, Key: d.vapidKey, Transport: guarded.Transport})
-		d.add(config.ChannelWebPush, d.webPush)
-	}
-	if c := all.Slack; c != nil {
-		d.slack = slack.New(slack.Config{
-			BotToken: string(c.BotToken), SigningSecret: string(c.SigningSecret), TeamID: c.TeamID, Buttons: c.Buttons, BaseURL: c.BaseURL,
-		})
-		d.add(config.ChannelSlack, d.slack)
-	}
-	if c := all.SMS; c != nil {
-		var err error
-		d.sms, err = sms.New(sms.Config{
-			AccountSID: c.AccountSID, AuthToken: string(c.AuthToken), From: c.From, ShowTitle: c.ShowTitle, Countries: c.Countries, BaseURL: c.BaseURL,
-		})
-		fault(config.ChannelSMS, "countries", err)
-		d.add(config.ChannelSMS, d.capped(d.sms, c.DailyCap))
-	}
-	if c := all.Email; c != nil {
-		d.add(config.ChannelEmail, email.New(email.Config{
-			Host: c.Host, Port: c.Port, Security: email.Security(c.Security), Username: c.Username, Password: string(c.Password), From: c.From,
-		}))
-	}
-	if c := all.Webhook; c != nil {
-		sender, err := webhook.New(c.URL, string(c.Secret))
-		fault(config.ChannelWebhook, "secret", err)
-		d.add(config.ChannelWebhook, sender).kinds = c.Events
+	for name := range options.Custom {
+		if set.Custom[name] == nil {
+			faults.Add(at.At(name), "is missing, though the program has a channel of that name; add `%s: {}` under channels.custom", name)
+		}
 	}
 }
 
-func newFCM(c *config.FCM) (push.Channel, error) {
-	const maxKeyFile = 64 << 10
-	credentials, err := textfile.ReadFile(string(c.CredentialsFile), maxKeyFile)
-	if err != nil {
-		return nil, fmt.Errorf("cannot be read (%w); check the path, which starts at this file's folder", err)
+func (c *channel) takes(kind push.Kind) bool {
+	if filter, ok := c.sender.(push.Filter); ok {
+		return filter.Takes(kind)
 	}
-	return fcm.New(credentials, c.BaseURL)
+	return kind != push.Closed
 }
 
-func (d *Dispatcher) add(name string, sender push.Channel) *channel {
-	d.channels[name] = &channel{Channel: d.config.Channels.Common(name), name: name, sender: sender}
-	return d.channels[name]
-}
-
-// closes reports whether a channel can take a prompt back. Web Push cannot:
-// browsers make every push show a notification.
-func closes(name string) bool {
-	return name == config.ChannelFCM || name == config.ChannelSlack || name == config.ChannelWebhook
-}
-
-func (c *channel) carries(kind push.Kind) bool {
-	return (kind != push.Closed || closes(c.name)) && (c.kinds == nil || slices.Contains(c.kinds, kind))
-}
-
-// buries reports whether a profile's dead addresses concern the channel. A
-// mailbox that bounces may still name a Slack member, or be a user's id.
-func (c *channel) buries() bool {
-	return c.name != config.ChannelSlack && c.name != config.ChannelWebhook
+// deadMark is how a profile lists one of the channel's addresses as unreachable.
+func (c *channel) deadMark(address string) string {
+	if c.OwnsAddresses {
+		return address
+	}
+	return c.Name + ":" + address
 }
 
 // addresses returns where the channel can reach a person, less the dead ones.
 func (c *channel) addresses(user *person.User, profile *person.Profile) []string {
-	all := c.allAddresses(user, profile)
-	if !c.buries() {
-		return all
-	}
-	return slices.DeleteFunc(all, func(address string) bool { return slices.Contains(profile.Unreachable, address) })
+	return slices.DeleteFunc(c.allAddresses(user, profile), func(address string) bool {
+		return slices.Contains(profile.Unreachable, c.deadMark(address))
+	})
 }
 
 func (c *channel) allAddresses(user *person.User, profile *person.Profile) []string {
+	if c.Addresses == nil {
+		return []string{user.ID}
+	}
 	var all []string
-	add := func(address string) {
+	for _, address := range c.Addresses(user, profile) {
 		if address != "" && !slices.Contains(all, address) {
 			all = append(all, address)
 		}
 	}
-	switch c.name {
-	case config.ChannelFCM:
-		for _, token := range user.FCMTokens {
-			add(token)
-		}
-		for _, device := range profile.Devices {
-			add(device.FCMToken)
-		}
-	case config.ChannelWebPush:
-		for _, subscription := range profile.Subscriptions {
-			add(subscriptionAddress(subscription))
-		}
-	case config.ChannelSlack:
-		add(slackAddress(user))
-	case config.ChannelSMS:
-		add(user.Phone)
-	case config.ChannelEmail:
-		add(user.Email)
-	case config.ChannelWebhook:
-		add(user.ID)
-	}
 	return all
 }
-
-func slackAddress(user *person.User) string { return cmp.Or(user.Slack, user.Email) }

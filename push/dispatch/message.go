@@ -9,11 +9,11 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/tier"
-	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/text/locale"
 	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/driver"
 	"github.com/argseal/argseal/push/internal/plaintext"
 )
 
@@ -24,43 +24,32 @@ const (
 	testFor   = 5 * time.Minute
 )
 
-// about starts a message about an approval. words is nil for the webhook, which
-// has none, and is the busiest channel.
-func (d *Dispatcher) about(p *prompting, kind push.Kind) (m *push.Message, words *locale.Catalog) {
-	r, name := p.Request, p.delivery().Channel
-	m = &push.Message{
-		Kind: kind, ID: "msg_" + p.ID + "_" + strconv.Itoa(p.index), User: r.User, Time: p.now, Expires: r.Expires, Approval: p.ID,
-		Card: push.Card{Digest: r.CardDigest, Client: r.Card.Client, Title: r.Card.Title, BindingMessage: r.Card.Message, Warnings: r.Card.Warnings},
+// approvalMessage starts a message about a prompt, and returns the catalogue of its language.
+func (d *Dispatcher) approvalMessage(ch *channel, p *prompt, kind push.Kind) (*push.Message, *locale.Catalog) {
+	shown, digest := p.card()
+	words := d.catalogs.For(shown.Locale)
+	m := &push.Message{
+		Kind: kind, ID: "msg_" + p.ID + "_" + strconv.Itoa(p.index), User: p.approver(), Time: p.now, Expires: p.Request.Expires,
+		Approval: p.ID, Delivery: p.index, URL: d.Secrets.Link(p.ID, p.index),
+		Card: push.Card{Digest: digest, Client: shown.Client, Title: shown.Title, BindingMessage: shown.Message, Warnings: shown.Warnings},
+		Words: push.Words{
+			Locale: words.Tag, Direction: words.Direction, Subject: words.Text("prompt.subject", "client", shown.Client),
+			Caution: words.Text("prompt.caution"), Quote: words.Text("prompt.quote", "client", shown.Client), More: words.Text("prompt.more"),
+			Open: words.Text("prompt.open"), Approve: words.Text("prompt.approve"), Deny: words.Text("prompt.deny"),
+		},
 	}
-	if kind == push.Prompt || name == config.ChannelSlack {
-		m.URL = d.Secrets.Link(p.ID, p.index)
-	}
-	if name == config.ChannelWebhook {
-		return m, nil
-	}
-	words = d.catalogs.For(r.Card.Locale)
-	m.Words = push.Words{
-		Locale: words.Tag, Direction: words.Direction, Subject: words.Text("prompt.subject", "client", r.Card.Client),
-		Caution: words.Text("prompt.caution"), Quote: words.Text("prompt.quote", "client", r.Card.Client), More: words.Text("prompt.more"),
-		Open: words.Text("prompt.open"), Approve: words.Text("prompt.approve"), Deny: words.Text("prompt.deny"),
-	}
-	if name == config.ChannelSlack {
-		addLines(&m.Card, r.Card, words)
+	if _, showsCard := ch.sender.(driver.Buttons); showsCard {
+		addLines(&m.Card, shown, words)
 	}
 	return m, words
 }
 
-func (d *Dispatcher) promptMessage(p *prompting) *push.Message {
-	m, words := d.about(p, push.Prompt)
+func (d *Dispatcher) promptMessage(ch *channel, p *prompt) *push.Message {
+	m, words := d.approvalMessage(ch, p, push.Prompt)
 	needs := p.Request.Needs
-	m.TapSuffices = needs.Tier == tier.Tap && !needs.Device && !needs.Code
-	if words != nil {
-		left := timeLeft(words, m.Expires.Sub(m.Time))
-		m.Words.Body, m.Words.Brief = words.Text("prompt.body", "time", left), words.Text("prompt.brief", "client", m.Card.Client, "time", left)
-	}
-	if p.delivery().Channel == config.ChannelSMS {
-		m.StatusURL = d.statusURL(p)
-	}
+	m.TapSuffices, m.Try = needs.Tier == tier.Tap && !needs.Device && !needs.Code, p.delivery().Attempts+1
+	left := timeLeft(words, m.Expires.Sub(m.Time))
+	m.Words.Body, m.Words.Brief = words.Text("prompt.body", "time", left), words.Text("prompt.brief", "client", m.Card.Client, "time", left)
 	return m
 }
 
@@ -77,8 +66,8 @@ func timeLeft(words *locale.Catalog, left time.Duration) string {
 	return words.Text(key, "count", strconv.Itoa(int(count)))
 }
 
-func (d *Dispatcher) closedMessage(p *prompting) *push.Message {
-	m, words := d.about(p, push.Closed)
+func (d *Dispatcher) closedMessage(ch *channel, p *prompt) *push.Message {
+	m, words := d.approvalMessage(ch, p, push.Closed)
 	// The approval may have moved on since it left pending.
 	state := p.State
 	if p.Assurance != nil {
@@ -87,21 +76,19 @@ func (d *Dispatcher) closedMessage(p *prompting) *push.Message {
 	m.ID, m.Status, m.Ref = m.ID+"_closed", string(state), p.delivery().Ref
 	// It must outlive its prompt in a vendor's queue.
 	m.Expires = slices.MaxFunc([]time.Time{m.Expires, p.Changed.Add(closedFor)}, time.Time.Compare)
-	if words != nil {
-		m.Words.Subject, m.Words.Body = words.Text("prompt.closed.subject", "client", m.Card.Client), words.Text("prompt.closed."+m.Status)
-	}
+	m.Words.Subject, m.Words.Body = words.Text("prompt.closed.subject", "client", m.Card.Client), words.Text("prompt.closed."+m.Status)
 	return m
 }
 
 func (d *Dispatcher) noticeMessage(id string, notice *notice.Notice, now time.Time) *push.Message {
 	words := d.catalogs.For(notice.User.Locale)
 	body := words.Text("notice."+string(notice.Kind), "host", d.config.IssuerURL.Host, "device", plaintext.Inert(notice.Device))
-	m := told(push.Notice, id, &notice.User, words, words.Text("notice.subject"), body)
+	m := plainMessage(push.Notice, id, &notice.User, words, words.Text("notice.subject"), body)
 	m.Topic, m.Time, m.Expires = string(notice.Kind), now, now.Add(noticeFor)
 	return m
 }
 
-func told(kind push.Kind, id string, user *person.User, words *locale.Catalog, subject, body string) *push.Message {
+func plainMessage(kind push.Kind, id string, user *person.User, words *locale.Catalog, subject, body string) *push.Message {
 	return &push.Message{
 		Kind: kind, ID: "msg_" + id, User: user.ID,
 		Words: push.Words{Locale: words.Tag, Direction: words.Direction, Subject: subject, Body: body},

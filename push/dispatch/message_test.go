@@ -22,7 +22,7 @@ func TestPromptsAreInTheCardsLanguage(t *testing.T) {
 	r := start(t, "users: [{id: u1, locale: es-MX}, {id: u2, locale: ar, email: second@example.com}]", "sms", "email")
 	r.await(r.refund("1"), "pending sms:sent/1 email:sent/1")
 	holds(t, r.Twilio.Messages()[0].Body, "Support line te pide aprobar una solicitud. Tienes 5 min para responder.\n")
-	r.await(r.ask("u2", "refund", `{}`), "pending email:sent/1")
+	r.await(r.submit("u2", "refund", `{}`), "pending email:sent/1")
 	holds(t, r.SMTP.Messages()[1].HTML, `lang="ar" dir="rtl"`, "موافقتك")
 }
 

@@ -23,7 +23,7 @@ func (d *Dispatcher) Plan(r *approval.Request, tool *config.Tool, user *person.U
 	}
 	if len(preferred) > 0 {
 		wanted := func(ch *channel) bool {
-			return slices.ContainsFunc(preferred, func(typed string) bool { return config.ChannelName(typed) == ch.name }) && reaches(ch)
+			return slices.ContainsFunc(preferred, func(typed string) bool { return person.ChannelName(typed) == ch.Name }) && reaches(ch)
 		}
 		if plan := d.plan(r, steps, wanted); len(plan) > 0 {
 			return plan
@@ -41,7 +41,7 @@ func (d *Dispatcher) plan(r *approval.Request, steps []config.Step, usable func(
 		for _, name := range step.Channels {
 			if ch := d.channels[name]; usable(ch) {
 				due := r.Created.Add(steps[turn].After).UnixMilli()
-				plan = append(plan, approval.Delivery{Channel: name, Step: turn, Due: due, Closes: ch.carries(push.Closed)})
+				plan = append(plan, approval.Delivery{Channel: name, Step: turn, Due: due, Closes: ch.takes(push.Closed)})
 			}
 		}
 		if len(plan) > before {

@@ -101,23 +101,23 @@ func (r *rig) must(err error) {
 func (r *rig) now() time.Time          { return r.began.Add(time.Duration(r.elapsed.Load())) }
 func (r *rig) advance(d time.Duration) { r.elapsed.Add(int64(d)) }
 
-func (r *rig) ask(user, tool, args string) (id string) {
+func (r *rig) submit(user, tool, args string) (id string) {
 	r.t.Helper()
 	canonical, err := binding.Canonical([]byte(args))
 	r.must(err)
 	client, err := r.Clients.Get(r.t.Context(), "agent")
 	r.must(err)
-	asked, err := r.Service.Submit(r.t.Context(), &service.Submission{
+	held, err := r.Service.Submit(r.t.Context(), &service.Submission{
 		Route: approval.RouteBackchannel, Client: client, UserID: user, Scopes: []string{"openid"}, Floor: tier.Tap,
 		Call: &binding.Call{Tool: tool, Args: canonical, ArgsHash: binding.HashCanonical(canonical)},
 	})
 	r.must(err)
-	return asked.ID
+	return held.ID
 }
 
 // refund asks u1 about an order.
 func (r *rig) refund(order string) (id string) {
-	return r.ask("u1", "refund", `{"order":"`+order+`"}`)
+	return r.submit("u1", "refund", `{"order":"`+order+`"}`)
 }
 
 func (r *rig) get(id string) *approval.Approval {

@@ -61,10 +61,10 @@ func TestStepWithNoAddressGivesItsTimeToTheNext(t *testing.T) {
 func TestPreferenceNarrowsTheToolsRoutingAndNeverWidensIt(t *testing.T) {
 	r := start(t, "tools: {delete_environment: {routing: [{channels: [FCM, slack]}]}}\nusers: [{id: u1, channels: [sms, slack]}]", "fcm", "sms", "slack")
 	r.await(r.refund("1"), "pending slack:sent/1 sms:sent/1")
-	r.await(r.ask("u1", "delete_environment", `{"n":1}`), "pending slack:sent/1")
+	r.await(r.submit("u1", "delete_environment", `{"n":1}`), "pending slack:sent/1")
 	r.setProfile(person.Profile{Channels: []string{"SMS"}})
 	r.await(r.refund("2"), "pending sms:sent/1")
-	r.await(r.ask("u1", "delete_environment", `{"n":2}`), "pending fcm:sent/1 slack:sent/1")
+	r.await(r.submit("u1", "delete_environment", `{"n":2}`), "pending fcm:sent/1 slack:sent/1")
 }
 
 func TestRetriesBackOffAndHonourRetryAfter(t *testing.T) {
@@ -91,7 +91,7 @@ func TestNoRetryPastTheExpiryOrOfALastingError(t *testing.T) {
 
 func TestInboxKeepsAnUnreachableRequestOpen(t *testing.T) {
 	r := start(t, "", "sms")
-	want(t, "with no address", r.summary(r.ask("u2", "refund", `{}`)), "undeliverable")
+	want(t, "with no address", r.summary(r.submit("u2", "refund", `{}`)), "undeliverable")
 	r.setProfile(person.Profile{Devices: []person.Device{{ID: "d1", Kind: person.Passkey}}})
 	r.Twilio.FailAlways(standin.TwilioError(400, 21612))
 	r.await(r.refund("1"), "pending sms:failed/1")
@@ -188,4 +188,15 @@ func TestDailyCapHoldsUnderARaceAndCountsOnlyWhatIsBilled(t *testing.T) {
 	want(t, "texts", len(r.Twilio.Messages()), 3)
 	r.advance(24 * time.Hour)
 	r.await(r.refund("tomorrow"), "pending sms:sent/1")
+}
+
+func TestAFaultThatMayBeTheSendersKeepsTheAddress(t *testing.T) {
+	r := start(t, "", "fcm", "sms", "email")
+	r.FCM.FailNext(standin.FCMError(403, "SENDER_ID_MISMATCH"))
+	r.SMTP.FailNext(standin.Fault{Status: 550, Body: "5.1.1 Sender address rejected: User unknown"})
+	id := r.refund("1")
+	r.await(id, "pending fcm:failed/1 sms:sent/1 email:failed/1")
+	r.post(r.Twilio.Messages()[0].Report("undelivered", "30006", standin.TwilioToken), http.StatusNoContent)
+	r.await(id, "undeliverable fcm:failed/1 sms:failed/1 email:failed/1")
+	r.await(r.refund("2"), "pending fcm:sent/1 sms:sent/1 email:sent/1")
 }

@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
@@ -58,7 +57,7 @@ func (d *Dispatcher) try(ctx context.Context, ch *channel, m push.Message, to st
 	// An SDK that panics on an odd answer fails this try, not the server.
 	defer func() {
 		if recover() != nil {
-			d.Log.Error("a channel crashed", "channel", ch.name, "stack", string(debug.Stack()))
+			d.Log.Error("a channel crashed", "channel", ch.Name, "stack", string(debug.Stack()))
 			o.failure = &push.Failure{Cause: push.Refused, Reason: "the vendor's library crashed", Fix: "report this, with the stack in the server's log"}
 		}
 	}()
@@ -70,20 +69,21 @@ func (d *Dispatcher) try(ctx context.Context, ch *channel, m push.Message, to st
 	return o
 }
 
-// failureOf takes any error but a channel's own for the store's.
+// failureOf returns a channel's error as a failure. The text of any other
+// error may hold an address or a link, so it is kept out of the reason.
 func failureOf(err error) *push.Failure {
 	if failure, ok := errors.AsType[*push.Failure](err); ok {
 		return failure
 	}
-	return &push.Failure{Reason: "the store could not be reached", Fix: "check the store"}
+	return &push.Failure{Reason: "the channel failed without saying why", Fix: "test the channel to see its error", Detail: err.Error()}
 }
 
-// pressing returns the failure that decides what happens next: one that may
-// pass, with the longest wait, before any other. It is nil if there is none.
-func (all outcomes) pressing() (worst *push.Failure) {
+// decisive returns the failure that decides what happens next: a temporary
+// one, with the longest wait, before any other. It is nil if there is none.
+func (all outcomes) decisive() (worst *push.Failure) {
 	for _, o := range all {
 		f := o.failure
-		if f != nil && (worst == nil || f.Cause == push.Passing && (worst.Cause != push.Passing || f.RetryAfter > worst.RetryAfter)) {
+		if f != nil && (worst == nil || f.Cause == push.Temporary && (worst.Cause != push.Temporary || f.RetryAfter > worst.RetryAfter)) {
 			worst = f
 		}
 	}
@@ -93,16 +93,16 @@ func (all outcomes) pressing() (worst *push.Failure) {
 // retryIn is the wait after that many tries, or zero if there is to be no
 // other. Jitter keeps the prompts of one outage from coming back together.
 func retryIn(f *push.Failure, tries int) time.Duration {
-	if f == nil || f.Cause != push.Passing || tries >= maxTries {
+	if f == nil || f.Cause != push.Temporary || tries >= maxTries {
 		return 0
 	}
 	wait := min(firstWait<<(tries-1), longestWait)
 	return max(f.RetryAfter, wait/2) + rand.N(wait/2)
 }
 
-// whereabouts returns the addresses of a user as they are now.
-func (d *Dispatcher) whereabouts(ctx context.Context, ch *channel, id string) ([]string, error) {
-	if ch.name == config.ChannelWebhook {
+// currentAddresses returns the addresses of a user as they are now.
+func (d *Dispatcher) currentAddresses(ctx context.Context, ch *channel, id string) ([]string, error) {
+	if ch.Addresses == nil {
 		return []string{id}, nil
 	}
 	user, err := d.Users.ByID(ctx, id)

@@ -5,12 +5,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/push/internal/driver"
+	"github.com/argseal/argseal/push/registry"
 	"github.com/argseal/argseal/store"
 )
 
@@ -19,18 +20,15 @@ type Status struct {
 	Name  string `json:"name"`
 	SetUp bool   `json:"set_up"`
 	// Pause is nil unless the channel is paused.
-	Pause    *Pause    `json:"paused,omitzero"`
-	Settings []Setting `json:"settings,omitzero"`
+	Pause    *Pause           `json:"paused,omitzero"`
+	Settings []driver.Setting `json:"settings,omitzero"`
 	// Failures are the last week's, newest first, one of each kind.
 	Failures []Failure `json:"failures,omitzero"`
 	Guide    Guide     `json:"-"`
 }
 
-// Setting is a config key and its value.
-type Setting struct {
-	Key   string `json:"key"`
-	Value string `json:"value"`
-}
+// Guide is the steps that set a channel up.
+type Guide = driver.Guide
 
 // Statuses describes every channel, set up or not.
 func (d *Dispatcher) Statuses(ctx context.Context) ([]Status, error) {
@@ -39,59 +37,27 @@ func (d *Dispatcher) Statuses(ctx context.Context) ([]Status, error) {
 		return nil, err
 	}
 	var all []Status
-	for _, name := range config.ChannelNames() {
-		status := Status{Name: name, SetUp: d.channels[name] != nil, Guide: Guides(d.config)[name]}
+	guides := registry.Guides(d.config)
+	for _, name := range d.KnownNames() {
+		status := Status{Name: name, SetUp: d.channels[name] != nil, Guide: guides[name]}
+		status.Guide.Title = cmp.Or(status.Guide.Title, name)
 		if status.SetUp {
 			recent, err := failures.For(name).Read(ctx, d.Records, store.Tenant)
 			if err != nil {
 				return nil, err
 			}
-			status.Pause, status.Settings, status.Failures = (*paused)[name], settingsOf(&d.config.Channels, name), *recent
+			status.Pause, status.Settings, status.Failures = (*paused)[name], d.channels[name].settings(), *recent
 		}
 		all = append(all, status)
 	}
 	return all, nil
 }
 
-// settingsOf names each key that it shows, so that a new secret is not shown by default.
-func settingsOf(all *config.Channels, name string) []Setting {
-	var own []Setting
-	switch name {
-	case config.ChannelFCM:
-		own = []Setting{{"credentials_file", string(all.FCM.CredentialsFile)}, {"base_url", origin(all.FCM.BaseURL)}}
-	case config.ChannelWebPush:
-		own = []Setting{{"contact", all.WebPush.Contact}, {"hosts", strings.Join(all.WebPush.Hosts, ", ")}}
-	case config.ChannelSlack:
-		c := all.Slack
-		own = []Setting{{"team_id", c.TeamID}, {"buttons", strconv.FormatBool(c.Buttons)}, {"base_url", origin(c.BaseURL)}}
-	case config.ChannelSMS:
-		c := all.SMS
-		own = []Setting{
-			{"account_sid", c.AccountSID}, {"from", c.From}, {"show_title", strconv.FormatBool(c.ShowTitle)},
-			{"countries", cmp.Or(strings.Join(c.Countries, ", "), "all")}, {"daily_cap", strconv.Itoa(c.DailyCap)}, {"base_url", origin(c.BaseURL)},
-		}
-	case config.ChannelEmail:
-		c := all.Email
-		own = []Setting{{"host", c.Host}, {"port", strconv.Itoa(c.Port)}, {"security", c.Security}, {"from", c.From}}
-	case config.ChannelWebhook:
-		own = []Setting{{"url", origin(all.Webhook.URL)}, {"events", strings.Trim(fmt.Sprint(all.Webhook.Events), "[]")}}
-	}
-	common := all.Common(name)
-	return append(slices.DeleteFunc(own, func(s Setting) bool { return s.Value == "" }),
-		Setting{"link_approves", strconv.FormatBool(common.LinkApproves)},
-		Setting{"concurrency", strconv.Itoa(common.Concurrency)}, Setting{"timeout", common.Timeout.String()})
-}
-
-// origin leaves out a URL's path and query, where receivers often keep a secret.
-func origin(text string) string {
-	parsed, err := url.Parse(text)
-	if err != nil || text == "" {
-		return ""
-	}
-	if text = parsed.Scheme + "://" + parsed.Host; parsed.RequestURI() != "/" {
-		return text + "/…"
-	}
-	return text
+func (c *channel) settings() []driver.Setting {
+	return append(slices.DeleteFunc(c.section.Settings(), func(s driver.Setting) bool { return s.Value == "" }),
+		driver.Setting{Key: "link_approves", Value: strconv.FormatBool(c.LinkApproves)},
+		driver.Setting{Key: "concurrency", Value: strconv.Itoa(c.Concurrency)},
+		driver.Setting{Key: "timeout", Value: c.Timeout.String()})
 }
 
 // Route is a routing in words.
@@ -127,8 +93,9 @@ func inWords(steps []config.Step) string {
 // such a channel can approve its own call.
 func Warnings(cfg *config.Config) []string {
 	var warnings []string
-	for _, name := range config.ChannelNames() {
-		if common := cfg.Channels.Common(name); common != nil && common.LinkApproves {
+	d := New(cfg, Options{}, new(config.Faults))
+	for _, name := range d.names {
+		if d.LinkApproves(name) {
 			warnings = append(warnings, fmt.Sprintf(
 				"channels.%s: its link alone approves tier tap, so whatever can read this channel can approve; if an agent can, set link_approves: false", name))
 		}

@@ -2,6 +2,7 @@ package dispatch_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/internal/testbed/standin"
 	"github.com/argseal/argseal/push/dispatch"
+	"github.com/argseal/argseal/push/registry"
 )
 
 func TestStatusHasFailuresAndNoSecret(t *testing.T) {
@@ -44,10 +46,10 @@ func TestEachGuidesConfigLoads(t *testing.T) {
 	r := newRig(t)
 	plain, err := tenant.Check(r.write("{}"))
 	r.must(err)
-	for _, name := range config.ChannelNames() {
-		cfg, err := tenant.Check(r.write(dispatch.Guides(plain)[name].Config))
+	for _, name := range registry.Names() {
+		cfg, err := tenant.Check(r.write(registry.Guides(plain)[name].Config))
 		r.must(err)
-		want(t, name+" is set up", cfg.Channels.Common(name) != nil, true)
+		want(t, name+" is set up", slices.Contains(dispatch.New(cfg, dispatch.Options{}, new(config.Faults)).Names(), name), true)
 	}
 }
 
@@ -75,6 +77,11 @@ func TestFaultsNameTheKeyAndTheFix(t *testing.T) {
 		{"channels: {email: {host: 'smtp.example.com:587'}}", "channels.email.host: must be a host name alone"},
 		{"channels: {web_push: {contact: nobody, hosts: ['https://push.example.com']}}", "channels.web_push.hosts[0]: is not a host name"},
 		{"users: [{id: u1, channels: [pigeon]}]", `users[0].channels: "pigeon" is not a channel`},
+		{"channels: {slak: {}}", "channels.slak: is not a known key; did you mean slack?"},
+		{"channels: {slack: null}", "channels.slack: has no keys"},
+		{"channels: [slack]", "channels: needs keys and values"},
+		{"channels: {custom: {sms: {}}}", "channels.custom.sms: cannot be a channel's name"},
+		{"channels: {custom: {inbox: {}}}", "channels.custom.inbox: cannot be a channel's name"},
 		{"outbound: {allow: ['https://rp.example.com']}", "outbound.allow[0]: is not an address"},
 	} {
 		_, err := tenant.Check(r.write(c[0]))

@@ -13,6 +13,7 @@ import (
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/registry"
 )
 
 // ChannelTested is the event of a test message.
@@ -58,7 +59,7 @@ func (d *Dispatcher) Test(ctx context.Context, user *person.User, actor string, 
 		return nil, err
 	}
 	words := d.catalogs.For(user.Locale)
-	m := told(push.Test, rand.Text(), user, words, words.Text("notice.test.subject"), words.Text("notice.test", "host", d.config.IssuerURL.Host))
+	m := plainMessage(push.Test, rand.Text(), user, words, words.Text("notice.test.subject"), words.Text("notice.test", "host", d.config.IssuerURL.Host))
 	if m.Time, err = d.Records.Now(ctx); err != nil {
 		return nil, err
 	}
@@ -76,21 +77,21 @@ func (d *Dispatcher) Test(ctx context.Context, user *person.User, actor string, 
 
 func (d *Dispatcher) test(ctx context.Context, ch *channel, m *push.Message, addresses []string, actor string) (trials []Trial, err error) {
 	if len(addresses) == 0 {
-		return []Trial{{Channel: ch.name, Verdict: Skipped, Answer: "the user has no address on this channel", Fix: Guides(d.config)[ch.name].Address}}, nil
+		return []Trial{{Channel: ch.Name, Verdict: Skipped, Answer: "the user has no address on this channel", Fix: registry.Guides(d.config)[ch.Name].Address}}, nil
 	}
 	results := d.send(ctx, ch, m, addresses)
 	for _, o := range results {
-		trial := Trial{Channel: ch.name, Verdict: Sent, Answer: "accepted", Detail: oneLine(o.ref)}
+		trial := Trial{Channel: ch.Name, Verdict: Sent, Answer: "accepted", Detail: oneLine(o.ref)}
 		if f := o.failure; f != nil {
-			trial = Trial{ch.name, Failed, f.Reason, oneLine(f.Detail), f.Fix}
+			trial = Trial{ch.Name, Failed, f.Reason, oneLine(f.Detail), f.Fix}
 			if f.Cause == push.DeadAddress {
 				err = errors.Join(err, d.drop(ctx, ch, m.User, o))
 			}
-		} else if ch.buries() {
+		} else {
 			err = errors.Join(err, d.restore(ctx, ch, m.User, o.to))
 		}
 		trials = append(trials, trial)
-		body := event.Body{Actor: actor, Reason: trial.Answer, Details: map[string]string{"channel": ch.name, "result": string(trial.Verdict)}}
+		body := event.Body{Actor: actor, Reason: trial.Answer, Details: map[string]string{"channel": ch.Name, "result": string(trial.Verdict)}}
 		err = errors.Join(err, d.Records.Record(ctx, m.User, ChannelTested, body))
 	}
 	return trials, err

@@ -1,6 +1,8 @@
 // Package email sends mail through an SMTP relay, as text and HTML. An address
 // is a mailbox. A prompt holds the card's title and its link, and no more: mail
 // is kept for years, and agents often read it.
+//
+// This package's API is not promised.
 package email
 
 import (
@@ -23,16 +25,6 @@ const (
 	TLS      Security = "tls"
 	None     Security = "none"
 )
-
-// Config is a relay and a sender.
-type Config struct {
-	Host     string
-	Port     int
-	Security Security
-	// Username is empty for a relay that needs no account.
-	Username, Password string
-	From               string
-}
 
 type channel struct {
 	config Config
@@ -83,7 +75,7 @@ func (c *channel) options(session context.Context) []mail.Option {
 		return options
 	}
 	return append(options, mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin),
-		mail.WithUsername(c.config.Username), mail.WithPassword(c.config.Password))
+		mail.WithUsername(c.config.Username), mail.WithPassword(string(c.config.Password)))
 }
 
 func (c *channel) dial(ctx context.Context, network, address string) (net.Conn, error) {

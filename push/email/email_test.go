@@ -10,6 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/testbed"
 	"github.com/argseal/argseal/internal/testbed/standin"
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/faulttest"
 	"github.com/argseal/argseal/push/pushtest"
 )
 
@@ -85,11 +86,11 @@ func TestFaultsOfTheConfigSendNothingAndLeaveNoSocket(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	pushtest.Check(t, append(pushtest.Network(), []pushtest.Case{
+	faulttest.Check(t, append(faulttest.Network(), []faulttest.Case{
 		{Fault: standin.Fault{Status: 451, Body: "4.3.0"}, Says: "451"},
 		{Fault: standin.Fault{Status: 550, Body: "5.1.1"}, Cause: push.DeadAddress, Says: "550"},
 		{Fault: standin.Fault{Status: 550, Body: "5.7.1"}, Cause: push.Refused, Says: "550"},
-	}...), func(t *testing.T) (pushtest.Vendor, push.Channel, *push.Message) {
+	}...), func(t *testing.T) (faulttest.Vendor, push.Channel, *push.Message) {
 		return start(t, standin.SMTPOptions{})
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/textproto"
+	"strings"
 
 	mail "github.com/wneessen/go-mail"
 
@@ -44,6 +45,9 @@ func refusedMessage(failed *mail.SendError) *push.Failure {
 	code := failed.ErrorCode()
 	switch {
 	// A bare 550 is also how a relay refuses to relay, which is no fault of the mailbox.
+	// Many relays also hold back their refusal of the sender until the recipient is named.
+	case failed.Reason == mail.ErrSMTPRcptTo && strings.Contains(strings.ToLower(failed.Error()), "sender address"):
+		return replied(code, push.Misconfigured, "set a from address that the account may use", failed)
 	case failed.Reason == mail.ErrSMTPRcptTo && failed.EnhancedStatusCode() == "5.1.1":
 		return replied(code, push.DeadAddress, "correct the user's e-mail address", failed)
 	case failed.Reason == mail.ErrSMTPRcptTo:
@@ -57,7 +61,7 @@ func refusedMessage(failed *mail.SendError) *push.Failure {
 func replied(code int, ifPermanent push.Cause, fix string, err error) *push.Failure {
 	f := &push.Failure{Cause: ifPermanent, Reason: fmt.Sprintf("%s answered %d", peer, code), Fix: fix, Detail: err.Error()}
 	if code/100 == 4 {
-		f.Cause, f.Fix = push.Passing, "wait for the relay to recover, or lower channels.email.concurrency"
+		f.Cause, f.Fix = push.Temporary, "wait for the relay to recover, or lower channels.email.concurrency"
 	}
 	return f
 }

@@ -97,7 +97,7 @@ func (a *account) token(ctx context.Context) (token *oauth2.Token, fresh bool, e
 		return token, true, nil
 	}
 	failure := try.Failure()
-	if failure.Cause != push.Passing {
+	if failure.Cause != push.Temporary {
 		failure.Cause, failure.Fix = push.Misconfigured, "check this machine's clock; if it is right, "+newKey
 	}
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {

@@ -10,6 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/testbed/standin"
 	"github.com/argseal/argseal/push"
 	"github.com/argseal/argseal/push/fcm"
+	"github.com/argseal/argseal/push/internal/faulttest"
 	"github.com/argseal/argseal/push/pushtest"
 )
 
@@ -58,17 +59,18 @@ func TestLongestWordsFitThePayload(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	pushtest.Check(t, append(pushtest.HTTP(), []pushtest.Case{
+	faulttest.Check(t, append(faulttest.HTTP(), []faulttest.Case{
 		{Fault: standin.FCMError(404, "UNREGISTERED"), Cause: push.DeadAddress, Says: "UNREGISTERED"},
-		{Fault: standin.FCMError(403, "SENDER_ID_MISMATCH"), Cause: push.DeadAddress, Says: "SENDER_ID_MISMATCH"},
+		{Fault: standin.FCMError(403, "SENDER_ID_MISMATCH"), Cause: push.Misconfigured, Says: "SENDER_ID_MISMATCH"},
 		{Fault: standin.FCMError(401, "THIRD_PARTY_AUTH_ERROR"), Cause: push.Misconfigured, Says: "APNs"},
 		{Fault: standin.FCMError(400, "INVALID_ARGUMENT"), Cause: push.Refused, Says: "INVALID_ARGUMENT"},
 		{Fault: standin.FCMError(429, "QUOTA_EXCEEDED").RetryAfter("30"), Says: "QUOTA_EXCEEDED", Wait: 30 * time.Second},
+		{Fault: standin.FCMError(429, "QUOTA_EXCEEDED"), Says: "QUOTA_EXCEEDED", Wait: time.Minute},
 		{Fault: standin.FCMError(500, "INTERNAL"), Says: "500"},
 		{Fault: standin.FCMError(503, "UNAVAILABLE"), Says: "503"},
 		{Fault: standin.Fault{Status: 404, Body: "no such project"}, Cause: push.Misconfigured, Says: "404"},
 		{Fault: standin.Fault{Status: 200, Body: "{}"}, Says: "does not confirm"},
-	}...), func(t *testing.T) (pushtest.Vendor, push.Channel, *push.Message) { return start(t) })
+	}...), func(t *testing.T) (faulttest.Vendor, push.Channel, *push.Message) { return start(t) })
 }
 
 func TestOneAccessTokenServesUntilItIsRevoked(t *testing.T) {
@@ -82,7 +84,7 @@ func TestOneAccessTokenServesUntilItIsRevoked(t *testing.T) {
 		t.Fatalf("%d messages took %d tokens", len(vendor.Messages()), vendor.Grants.Load())
 	}
 	vendor.RevokeTokens()
-	pushtest.Fail(t.Context(), t, channel, m, push.Passing)
+	pushtest.Fail(t.Context(), t, channel, m, push.Temporary)
 	pushtest.Send(t, channel, m)
 }
 

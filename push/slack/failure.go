@@ -34,7 +34,7 @@ func explain(try *exchange.Try, refused sdk.SlackErrorResponse) *push.Failure {
 	case "missing_scope", "messages_tab_disabled":
 		return known(push.Misconfigured, "the app lacks a permission", "apply the manifest from `argseal channels manifest`, and install the app again")
 	case "ratelimited", "rate_limited", "internal_error", "fatal_error", "service_unavailable", "request_timeout":
-		return known(push.Passing, "it is busy or failing", "wait for Slack to recover; prompts are tried again until they expire")
+		return known(push.Temporary, "it is busy or failing", "wait for Slack to recover; prompts are tried again until they expire")
 	}
 	return known(push.Refused, "the message was not taken", "look the error up in Slack's reference for chat.postMessage")
 }

@@ -6,10 +6,51 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	sdk "github.com/slack-go/slack"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/push/internal/driver"
 )
+
+const (
+	pressRoute = "/channels/slack/interactions"
+	// pressWithin keeps the answer inside the three seconds that Slack allows.
+	pressWithin = 2500 * time.Millisecond
+)
+
+// Routes implements [driver.Receiver].
+func (c *Channel) Routes() map[string]httpx.Handler {
+	return map[string]httpx.Handler{"POST " + pressRoute: c.takePress}
+}
+
+// takePress answers Slack's post. Slack shows any status but 200 to the person as a failure.
+func (c *Channel) takePress(_ http.ResponseWriter, r *http.Request) error {
+	body, err := httpx.Body(r)
+	if err != nil {
+		return err
+	}
+	press, err := c.ReadPress(r.Header, body)
+	if err != nil {
+		return c.host.Unsigned(err, "check channels.slack.signing_secret and this machine's clock")
+	}
+	if press == nil {
+		return nil
+	}
+	ctx, stop := context.WithTimeout(r.Context(), pressWithin)
+	defer stop()
+	answer := &driver.Press{
+		ID: press.ID, Approval: press.Approval, Digest: press.Digest, Decision: approval.Deny,
+		By: func(ctx context.Context, address string) (bool, error) { return c.PressedBy(ctx, press, address) },
+	}
+	if press.Approves {
+		answer.Decision = approval.Approve
+	}
+	return c.host.Press(ctx, answer)
+}
 
 // Press is a press of Approve or Deny, which Slack has signed.
 type Press struct {
@@ -25,7 +66,7 @@ type Press struct {
 // ReadPress checks the signature and time of a post to the app's interactivity
 // URL. It returns nil for one that decides nothing, such as a press of the link.
 func (c *Channel) ReadPress(header http.Header, body []byte) (*Press, error) {
-	verifier, err := sdk.NewSecretsVerifier(header, c.config.SigningSecret)
+	verifier, err := sdk.NewSecretsVerifier(header, string(c.config.SigningSecret))
 	if err == nil {
 		_, _ = verifier.Write(body) // Writing to a hash cannot fail.
 		err = verifier.Ensure()

@@ -1,6 +1,8 @@
 // Package slack sends the card as a direct message, rewrites it when the wait
 // ends, and reads presses of its buttons. An address is a member id, or an
 // e-mail address to find one by.
+//
+// This package's API is not promised.
 package slack
 
 import (
@@ -14,6 +16,7 @@ import (
 	sdk "github.com/slack-go/slack"
 
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/driver"
 	"github.com/argseal/argseal/push/internal/exchange"
 )
 
@@ -23,20 +26,10 @@ const (
 	memberFor = 10 * time.Minute
 )
 
-// Config is a Slack app.
-type Config struct {
-	BotToken, SigningSecret string
-	// TeamID is the workspace. If empty, Slack is asked at the first press.
-	TeamID string
-	// Buttons offers Approve and Deny where a tap suffices and the card fits.
-	Buttons bool
-	// BaseURL, if set, replaces Slack's scheme and host.
-	BaseURL string
-}
-
 // Channel is a [push.Channel].
 type Channel struct {
 	config  Config
+	host    *driver.Host
 	vendor  exchange.Vendor
 	team    atomic.Pointer[string]
 	members *lru.Cache[string, member]
@@ -56,6 +49,9 @@ func New(config Config) *Channel {
 	}
 	return c
 }
+
+// Takes implements [push.Filter]: a prompt is rewritten when its request ends.
+func (*Channel) Takes(push.Kind) bool { return true }
 
 // Send returns the conversation and the message's timestamp, which a rewrite needs.
 func (c *Channel) Send(ctx context.Context, m *push.Message) (string, error) {
@@ -131,7 +127,7 @@ func (c *Channel) workspace(ctx context.Context) (string, error) {
 func (c *Channel) call(ctx context.Context, request func(context.Context, *sdk.Client) (string, error)) (string, error) {
 	try := c.vendor.Begin(ctx)
 	defer try.End()
-	result, err := request(try.Context, sdk.New(c.config.BotToken, sdk.OptionHTTPClient(try.Client())))
+	result, err := request(try.Context, sdk.New(string(c.config.BotToken), sdk.OptionHTTPClient(try.Client())))
 	if refused, ok := errors.AsType[sdk.SlackErrorResponse](err); ok {
 		return "", explain(try, refused)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/argseal/argseal/internal/testbed/standin"
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/faulttest"
 	"github.com/argseal/argseal/push/pushtest"
 )
 
@@ -107,7 +108,7 @@ func TestMemberIsFoundByEmailOnce(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	cases := append(pushtest.HTTP(), []pushtest.Case{
+	cases := append(faulttest.HTTP(), []faulttest.Case{
 		{Fault: standin.Fault{Status: 200, Body: `{"ok":false}`}, Says: "does not confirm"},
 		{Fault: standin.Fault{Status: 429}.RetryAfter("soon"), Says: "429"},
 		{Fault: standin.SlackError(pushtest.Link), Cause: push.Refused, Says: "unknown error"},
@@ -115,13 +116,13 @@ func TestFailures(t *testing.T) {
 	for cause, codes := range map[push.Cause][]string{
 		push.Refused:       {"channel_not_found", "is_archived", "not_in_channel", "invalid_blocks"},
 		push.Misconfigured: {"invalid_auth", "token_revoked", "account_inactive", "missing_scope"},
-		push.Passing:       {"ratelimited", "internal_error", "service_unavailable"},
+		push.Temporary:     {"ratelimited", "internal_error", "service_unavailable"},
 	} {
 		for _, code := range codes {
-			cases = append(cases, pushtest.Case{Fault: standin.SlackError(code), Cause: cause, Says: code})
+			cases = append(cases, faulttest.Case{Fault: standin.SlackError(code), Cause: cause, Says: code})
 		}
 	}
-	pushtest.Check(t, cases, func(t *testing.T) (pushtest.Vendor, push.Channel, *push.Message) { return start(t) })
+	faulttest.Check(t, cases, func(t *testing.T) (faulttest.Vendor, push.Channel, *push.Message) { return start(t) })
 }
 
 func approveButton() standin.Block { return standin.Block{ActionID: "approve", Value: "sample digest"} }

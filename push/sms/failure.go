@@ -18,8 +18,11 @@ func lookUp(code int, otherwise push.Cause) exchange.Known {
 	switch code {
 	case 21211:
 		return known(push.DeadAddress, "the number is not valid", correct)
-	case 21614, 30006:
+	case 21614:
 		return known(push.DeadAddress, "the number cannot receive texts", correct)
+	case 30006:
+		// Twilio gives this for a landline, but also for a carrier that only this sender cannot reach.
+		return known(push.Refused, "the number is a landline, or its carrier does not take this sender", "check the user's phone number, or use another sender")
 	case 21610:
 		return known(push.DeadAddress, "the person has opted out", "have them text START to the sender, then run `argseal channels test` for them")
 	case 21612:
@@ -37,7 +40,7 @@ func lookUp(code int, otherwise push.Cause) exchange.Known {
 	case 20003, 20404:
 		return known(push.Misconfigured, "the credentials are wrong", "copy account_sid and auth_token again from the Twilio console")
 	case 21611, 20429:
-		return known(push.Passing, "too many messages are waiting", "send through a Messaging Service with more senders")
+		return known(push.Temporary, "too many messages are waiting", "send through a Messaging Service with more senders")
 	}
 	return known(otherwise, "the message was not sent", "see https://www.twilio.com/docs/errors/"+strconv.Itoa(code))
 }

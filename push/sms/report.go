@@ -9,8 +9,39 @@ import (
 
 	"github.com/twilio/twilio-go/client"
 
+	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/driver"
 )
+
+const statusRoute = "/channels/sms/status"
+
+// Routes implements [driver.Receiver].
+func (c *Channel) Routes() map[string]httpx.Handler {
+	return map[string]httpx.Handler{"POST " + statusRoute: c.takeReport}
+}
+
+func (c *Channel) takeReport(w http.ResponseWriter, r *http.Request) error {
+	body, err := httpx.Body(r)
+	if err != nil {
+		return err
+	}
+	report, err := c.ReadReport(c.host.Config.URL(statusRoute)+"?"+r.URL.RawQuery, r.Header, body)
+	if err != nil {
+		return c.host.Unsigned(err, "check that channels.sms.auth_token is the account's primary one, and that issuer is the public URL")
+	}
+	// The query is ours, and is signed. A notice or a test names no approval.
+	if query := r.URL.Query(); query.Get("approval") != "" && (report.Delivered || report.Failure != nil) {
+		last := &driver.Report{Approval: query.Get("approval"), Ref: report.Ref, To: report.To, Failure: report.Failure}
+		last.Delivery, _ = strconv.Atoi(query.Get("delivery"))
+		last.Try, _ = strconv.Atoi(query.Get("try"))
+		if err := c.host.Report(r.Context(), last); err != nil {
+			return err
+		}
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
 
 // Report is what Twilio says has become of a message. With neither Delivered
 // nor Failure, the message is still on its way.
@@ -23,11 +54,11 @@ type Report struct {
 	Failure   *push.Failure
 }
 
-// ReadReport checks and reads a post to a message's StatusURL, which must be
+// ReadReport checks and reads a post to a text's status callback, which must be
 // given as Twilio was given it. The signature covers no time, so the caller
 // must see to it that a report counts once.
 func (c *Channel) ReadReport(statusURL string, header http.Header, body []byte) (*Report, error) {
-	validator := client.NewRequestValidator(c.config.AuthToken)
+	validator := client.NewRequestValidator(string(c.config.AuthToken))
 	form, err := url.ParseQuery(string(body))
 	if err != nil || !validator.ValidateBody(statusURL, body, header.Get("X-Twilio-Signature")) {
 		return nil, errors.New("the signature is not Twilio's for this URL and body")

@@ -1,13 +1,17 @@
 // Package sms sends text messages through Twilio, and reads Twilio's reports on
 // them. An address is a number in E.164. It takes no reply: a text can be
 // forged, so only its link leads to a decision.
+//
+// This package's API is not promised.
 package sms
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,29 +20,20 @@ import (
 	api "github.com/twilio/twilio-go/rest/api/v2010"
 
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/driver"
 	"github.com/argseal/argseal/push/internal/exchange"
 )
 
 // maxValidity is the longest that Twilio keeps a message in its queue.
 const maxValidity = 10 * time.Hour
 
-// Config is a Twilio account and how to use it.
-type Config struct {
-	AccountSID, AuthToken string
-	// From is a number, a sender name, or the SID of a Messaging Service.
-	From string
-	// ShowTitle adds the card's title, which may hold arguments.
-	ShowTitle bool
-	// Countries, if set, are the only ones sent to, as upper-case ISO 3166 codes.
-	Countries []string
-	// BaseURL, if set, replaces Twilio's scheme and host.
-	BaseURL string
-}
-
 // Channel is a [push.Channel].
 type Channel struct {
 	config Config
 	vendor exchange.Vendor
+	host   *driver.Host
+	// statusURL is where Twilio reports on texts. It is empty if Twilio cannot reach this server.
+	statusURL string
 }
 
 // New returns the channel. It fails only for an unknown country.
@@ -48,17 +43,24 @@ func New(config Config) (*Channel, error) {
 			return nil, fmt.Errorf("%q is not a country; write two-letter codes such as US, GB or DE", country)
 		}
 	}
-	return &Channel{config, exchange.Vendor{Name: "Twilio", BaseURL: config.BaseURL, Transport: exchange.NewTransport()}}, nil
+	return &Channel{config: config, vendor: exchange.Vendor{Name: "Twilio", BaseURL: config.BaseURL, Transport: exchange.NewTransport()}}, nil
 }
 
 // Send returns the message's SID once Twilio has queued it.
 func (c *Channel) Send(ctx context.Context, m *push.Message) (string, error) {
+	if c.config.DailyCap > 0 {
+		return c.sendWithinCap(ctx, m)
+	}
+	return c.send(ctx, m)
+}
+
+func (c *Channel) send(ctx context.Context, m *push.Message) (string, error) {
 	if !c.allowed(m.To) {
 		return "", &push.Failure{Cause: push.Refused, Reason: "the number is not in an allowed country", Fix: "add its country to channels.sms.countries"}
 	}
 	try := c.vendor.Begin(ctx)
 	defer try.End()
-	twilio := &client.Client{Credentials: client.NewCredentials(c.config.AccountSID, c.config.AuthToken), HTTPClient: try.Client()}
+	twilio := &client.Client{Credentials: client.NewCredentials(c.config.AccountSID, string(c.config.AuthToken)), HTTPClient: try.Client()}
 	twilio.SetAccountSid(c.config.AccountSID)
 	sent, err := api.NewApiServiceWithClient(twilio).CreateMessage(c.params(m))
 	if refused, ok := errors.AsType[*client.TwilioRestError](err); ok && refused.Code != 0 {
@@ -88,8 +90,11 @@ func (c *Channel) params(m *push.Message) *api.CreateMessageParams {
 	} else {
 		params.SetFrom(from)
 	}
-	if m.StatusURL != "" {
-		params.SetStatusCallback(m.StatusURL)
+	// A test names the callback too, so that Twilio refuses it if it would refuse a prompt.
+	if c.statusURL != "" {
+		// Twilio's signature covers the URL, so a report cannot be moved to another try.
+		query := url.Values{"approval": {m.Approval}, "delivery": {strconv.Itoa(m.Delivery)}, "try": {strconv.Itoa(m.Try)}}
+		params.SetStatusCallback(c.statusURL + "?" + query.Encode())
 	}
 	return params
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/argseal/argseal/internal/testbed/standin"
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/faulttest"
 	"github.com/argseal/argseal/push/pushtest"
 )
 
@@ -84,7 +85,7 @@ func TestCountriesGoByTheWholeNumber(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	cases := append(pushtest.HTTP(), []pushtest.Case{
+	cases := append(faulttest.HTTP(), []faulttest.Case{
 		{Fault: standin.TwilioError(429, 20429).RetryAfter("3"), Says: "20429", Wait: 3 * time.Second},
 		{Fault: standin.TwilioError(401, 20003), Cause: push.Misconfigured, Says: "20003"},
 		{Fault: standin.TwilioError(500, 20500), Says: "20500"},
@@ -92,11 +93,11 @@ func TestFailures(t *testing.T) {
 	}...)
 	for code, cause := range map[int]push.Cause{
 		21211: push.DeadAddress, 21610: push.DeadAddress, 21614: push.DeadAddress, 21612: push.Refused, 29999: push.Refused,
-		21408: push.Misconfigured, 21212: push.Misconfigured, 21606: push.Misconfigured, 21611: push.Passing,
+		21408: push.Misconfigured, 21212: push.Misconfigured, 21606: push.Misconfigured, 21611: push.Temporary,
 	} {
-		cases = append(cases, pushtest.Case{Fault: standin.TwilioError(400, code), Cause: cause, Says: strconv.Itoa(code)})
+		cases = append(cases, faulttest.Case{Fault: standin.TwilioError(400, code), Cause: cause, Says: strconv.Itoa(code)})
 	}
-	pushtest.Check(t, cases, func(t *testing.T) (pushtest.Vendor, push.Channel, *push.Message) { return start(t, nil) })
+	faulttest.Check(t, cases, func(t *testing.T) (faulttest.Vendor, push.Channel, *push.Message) { return start(t, nil) })
 }
 
 func sampleText() standin.Text {
@@ -119,7 +120,7 @@ func TestReports(t *testing.T) {
 	if r := read("delivered", ""); !r.Delivered || r.Failure != nil {
 		t.Errorf("delivered: %+v", r)
 	}
-	for code, cause := range map[string]push.Cause{"": push.Refused, "30003": push.Refused, "30006": push.DeadAddress, "30007": push.Refused} {
+	for code, cause := range map[string]push.Cause{"": push.Refused, "30003": push.Refused, "30006": push.Refused, "21610": push.DeadAddress, "30007": push.Refused} {
 		for _, status := range []string{"undelivered", "failed"} {
 			if f := read(status, code).Failure; f == nil || f.Cause != cause || !strings.Contains(f.Reason, code) {
 				t.Errorf("%s %s: %+v", status, code, f)

@@ -1,10 +1,13 @@
 // Package webhook posts messages to the operator's own URL, signed as Standard
 // Webhooks specifies. It follows no redirect.
+//
+// This package's API is not promised.
 package webhook
 
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/argseal/argseal/internal/httpx/signedpost"
@@ -17,16 +20,21 @@ const peer = "the webhook's receiver"
 type channel struct {
 	endpoint  signedpost.Endpoint
 	transport *http.Transport
+	events    []push.Kind
 }
 
-// New returns the channel. secret is "whsec_" and a key in base64.
-func New(url, secret string) (push.Channel, error) {
+// New returns the channel. secret is "whsec_" and a key in base64, and
+// events are the kinds of message that the receiver wants.
+func New(url, secret string, events ...push.Kind) (push.Channel, error) {
 	// The receiver may dictate the key, and a forged prompt approves nothing, so a short one is accepted.
 	if err := signedpost.CheckSecret(secret, 1); err != nil {
 		return nil, err
 	}
-	return &channel{signedpost.Endpoint{URL: url, Secret: secret}, exchange.NewTransport()}, nil
+	return &channel{signedpost.Endpoint{URL: url, Secret: secret}, exchange.NewTransport(), events}, nil
 }
+
+// Takes implements [push.Filter].
+func (c *channel) Takes(kind push.Kind) bool { return slices.Contains(c.events, kind) }
 
 func (c *channel) Send(ctx context.Context, m *push.Message) (string, error) {
 	request, err := c.request(ctx, m)
@@ -66,7 +74,7 @@ type closed struct {
 	Status   string `json:"status"`
 }
 
-type told struct {
+type notice struct {
 	User   user   `json:"user"`
 	Notice string `json:"notice,omitzero"`
 	Text   string `json:"text"`
@@ -79,7 +87,7 @@ func (c *channel) request(ctx context.Context, m *push.Message) (*http.Request, 
 	case push.Closed:
 		return wrap(m, closed{m.Approval, to, m.Status}).Request(ctx, c.endpoint)
 	default:
-		return wrap(m, told{to, m.Topic, m.Words.Body}).Request(ctx, c.endpoint)
+		return wrap(m, notice{to, m.Topic, m.Words.Body}).Request(ctx, c.endpoint)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/argseal/argseal/internal/testbed/standin"
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/faulttest"
 	"github.com/argseal/argseal/push/pushtest"
 	"github.com/argseal/argseal/push/webhook"
 )
@@ -50,12 +51,27 @@ func TestConnectionsAreKept(t *testing.T) {
 	}
 }
 
+func TestMeetsWhatEveryChannelMust(t *testing.T) {
+	pushtest.Check(t, func(t *testing.T) pushtest.Fixture {
+		receiver, channel, m := start(t, standin.WebhookSecret)
+		return pushtest.Fixture{
+			Channel: channel, To: m.To, Break: func() { receiver.FailAlways(standin.Fault{Status: 503}) },
+			Received: func() (bodies []string) {
+				for _, post := range receiver.Messages() {
+					bodies = append(bodies, post.Body)
+				}
+				return bodies
+			},
+		}
+	})
+}
+
 func TestFailures(t *testing.T) {
-	pushtest.Check(t, append(pushtest.HTTP(), []pushtest.Case{
+	faulttest.Check(t, append(faulttest.HTTP(), []faulttest.Case{
 		{Fault: standin.Fault{Status: 408}, Says: "408"},
 		{Fault: standin.Fault{Status: 404}, Cause: push.Misconfigured, Says: "404"},
 		{Fault: standin.Fault{Status: 410}, Cause: push.Refused, Says: "410"},
-	}...), func(t *testing.T) (pushtest.Vendor, push.Channel, *push.Message) {
+	}...), func(t *testing.T) (faulttest.Vendor, push.Channel, *push.Message) {
 		return start(t, standin.WebhookSecret)
 	})
 

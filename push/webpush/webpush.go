@@ -1,6 +1,8 @@
 // Package webpush sends to browsers by Web Push (RFC 8030, 8291 and 8292). An
 // address is a subscription, as [Address] writes it. Browsers supply
 // the endpoints, so it posts only to hosts that it knows.
+//
+// This package's API is not promised.
 package webpush
 
 import (
@@ -27,18 +29,6 @@ const (
 	// maxPayload is what a record has left after its header, delimiter and tag.
 	maxPayload = recordSize - 103
 )
-
-// Config says who is sending, and how.
-type Config struct {
-	// Contact is an e-mail address, without mailto:.
-	Contact string
-	// Hosts are accepted besides the known ones: lower-case names, or *.example.com.
-	Hosts []string
-	// Key returns the VAPID key.
-	Key func(context.Context) (*Key, error)
-	// Transport must keep requests out of private networks.
-	Transport http.RoundTripper
-}
 
 // Channel is a [push.Channel].
 type Channel struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/argseal/argseal/internal/httpx/outbound"
 	"github.com/argseal/argseal/internal/testbed/standin"
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/faulttest"
 	"github.com/argseal/argseal/push/pushtest"
 	"github.com/argseal/argseal/push/webpush"
 )
@@ -51,13 +52,13 @@ func TestBrowserCanReadThePrompt(t *testing.T) {
 }
 
 func TestFailures(t *testing.T) {
-	cases := pushtest.HTTP()
+	cases := faulttest.HTTP()
 	for status, cause := range map[int]push.Cause{
-		404: push.DeadAddress, 410: push.DeadAddress, 400: push.Refused, 413: push.Refused, 401: push.Misconfigured, 403: push.Misconfigured, 500: push.Passing,
+		404: push.DeadAddress, 410: push.DeadAddress, 400: push.Refused, 413: push.Refused, 401: push.Misconfigured, 403: push.Misconfigured, 500: push.Temporary,
 	} {
-		cases = append(cases, pushtest.Case{Fault: standin.Fault{Status: status}, Cause: cause, Says: strconv.Itoa(status)})
+		cases = append(cases, faulttest.Case{Fault: standin.Fault{Status: status}, Cause: cause, Says: strconv.Itoa(status)})
 	}
-	pushtest.Check(t, cases, func(t *testing.T) (pushtest.Vendor, push.Channel, *push.Message) { return start(t, nil) })
+	faulttest.Check(t, cases, func(t *testing.T) (faulttest.Vendor, push.Channel, *push.Message) { return start(t, nil) })
 }
 
 func TestSendNeedsBothAListedHostAndTheGuard(t *testing.T) {

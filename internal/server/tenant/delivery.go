@@ -10,7 +10,11 @@ import (
 
 func (t *Tenant) prepareDelivery(faults *config.Faults) {
 	t.Outbound = outbound.New(outbound.Options{Allow: t.Config.Outbound.Allow, Loopback: t.Config.OnLoopback()})
-	t.Dispatcher = dispatch.New(t.Config, t.Catalogs, t.Outbound, faults)
+	options := dispatch.Options{Catalogs: t.Catalogs, Guarded: t.Outbound.Transport}
+	if t.options.Provider != nil {
+		options.Custom = t.options.Provider.Channels
+	}
+	t.Dispatcher = dispatch.New(t.Config, options, faults)
 	t.parts.Router = t.Dispatcher
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/internal/user/upstream"
+	"github.com/argseal/argseal/push"
 	"github.com/argseal/argseal/tokens/keyring"
 	"github.com/argseal/argseal/tokens/mint"
 )
@@ -24,6 +25,8 @@ type Provider struct {
 	Users   func(ctx context.Context, hint string) (*person.User, error)
 	// Keys returns the keys that sign tokens. The ring still signs evidence.
 	Keys func(ring *keyring.Ring) mint.Keys
+	// Channels are the program's own, by name.
+	Channels map[string]push.Channel
 }
 
 // Serves reports whether the tenant has a route for a request.

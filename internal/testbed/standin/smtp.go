@@ -25,7 +25,7 @@ const (
 )
 
 // SMTP is a mail relay. A fault is its answer to RCPT, and the fault's Body its
-// enhanced code, such as 5.1.1.
+// enhanced code, such as 5.1.1, and any text after that.
 type SMTP struct {
 	Vendor[Mail]
 	Port int
@@ -111,7 +111,7 @@ func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
 	case fault.Drop:
 		_ = s.conn.Conn().Close()
 	}
-	refusal := &smtp.SMTPError{Code: fault.Status, Message: "sample failure for " + to}
+	refusal := &smtp.SMTPError{Code: fault.Status, Message: strings.TrimLeft(fault.Body+" (sample failure for "+to+")", "0123456789. ")}
 	_, _ = fmt.Sscanf(fault.Body, "%d.%d.%d", &refusal.EnhancedCode[0], &refusal.EnhancedCode[1], &refusal.EnhancedCode[2])
 	return refusal
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
-	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/text/locale"
+	"github.com/argseal/argseal/push/registry"
 )
 
 const svg = `<svg xmlns="http://www.w3.org/2000/svg"/>`
@@ -97,7 +97,7 @@ func TestEveryKeyThatThePagesUseHasWording(t *testing.T) {
 			keys = append(keys, PhaseOf(&a).Title(), PhaseOf(&a).Text())
 		}
 	}
-	for _, name := range config.ChannelNames() {
+	for _, name := range registry.Names() {
 		keys = append(keys, "pages.channel."+name)
 	}
 	literal, sources := regexp.MustCompile(`"(pages\.[a-z_.]*[a-z])"`), os.DirFS("..")

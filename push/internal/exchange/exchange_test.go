@@ -44,7 +44,7 @@ func TestNoAnswerQuotesNothing(t *testing.T) {
 		"could not connect": &net.OpError{Op: "dial", Err: errors.New("secret")},
 	} {
 		f := NoAnswer("the peer", &url.Error{URL: "https://example.com/secret", Err: cause})
-		if f.Cause != push.Passing || f.Unanswered || !strings.Contains(f.Reason, says) || strings.Contains(f.Reason, "secret") {
+		if f.Cause != push.Temporary || f.Unanswered || !strings.Contains(f.Reason, says) || strings.Contains(f.Reason, "secret") {
 			t.Errorf("got %+v", f)
 		}
 	}

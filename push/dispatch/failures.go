@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
@@ -41,72 +40,79 @@ type Failure struct {
 // store so that every node, and a command, sees those of all.
 var failures = records.Define[[]Failure]("channel_failures", records.NotBackedUp, records.Impersonal)
 
-// journal knows which failures this node has noted lately.
-type journal struct {
+// throttle knows which failures this node has noted lately.
+type throttle struct {
 	mu    sync.Mutex
 	since time.Time
 	noted map[string]bool
 }
 
-func (j *journal) first(failure string) bool {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if time.Since(j.since) > sameFailureFor {
-		j.since, j.noted = time.Now(), map[string]bool{}
+func (t *throttle) first(failure string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if time.Since(t.since) > sameFailureFor {
+		t.since, t.noted = time.Now(), map[string]bool{}
 	}
-	noted := j.noted[failure]
-	j.noted[failure] = true
+	noted := t.noted[failure]
+	t.noted[failure] = true
 	return !noted
 }
 
-// learn keeps what failures teach. If that fails, the next failure teaches it again.
-func (d *Dispatcher) learn(ctx context.Context, ch *channel, user string, results outcomes) {
+// noteFailures gives up dead addresses, and keeps each kind of failure for the
+// operator. If the store fails meanwhile, the next such failure is noted instead.
+func (d *Dispatcher) noteFailures(ctx context.Context, ch *channel, user string, results outcomes) {
 	for _, o := range results {
 		var err error
 		if o.failure != nil && o.failure.Cause == push.DeadAddress && o.to != "" {
 			err = d.drop(ctx, ch, user, o)
 		}
-		if err == nil && o.failure != nil && d.journal.first(ch.name+" "+o.failure.Reason) {
-			d.Log.Warn("a channel failed", "channel", ch.name, "reason", o.failure.Reason, "fix", o.failure.Fix)
+		if err == nil && o.failure != nil && d.throttle.first(ch.Name+" "+o.failure.Reason) {
+			d.Log.Warn("a channel failed", "channel", ch.Name, "reason", o.failure.Reason, "fix", o.failure.Fix)
 			err = d.note(ctx, ch, o.failure)
 		}
 		if err != nil {
-			d.Log.Warn("could not store a channel's failure", "channel", ch.name, "error", err)
+			d.Log.Warn("could not store a channel's failure", "channel", ch.Name, "error", err)
 		}
+	}
+}
+
+// warnSeldom logs what an outsider can cause, at most once a minute.
+func (d *Dispatcher) warnSeldom(ch *channel, what, reason, fix string) {
+	if d.throttle.first(ch.Name + " " + what) {
+		d.Log.Warn(what, "channel", ch.Name, "reason", reason, "fix", fix)
 	}
 }
 
 func (d *Dispatcher) note(ctx context.Context, ch *channel, f *push.Failure) error {
 	return d.Records.Change(ctx, store.Tenant, func(c *records.Change) error {
-		before, err := failures.For(ch.name).Get(c)
+		before, err := failures.For(ch.Name).Get(c)
 		if err != nil {
 			return err
 		}
 		others := slices.DeleteFunc(*before, func(old Failure) bool { return old.Reason == f.Reason || c.Now().Sub(old.Time) > failuresFor })
 		recent := append([]Failure{{c.Now(), f.Reason, f.Fix}}, others[:min(len(others), failuresKept-1)]...)
-		failures.For(ch.name).Put(c, &recent, c.Now().Add(failuresFor))
+		failures.For(ch.Name).Put(c, &recent, c.Now().Add(failuresFor))
 		return nil
 	})
 }
 
-// drop deletes a subscription, which is ours. Any other address belongs to the
-// user's directory, so it is only marked.
+// drop stops sending to a dead address.
 func (d *Dispatcher) drop(ctx context.Context, ch *channel, user string, dead outcome) error {
-	return d.editProfile(ctx, user, AddressDropped, channelFacts(ch.name, dead.failure.Reason), func(p *person.Profile) bool {
-		if ch.name == config.ChannelWebPush {
-			return remove(&p.Subscriptions, func(s person.Subscription) bool { return subscriptionAddress(s) == dead.to })
+	return d.editProfile(ctx, user, AddressDropped, channelFacts(ch.Name, dead.failure.Reason), func(p *person.Profile) bool {
+		if ch.Forget != nil {
+			return ch.Forget(p, dead.to)
 		}
-		if slices.Contains(p.Unreachable, dead.to) {
+		if slices.Contains(p.Unreachable, ch.deadMark(dead.to)) {
 			return false
 		}
-		p.Unreachable = append(p.Unreachable[max(len(p.Unreachable)+1-maxUnreachable, 0):], dead.to)
+		p.Unreachable = append(p.Unreachable[max(len(p.Unreachable)+1-maxUnreachable, 0):], ch.deadMark(dead.to))
 		return true
 	})
 }
 
 func (d *Dispatcher) restore(ctx context.Context, ch *channel, user, address string) error {
-	return d.editProfile(ctx, user, AddressRestored, channelFacts(ch.name, "it took a test message"), func(p *person.Profile) bool {
-		return remove(&p.Unreachable, func(dead string) bool { return dead == address })
+	return d.editProfile(ctx, user, AddressRestored, channelFacts(ch.Name, "it took a test message"), func(p *person.Profile) bool {
+		return remove(&p.Unreachable, func(dead string) bool { return dead == ch.deadMark(address) })
 	})
 }
 

@@ -18,32 +18,32 @@ const (
 	NoticeFailed event.Type = "notice.failed"
 )
 
-// errand is the job of a message that no approval waits for: a withdrawal or a
-// notice. It has no record but the job, whose Detail holds the errand's name
+// followUp is the job of a message that no approval waits for: a withdrawal or a
+// notice. It has no record but the job, whose Detail holds the follow-up's name
 // and then, after spaces, the tries so far and the addresses reached.
-type errand struct {
+type followUp struct {
 	job     store.Job
 	name    string
 	tries   int
 	reached []string
 }
 
-func errandOf(job store.Job) *errand {
+func followUpOf(job store.Job) *followUp {
 	fields := strings.Split(job.Detail, " ")
-	e := &errand{job: job, name: fields[0]}
+	f := &followUp{job: job, name: fields[0]}
 	if len(fields) > 1 {
-		e.tries, _ = strconv.Atoi(fields[1])
-		e.reached = fields[2:]
+		f.tries, _ = strconv.Atoi(fields[1])
+		f.reached = fields[2:]
 	}
-	return e
+	return f
 }
 
-// run makes one try, and then ends the errand or schedules the next.
-func (d *Dispatcher) run(ctx context.Context, e *errand, ch *channel, m *push.Message, addresses []string) error {
-	if addresses = without(addresses, e.reached); len(addresses) == 0 || !m.Time.Before(m.Expires) {
-		return d.Records.Finish(ctx, e.job)
+// tryFollowUp makes one try, and then ends the follow-up or schedules the next.
+func (d *Dispatcher) tryFollowUp(ctx context.Context, f *followUp, ch *channel, m *push.Message, addresses []string) error {
+	if addresses = without(addresses, f.reached); len(addresses) == 0 || !m.Time.Before(m.Expires) {
+		return d.Records.Finish(ctx, f.job)
 	}
-	paused, err := d.paused(ctx, ch.name)
+	paused, err := d.paused(ctx, ch.Name)
 	if err != nil {
 		return err
 	}
@@ -53,21 +53,21 @@ func (d *Dispatcher) run(ctx context.Context, e *errand, ch *channel, m *push.Me
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		d.learn(ctx, ch, m.User, results)
-		e.tries++
+		d.noteFailures(ctx, ch, m.User, results)
+		f.tries++
 	}
 	return d.Records.Change(ctx, m.User, func(c *records.Change) error {
-		c.Finish(e.job)
-		failure, reached := results.pressing(), results.reached(e.reached)
-		wait := retryIn(failure, max(e.tries, 1))
+		c.Finish(f.job)
+		failure, reached := results.decisive(), results.reached(f.reached)
+		wait := retryIn(failure, max(f.tries, 1))
 		again := wait > 0 && c.Now().Add(wait).Before(m.Expires)
 		if again {
-			next := e.job
-			next.Due, next.Detail = c.Now().Add(wait).UnixMilli(), strings.Join(append([]string{e.name, strconv.Itoa(e.tries)}, reached...), " ")
+			next := f.job
+			next.Due, next.Detail = c.Now().Add(wait).UnixMilli(), strings.Join(append([]string{f.name, strconv.Itoa(f.tries)}, reached...), " ")
 			c.Schedule(next)
 		}
 		if m.Kind == push.Notice && (!paused || !again) {
-			kind, body := NoticeSent, event.Body{Delivery: &event.Delivery{Channel: ch.name, Attempt: e.tries}, Details: map[string]string{"notice": m.Topic}}
+			kind, body := NoticeSent, event.Body{Delivery: &event.Delivery{Channel: ch.Name, Attempt: f.tries}, Details: map[string]string{"notice": m.Topic}}
 			if again || len(reached) == 0 {
 				kind, body.Reason, body.Delivery.Final = NoticeFailed, failure.Reason, !again
 			}
@@ -77,10 +77,10 @@ func (d *Dispatcher) run(ctx context.Context, e *errand, ch *channel, m *push.Me
 	})
 }
 
-// close is the job that withdraws a prompt.
-func (d *Dispatcher) close(ctx context.Context, job store.Job) error {
-	e := errandOf(job)
-	p, err := d.load(ctx, job.Subject, e.name)
+// closePrompt is the job that withdraws a prompt.
+func (d *Dispatcher) closePrompt(ctx context.Context, job store.Job) error {
+	f := followUpOf(job)
+	p, err := d.load(ctx, job.Subject, f.name)
 	if err != nil {
 		return err
 	}
@@ -88,24 +88,24 @@ func (d *Dispatcher) close(ctx context.Context, job store.Job) error {
 	if p != nil {
 		ch = d.channels[p.delivery().Channel]
 	}
-	if ch == nil || !ch.carries(push.Closed) {
+	if ch == nil || !ch.takes(push.Closed) {
 		return d.Records.Finish(ctx, job)
 	}
-	addresses, err := d.whereabouts(ctx, ch, p.Request.User)
+	addresses, err := d.currentAddresses(ctx, ch, p.approver())
 	if err != nil {
 		return err
 	}
-	return d.run(ctx, e, ch, d.closedMessage(p), addresses)
+	return d.tryFollowUp(ctx, f, ch, d.closedMessage(ch, p), addresses)
 }
 
-// notice is the job that sends a notice. The first, whose name is the notice's
+// sendNotice is the job that sends a notice. The first, whose name is the notice's
 // alone, leaves one for each channel. Routing and preferences do not narrow
 // that: whoever took over the account may have set them.
-func (d *Dispatcher) notice(ctx context.Context, job store.Job) error {
-	e := errandOf(job)
-	id, name, perChannel := strings.Cut(e.name, "/")
+func (d *Dispatcher) sendNotice(ctx context.Context, job store.Job) error {
+	f := followUpOf(job)
+	id, name, perChannel := strings.Cut(f.name, "/")
 	if !perChannel {
-		return d.spread(ctx, job)
+		return d.fanOut(ctx, job)
 	}
 	notice, err := notice.Unsent.For(id).Read(ctx, d.Records, job.Subject)
 	if err != nil {
@@ -123,14 +123,14 @@ func (d *Dispatcher) notice(ctx context.Context, job store.Job) error {
 	if err != nil {
 		return err
 	}
-	return d.run(ctx, e, ch, d.noticeMessage(id, notice, now), addresses)
+	return d.tryFollowUp(ctx, f, ch, d.noticeMessage(id, notice, now), addresses)
 }
 
-func (d *Dispatcher) spread(ctx context.Context, job store.Job) error {
+func (d *Dispatcher) fanOut(ctx context.Context, job store.Job) error {
 	return d.Records.Change(ctx, job.Subject, func(c *records.Change) error {
 		c.Finish(job)
 		for name, ch := range d.channels {
-			if ch.carries(push.Notice) {
+			if ch.takes(push.Notice) {
 				c.Schedule(store.Job{Queue: job.Queue, Due: job.Due, Subject: job.Subject, Detail: job.Detail + "/" + name})
 			}
 		}

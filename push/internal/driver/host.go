@@ -1,0 +1,62 @@
+package driver
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
+	"github.com/argseal/argseal/push"
+)
+
+// Host is what the tenant lends one channel.
+type Host struct {
+	Config *config.Config
+	// Guarded is the transport for URLs that someone other than the operator supplies.
+	Guarded http.RoundTripper
+	// Records and Master are nil during Open, and set before the channel is used.
+	Records *records.DB
+	Master  *masterkey.Key
+	Inbound
+}
+
+// Inbound takes what a vendor sends back. The channel has checked that it
+// really comes from the vendor; the dispatcher decides what it is good for.
+type Inbound interface {
+	// Press answers an approval. Its error is a refusal, or else an outage.
+	Press(context.Context, *Press) error
+	// Report records what has become of a prompt.
+	Report(context.Context, *Report) error
+	// Unsigned returns the refusal of a post that is not the vendor's, and logs it.
+	Unsigned(err error, fix string) error
+}
+
+// Press is a press of a button in a prompt.
+type Press struct {
+	// ID is the same only for a replay of the same press.
+	ID string
+	// Approval and Digest name the card that the message showed.
+	Approval, Digest string
+	Decision         approval.Decision
+	// By reports whether the holder of an address made the press. An error means
+	// that the vendor could not say.
+	By func(ctx context.Context, address string) (bool, error)
+}
+
+// Report is the vendor's last word on one try of one prompt.
+type Report struct {
+	// Approval, Delivery and Try are those of the [push.Message].
+	Approval      string
+	Delivery, Try int
+	// Ref is what Send returned, and To the address.
+	Ref, To string
+	// Failure is nil if the message was delivered.
+	Failure *push.Failure
+}
+
+// StoreFailure is the failure of a try that needed the store in vain.
+func StoreFailure() *push.Failure {
+	return &push.Failure{Reason: "the store could not be reached", Fix: "check the store"}
+}

@@ -75,6 +75,7 @@ func planImport(cmd *cobra.Command, t *tenant.Tenant, name string, options userc
 	}
 	stderr := cmd.ErrOrStderr()
 	bar := progress.Start(stderr, "Checking", size)
+	options.Channels = t.Dispatcher.KnownNames()
 	reader, err := usercsv.NewReader(bar.Reader(file), options)
 	if err != nil {
 		return nil, err

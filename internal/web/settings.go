@@ -32,8 +32,8 @@ func (s *server) mountSettings(mux *http.ServeMux) {
 }
 
 type channelChoice struct {
-	Name   string
-	Chosen bool
+	Name, Label string
+	Chosen      bool
 }
 
 type settingsView struct {
@@ -73,7 +73,12 @@ func (s *server) drawSettings(w http.ResponseWriter, v *signin.Visit, status int
 		preferred = user.Channels
 	}
 	for _, name := range s.Channels.Names() {
-		view.Channels = append(view.Channels, channelChoice{name, len(preferred) == 0 || slices.Contains(preferred, name)})
+		// A program's own channel has no label in the catalogues.
+		label := name
+		if key := "pages.channel." + name; v.Words.Has(key) {
+			label = v.Words.Text(key)
+		}
+		view.Channels = append(view.Channels, channelChoice{name, label, len(preferred) == 0 || slices.Contains(preferred, name)})
 	}
 	if key := "pages.done." + v.URL.Query().Get("done"); v.Words.Has(key) {
 		view.Done = v.Words.Text(key)

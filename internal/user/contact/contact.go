@@ -48,6 +48,8 @@ type Cleaner struct {
 	// RegionFix tells the reader how to set Region.
 	RegionFix string
 
+	// Channels, if set, are the only names that a user may prefer.
+	Channels []string
 	// zones spares reading a zone's rules again for each of many users.
 	zones map[string]bool
 }
@@ -83,7 +85,7 @@ func (c *Cleaner) Clean(u *person.User) (problems []Problem) {
 	check("subject", &u.Subject, nil)
 	check("manager", &u.Manager, id)
 	return slices.Concat(problems,
-		list("fcm_tokens", u.FCMTokens, maxToken), channels(u.Channels), list("groups", u.Groups, MaxText))
+		list("fcm_tokens", u.FCMTokens, maxToken), c.channels(u.Channels), list("groups", u.Groups, MaxText))
 }
 
 // Salvage is Clean for a source with nobody at hand to mend a detail: it drops
@@ -138,14 +140,14 @@ func list(field string, items []string, limit int) []Problem {
 
 // channels respells the names in place. One that is misspelt would be ignored
 // when prompts are routed, and nobody would learn why.
-func channels(names []string) []Problem {
+func (c *Cleaner) channels(names []string) []Problem {
 	if problems := list("channels", names, MaxText); problems != nil {
 		return problems
 	}
 	for i, typed := range names {
 		name := person.ChannelName(typed)
-		if !slices.Contains(person.ChannelNames(), name) {
-			return []Problem{{"channels", typed, fmt.Errorf("is not a channel; write one of %s", strings.Join(person.ChannelNames(), ", "))}}
+		if c.Channels != nil && !slices.Contains(c.Channels, name) {
+			return []Problem{{"channels", typed, fmt.Errorf("is not a channel; write one of %s", strings.Join(c.Channels, ", "))}}
 		}
 		names[i] = name
 	}

@@ -23,6 +23,8 @@ type Options struct {
 	Region string
 	// Encoding is that of a file with no byte order mark, if it is not UTF-8.
 	Encoding string
+	// Channels are the names that a user may prefer.
+	Channels []string
 	// Columns maps fields to headers. An empty header leaves the field out.
 	Columns map[string]string
 }
@@ -53,7 +55,7 @@ func NewReader(file io.Reader, options Options) (*Reader, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	r := &Reader{limit: &rowLimit{Reader: text}, cleaner: contact.Cleaner{Region: options.Region, RegionFix: "name the country with --region, like --region US"}}
+	r := &Reader{limit: &rowLimit{Reader: text}, cleaner: contact.Cleaner{Region: options.Region, Channels: options.Channels, RegionFix: "name the country with --region, like --region US"}}
 	if r.header, err = findHeader(head, options.Columns); err != nil {
 		return nil, err
 	}

@@ -68,7 +68,7 @@ func TestARestoreRevivesNothing(t *testing.T) {
 		}
 		return nil
 	}))
-	must(t, f.Store.Directory().Put(t.Context(), store.Entry{ID: "u4", Value: []byte("{}"), Keys: []string{"a", "b"}}))
+	must(t, f.Store.Directory().Put(t.Context(), store.Entry{ID: "u4", Value: []byte(`{"user":{"id":"u4","groups":["a","b"]}}`), Keys: []string{"g:a", "g:b"}}))
 	checkpoint, file := f.Seal(), backUp(t, f)
 	must(t, f.Redeem(issued, "u2"))
 
@@ -89,7 +89,7 @@ func TestARestoreRevivesNothing(t *testing.T) {
 			return err
 		}))
 	}
-	if users, err := back.Store.Directory().Find(t.Context(), "b"); err != nil || len(users) != 1 {
+	if users, err := back.Store.Directory().Find(t.Context(), "g:b"); err != nil || len(users) != 1 {
 		t.Errorf("found %v (%v)", users, err)
 	}
 	back.Receipt(back.Flow("u2").ID)

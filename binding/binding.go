@@ -1,5 +1,6 @@
-// Package binding computes args_hash, which ties a token to one call's
-// arguments: the lower-case hex SHA-256 of their RFC 8785 form.
+// Package binding defines a tool call and computes its args_hash, which ties a
+// token to the call's arguments: the lower-case hex SHA-256 of their RFC 8785
+// form. Of its names, only Hash, Canonical and HashCanonical are promised.
 //
 // It refuses any input that the canonical form would change in meaning, since
 // two different calls could then share a hash. It normalises nothing, does no
@@ -21,25 +22,29 @@ const (
 )
 
 // Canonical returns the RFC 8785 form of args, which must be one JSON object of
-// at most 256 KiB and 64 levels. It leaves args unchanged.
+// at most 256 KiB and 64 levels. A whole number of up to 20 digits is written
+// with its exact digits, where RFC 8785 would round it. It leaves args unchanged.
 //
-// It refuses a repeated key, invalid UTF-8, a lone surrogate, and a number whose
-// exact decimal value the canonical form would change. The error names the
-// cause and, as a JSON Pointer, the path to it.
+// It refuses a repeated key, invalid UTF-8, a lone surrogate, and any other
+// number whose exact decimal value the canonical form would change. The error
+// names the cause and, as a JSON Pointer, the path to it.
 func Canonical(args []byte) ([]byte, error) {
-	if len(args) > maxSize {
-		return nil, tooLarge()
-	}
-	if err := check(args); err != nil {
+	object, err := parse(args)
+	if err != nil {
 		return nil, err
 	}
-	canonical := jsontext.Value(bytes.Clone(args))
-	if err := canonical.Canonicalize(); err != nil {
-		return nil, fmt.Errorf("the arguments have no canonical form: %w", err)
-	}
+	return sortKeys(Encode(object))
+}
+
+// sortKeys turns a result of [Encode] into the canonical form.
+func sortKeys(encoded []byte) ([]byte, error) {
 	// 1e20 grows when it is written out, and the result must be acceptable in turn.
-	if len(canonical) > maxSize {
+	if len(encoded) > maxSize {
 		return nil, tooLarge()
+	}
+	canonical := jsontext.Value(bytes.Clone(encoded))
+	if err := canonical.Format(jsontext.ReorderRawObjects(true)); err != nil {
+		return nil, fmt.Errorf("the arguments have no canonical form: %w", err)
 	}
 	return canonical, nil
 }

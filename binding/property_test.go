@@ -12,6 +12,7 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"pgregory.net/rapid"
 
 	"github.com/argseal/argseal/binding"
@@ -145,10 +146,11 @@ func exact(text string) *big.Rat {
 
 func TestANumberIsAcceptedExactlyWhenItsValueIsKept(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.StringMatching(`-?(0|[1-9][0-9]{0,18})(\.[0-9]{1,18})?(e-?(3[0-2][0-9]|[0-9]))?`).Draw(t, "number")
+		text := rapid.StringMatching(`-?(0|[1-9][0-9]{0,21})(\.[0-9]{1,18})?(e-?(3[0-2][0-9]|[0-9]))?`).Draw(t, "number")
 		float, _ := exact(text).Float64()
 		shortest := exact(fmt.Sprint(float))
-		kept := shortest != nil && shortest.Cmp(exact(text)) == 0
+		whole := exact(text).IsInt() && len(new(big.Int).Abs(exact(text).Num()).String()) <= 20
+		kept := whole || shortest != nil && shortest.Cmp(exact(text)) == 0
 		if _, err := binding.Canonical([]byte(`{"n":` + text + `}`)); kept != (err == nil) {
 			t.Fatalf("%s is kept: %t, but the error is %v", text, kept, err)
 		}
@@ -167,6 +169,9 @@ func FuzzCanonical(f *testing.F) {
 		}
 		if again, err := binding.Canonical(canonical); err != nil || !bytes.Equal(again, canonical) {
 			t.Fatalf("%s became %s, then %s, %v", args, canonical, again, err)
+		}
+		if standard := jsontext.Value(bytes.Clone(args)); binding.FitsFloats(args) && (standard.Canonicalize() != nil || !bytes.Equal(standard, canonical)) {
+			t.Fatalf("%s became %s, but RFC 8785 gives %s", args, canonical, standard)
 		}
 		var before, after any
 		if json.Unmarshal(args, &before) != nil || json.Unmarshal(canonical, &after) != nil || !reflect.DeepEqual(before, after) {

@@ -93,7 +93,7 @@ func TestARefusalIsAnErrorWithACode(t *testing.T) {
 	w := newWorld(t, "")
 	for wanted, r := range map[string]client.Request{
 		"unknown_user_id":               {User: "nobody", Tool: "refund"},
-		"invalid_authorization_details": {User: "u1", Tool: "refund", Args: json.RawMessage(`{"n":9007199254740993}`)},
+		"invalid_authorization_details": {User: "u1", Tool: "refund", Args: json.RawMessage(`{"n":100000000000000000001}`)},
 		"invalid_request":               {User: "u1", Tool: "refund", Args: map[string]float64{"n": math.NaN()}},
 	} {
 		a, err := w.agent.Ask(t.Context(), r)

@@ -63,7 +63,7 @@ func GuardFunc[A, R any](g Guard, tool func(context.Context, A) (R, error)) func
 			return result, err
 		}
 		var held A
-		if err = json.Unmarshal(execution.Args, &held); err != nil {
+		if err = decodeHeld(execution.Args, &held); err != nil {
 			err = fmt.Errorf("argseal: the held arguments do not fit the tool's type: %w", err)
 		} else {
 			result, err = tool(ctx, held)

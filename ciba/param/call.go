@@ -1,9 +1,11 @@
-// Package param reads the parameters that every way of asking shares, and holds
-// their limits. It does no I/O, and each of its errors is a refusal.
+// Package param reads the parameters that every kind of request shares, and holds
+// their limits. It does no I/O, and each of its errors is a refusal. Its API is
+// not promised.
 package param
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -16,10 +18,7 @@ import (
 	"github.com/argseal/argseal/internal/refusal"
 )
 
-const (
-	maxToolName  = 128
-	maxCallLabel = 512
-)
+const maxCallLabel = 512
 
 // RawJSON lets a decoder pass over a repeated key or a broken string, so that
 // the arguments reach [binding], which names the fault and its path.
@@ -27,48 +26,30 @@ func RawJSON() json.Options {
 	return json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
-// Call is a call as JSON routes and authorization_details write it.
-type Call struct {
-	Tool     string         `json:"tool"`
-	Args     jsontext.Value `json:"args"`
-	Version  string         `json:"version,omitzero"`
-	Resource string         `json:"resource,omitzero"`
-	Revision string         `json:"resource_revision,omitzero"`
-}
-
-// Hold checks the call and binds its arguments. A fault is an
+// Hold checks a call as it was sent, and binds its arguments. A fault is an
 // invalid_authorization_details refusal.
-func (c Call) Hold() (*binding.Call, error) {
-	if !ValidTool(c.Tool) {
-		return nil, badDetails("tool must be a name of 1 to %d letters, digits and _ . / -", maxToolName)
+func Hold(c binding.Call) (*binding.Call, error) {
+	if !binding.ValidTool(c.Tool) {
+		return nil, badDetails("tool must be a name of 1 to %d bytes, in printable characters other than *, with one space between words", binding.MaxToolName)
 	}
 	if len(c.Args) == 0 {
 		return nil, badDetails("args is missing; send the arguments as a JSON object, or {} for none")
 	}
-	for name, value := range map[string]string{"version": c.Version, "resource": c.Resource, "resource_revision": c.Revision} {
-		if err := Label(name, value, maxCallLabel); err != nil {
-			return nil, badDetails("%v", err)
-		}
-	}
-	args, err := binding.Canonical(c.Args)
+	err := cmp.Or(Label("version", c.Version, maxCallLabel), Label("resource", c.Resource, maxCallLabel), Label("resource_revision", c.Revision, maxCallLabel))
 	if err != nil {
 		return nil, badDetails("%v", err)
 	}
-	return &binding.Call{
-		Tool: c.Tool, Args: args, ArgsHash: binding.HashCanonical(args),
-		Version: c.Version, Resource: c.Resource, Revision: c.Revision,
-	}, nil
-}
-
-// ValidTool reports whether name can be a tool's name.
-func ValidTool(name string) bool {
-	for _, c := range []byte(name) {
-		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-		if !alphanumeric && c != '_' && c != '.' && c != '/' && c != '-' {
-			return false
-		}
+	if c.Args, err = binding.Canonical(c.Args); err != nil {
+		return nil, badDetails("%v", err)
 	}
-	return name != "" && len(name) <= maxToolName
+	if !binding.FitsFloats(c.Args) {
+		return nil, badDetails("the arguments hold a whole number that a 64-bit float would change; send it as a string")
+	}
+	held, err := c.Bind()
+	if err != nil {
+		return nil, badDetails("%v", err)
+	}
+	return held, nil
 }
 
 func badDetails(format string, args ...any) error {
@@ -107,33 +88,20 @@ func Details(text string) (*binding.Call, error) {
 	if len(members) > 0 {
 		return nil, badDetails("a tool_call has no member %q; put arguments inside args", slices.Min(slices.Collect(maps.Keys(members))))
 	}
-	return call.Hold()
+	return Hold(call)
 }
 
 // inlineCall reads an entry whose type is the tool, and whose other members are the arguments.
 func inlineCall(tool string, entry jsontext.Value) (*binding.Call, error) {
-	canonical, err := binding.Canonical(entry)
+	call, err := Hold(binding.Call{Tool: tool, Args: entry, Inline: true})
 	if err != nil {
-		return nil, badDetails("%v", err)
+		return nil, err
 	}
-	members, err := Members(canonical)
-	if err != nil {
-		return nil, badDetails("%v", err)
-	}
-	delete(members, "type")
-	args, err := json.Marshal(members)
-	if err != nil {
-		return nil, badDetails("the arguments cannot be read; send them as a tool_call")
-	}
-	call, err := Call{Tool: tool, Args: args}.Hold()
-	if err == nil {
-		call.Inline = true
-	}
-	return call, err
+	return call.Without("type")
 }
 
 // TakeCall removes a call's members from an object's, and returns the call.
-func TakeCall(members map[string]jsontext.Value) (call Call, err error) {
+func TakeCall(members map[string]jsontext.Value) (call binding.Call, err error) {
 	for name, target := range map[string]*string{"tool": &call.Tool, "version": &call.Version, "resource": &call.Resource, "resource_revision": &call.Revision} {
 		if value, given := members[name]; given && json.Unmarshal(value, target) != nil {
 			return call, badDetails("%s must be a string", name)

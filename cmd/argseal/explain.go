@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/policy"
@@ -26,7 +27,7 @@ type explanation struct {
 
 	client, user   string
 	groups, scopes []string
-	call           param.Call
+	call           binding.Call
 }
 
 func (e *explanation) run(cmd *cobra.Command, args []string) error {
@@ -67,7 +68,7 @@ func (e *explanation) question(stdin io.Reader, args []string) (q policy.Questio
 				return q, err
 			}
 		}
-		if q.Call, err = e.call.Hold(); err != nil {
+		if q.Call, err = param.Hold(e.call); err != nil {
 			return q, err
 		}
 		if entry := e.Policy.Lookup(e.call.Tool); entry != nil && e.scopes == nil {
@@ -120,7 +121,7 @@ func (e *explanation) findUser() (*person.User, error) {
 func (e *explanation) preview(out io.Writer, q policy.Question, ruling policy.Ruling) error {
 	shown, _, err := e.Cards.Render(card.Input{
 		Locale: q.User.Locale, TimeZone: q.User.TimeZone, Client: q.Client.Name,
-		Tool: q.Call.Tool, Entry: &e.config.ToolOf(ruling.Tool).Template, Args: q.Call.Args, Version: q.Call.Version, Resource: q.Call.Resource,
+		Call: q.Call, Template: &e.config.ToolOf(ruling.Tool).Template,
 	})
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/service"
@@ -80,10 +81,10 @@ func (p *past) must(err error) {
 // live takes the nth approval from its request to the end of its wait.
 func (p *past) live(n int) {
 	ctx, kind := p.t.Context(), n%5%3
-	call, err := param.Call{
+	call, err := param.Hold(binding.Call{
 		Tool: []string{"refund", "change_address", "send_contract"}[kind],
 		Args: fmt.Appendf(nil, `{"amount":%d,"currency":"USD","order":"%d"}`, 20+n*37%400, 8000+n),
-	}.Hold()
+	})
 	p.must(err)
 	a, err := p.Service.Submit(ctx, &service.Submission{Route: approval.RouteGate, Client: &p.Config.Clients[0], Hint: fmt.Sprint("u", 1+n%2), Call: call})
 	p.must(err)

@@ -32,7 +32,7 @@ func TestASignedRequestHoldsItsCallAndWorksOnce(t *testing.T) {
 		}))}}
 	}
 	bed.Agent.Form("/bc-authorize", testbed.Request(nil)).Want(400, "invalid_request")
-	bed.Agent.Form("/bc-authorize", signed(`{"amount":9007199254740993}`)).Want(400, "invalid_authorization_details")
+	bed.Agent.Form("/bc-authorize", signed(`{"amount":100000000000000000001}`)).Want(400, "invalid_authorization_details")
 	beside := signed(testbed.RefundArgs)
 	beside.Set("authorization_details", testbed.Details("refund", `{"amount":1}`))
 	bed.Agent.Form("/bc-authorize", beside).Want(400, "invalid_request")

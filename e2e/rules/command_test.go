@@ -46,7 +46,7 @@ func TestPolicyCommandNeedsNoStore(t *testing.T) {
 	contains(t, words(bed.MustRun("policy", "refund", `{"amount":900,"currency":"USD","order":1}`)),
 		"Needs: verify", "Rule: tools.refund.raise[0]", "a large refund", "Refund $900.00 USD on order 1")
 	contains(t, words(bed.MustRun("policy", "get_order")), "Needs: none", "on /bc-authorize it needs tap")
-	contains(t, words(bed.MustRun("policy", "--scope", "payments:write")), "Needs: verify", "Rule: tools.refund.scopes")
+	contains(t, words(bed.MustRun("policy", "--scope", "profile")), "Needs: verify", "Rule: tools.rename.scopes")
 	for want, args := range map[string][]string{
 		"access_denied":      {"refund", "--user", "u2"},
 		"no entry fits":      {"unlisted"},

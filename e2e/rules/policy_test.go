@@ -16,6 +16,7 @@ tools:
     raise:
       - {when: args.amount > 500, tier: verify, reason: a large refund}
       - {when: "'interns' in user.groups", refuse: true}
+  rename: {tier: verify, scopes: [profile]}
   get_secret: {tier: tap, expiry: 20s, schema: {required: [name]}}
   unlock_door: {tier: tap, require_device: true}
   get_report: {tier: none, raise: [{when: args.rows > 1000, tier: tap}]}
@@ -76,12 +77,16 @@ func TestNoWayOfAskingLowersATier(t *testing.T) {
 		"a large amount":                 call("refund", `{"amount":500.01}`),
 		"a string for a number":          call("refund", `{"amount":"9000"}`),
 		"a key in other letter case":     call("refund", `{"Amount":9000}`),
-		"the scope with no call":         {"authorization_details": ""},
-		"the scope with a harmless call": call("get_order", `{}`),
+		"the scope with no call":         {"authorization_details": "", "scope": "openid profile"},
+		"the scope with a harmless call": {"authorization_details": testbed.Details("get_order", `{}`), "scope": "openid profile"},
 	} {
 		if reply := bed.Ask(params).Decide("approve"); reply.Status != 403 {
 			t.Errorf("%s: a link alone got %d %s", name, reply.Status, reply.Body)
 		}
+	}
+	for _, details := range []string{"", testbed.Details("get_order", `{}`)} {
+		barred := testbed.Request(testbed.Params{"login_hint": "u2", "scope": "openid payments:write", "authorization_details": details})
+		bed.Agent.Form("/bc-authorize", barred).Want(400, "invalid_scope")
 	}
 	wantStatus(t, bed.Agent.Gate("get_report", `{"rows":1000}`), "issued")
 	wantStatus(t, bed.Agent.Gate("get_report", `{"rows":1001}`), "pending")

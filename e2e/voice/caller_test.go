@@ -144,7 +144,7 @@ func TestVapiGetsAnAnswerForEachCallOfABatch(t *testing.T) {
 	reply := c.post(c.batch(
 		`{"id":"a","name":"refund","parameters":`+refund(1)+`}`,
 		`{"id":"b","name":"refund","arguments":`+refund(2)+`}`,
-		`{"id":"c","name":"refund","arguments":"{\"amount\":9007199254740993}"}`,
+		`{"id":"c","name":"refund","arguments":"{\"amount\":100000000000000000001}"}`,
 		`{"id":"d","name":"add_calendar_hold"}`,
 	)).Want(http.StatusOK, "")
 	for path, want := range map[string]string{"0": "a ended", "1": "b pending", "2": "c refused", "3": "d confirm"} {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/policy"
@@ -15,7 +16,7 @@ import (
 
 // Trial is a call to preview.
 type Trial struct {
-	param.Call
+	binding.Call
 	// Client defaults to the first that may ask for the tool.
 	Client string `json:"client"`
 	// User is a login hint. It defaults to someone with no attributes.
@@ -59,8 +60,8 @@ func (o *Operations) Try(ctx context.Context, t Trial) (*Preview, error) {
 	q.Floor = tier.Tap
 	p.Needs, p.BackchannelNeeds = policy.InWords(ruling.Needs), policy.InWords(o.parts.Policy.Decide(q).Needs)
 	shown, _, err := o.parts.Cards.Render(card.Input{
-		Locale: q.User.Locale, TimeZone: q.User.TimeZone, Client: q.Client.Name, Scopes: q.Scopes, Tool: t.Tool, Entry: &o.parts.Config.ToolOf(ruling.Tool).Template,
-		Args: q.Call.Args, Version: t.Version, Resource: t.Resource, Revision: t.Revision,
+		Locale: q.User.Locale, TimeZone: q.User.TimeZone, Client: q.Client.Name, Scopes: q.Scopes,
+		Call: q.Call, Template: &o.parts.Config.ToolOf(ruling.Tool).Template,
 	})
 	if err != nil {
 		return nil, err
@@ -73,7 +74,8 @@ func (o *Operations) Try(ctx context.Context, t Trial) (*Preview, error) {
 }
 
 func (o *Operations) question(ctx context.Context, t Trial) (q policy.Question, err error) {
-	if q.Call, err = t.Hold(); err != nil {
+	t.Inline = false
+	if q.Call, err = param.Hold(t.Call); err != nil {
 		return q, err
 	}
 	client, err := o.asker(t)

@@ -146,6 +146,8 @@ func (d *drafter) split(e *Event, body []byte) (shown jsontext.Value, withheld o
 			if value, address = without(value, "address"); address != nil {
 				withheld = withheld.with("address", address)
 			}
+		case string(name) == "request":
+			value = exactRequest(value)
 		case string(name) == "outcome":
 			value = exactOutcome(value)
 		}
@@ -167,13 +169,24 @@ func without(whole []byte, unwanted string) (rest, taken []byte) {
 	return kept.done(), taken
 }
 
+// exactRequest keeps as text arguments that hold a whole number which the log's
+// canonical form, or a reader's JSON library, would round.
+func exactRequest(request []byte) []byte {
+	if args := member(member(request, "call"), "args"); args == nil || binding.FitsFloats(args) {
+		return request
+	}
+	rest, call := without(request, "call")
+	call, args := without(call, "args")
+	return object{}.with("call", object{}.with("args_text", quoted(args)).withAll(call).done()).withAll(rest).done()
+}
+
 // exactOutcome keeps as text a result that the canonical form, or a reader's
 // JSON library, would change.
 func exactOutcome(outcome []byte) []byte {
 	if member(outcome, "result") == nil {
 		return outcome
 	}
-	if _, err := binding.Canonical(outcome); err == nil {
+	if _, err := binding.Canonical(outcome); err == nil && binding.FitsFloats(outcome) {
 		return outcome
 	}
 	rest, result := without(outcome, "result")

@@ -1,10 +1,10 @@
 package config
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/approval/tier"
@@ -37,16 +37,12 @@ type Describe struct {
 
 func (d *Describe) defaults() { d.Timeout = 3 * time.Second }
 
-const maxToolPattern = 128
-
-var toolPattern = regexp.MustCompile(`^[A-Za-z0-9_./*-]+$`)
-
 func (c *Config) checkPolicy(f *Faults) {
 	tools := c.Pos.At("tools")
 	for _, name := range tools.Keys() {
 		at := tools.At(name)
-		if !toolPattern.MatchString(name) || len(name) > maxToolPattern {
-			f.Add(at, "is not a tool's name or glob; use up to %d letters, digits and _ . / -, with * for any run of characters", maxToolPattern)
+		if !binding.ValidTool(strings.ReplaceAll(name, "*", "_")) {
+			f.Add(at, "is not a tool's name or glob; use up to %d bytes of printable characters, with one space between words and * for any run of characters", binding.MaxToolName)
 		}
 		if tool := c.Tools[name]; tool != nil {
 			tool.check(at, f)

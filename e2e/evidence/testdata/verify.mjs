@@ -13,6 +13,7 @@ const hex = (...parts) => sha256(...parts).toString("hex");
 const bytes = (text) => Buffer.from(text, "base64url");
 
 function jcs(value) {
+  if (typeof value === "bigint") return String(value);
   if (Array.isArray(value)) return `[${value.map(jcs).join(",")}]`;
   if (value === null || typeof value !== "object") return JSON.stringify(value);
   const names = Object.keys(value).filter((name) => value[name] !== undefined);
@@ -68,6 +69,7 @@ for (const { index, time, type, salt, body, withheld_hash, proof } of receipt.ev
 
 const { request } = receipt.events[0].body;
 assert.deepEqual([receipt.call, receipt.card], [request.call, request.card]);
-assert.equal(receipt.call.args_hash, hex(jcs(receipt.call.args)));
+const exactly = (_, value, { source }) => (typeof value === "number" && /^-?\d+$/.test(source) ? BigInt(source) : value);
+assert.equal(receipt.call.args_hash, hex(jcs(receipt.call.args ?? JSON.parse(receipt.call.args_text, exactly))));
 assert.equal(request.card_digest, hex(jcs(receipt.card)));
 process.stdout.write(`valid; passkey signatures: ${passkeys}\n`);

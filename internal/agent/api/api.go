@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/ciba/clientauth"
 	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/approval/secret"
@@ -53,18 +54,18 @@ func (s *Server) Mount(mux *http.ServeMux, log *slog.Logger) {
 
 // readWithCall reads a body of type T that also holds a call. The call's
 // arguments are left as they were written, for binding to judge.
-func readWithCall[T any](r *http.Request) (*T, param.Call, error) {
+func readWithCall[T any](r *http.Request) (*T, binding.Call, error) {
 	text, err := httpx.Body(r)
 	if err != nil {
-		return nil, param.Call{}, err
+		return nil, binding.Call{}, err
 	}
 	body, err := httpx.ParseJSON[T](text, "the body", param.RawJSON())
 	if err != nil {
-		return nil, param.Call{}, err
+		return nil, binding.Call{}, err
 	}
 	members, err := param.Members(text)
 	if err != nil {
-		return nil, param.Call{}, invalid("%v", err)
+		return nil, binding.Call{}, invalid("%v", err)
 	}
 	call, err := param.TakeCall(members)
 	if err != nil {

@@ -83,7 +83,7 @@ func readGate(r *http.Request, q *service.Submission) error {
 	if q.Context, err = param.Context([]byte(asParameter(body.Context))); err != nil {
 		return err
 	}
-	if q.Call, err = call.Hold(); err != nil {
+	if q.Call, err = param.Hold(call); err != nil {
 		return err
 	}
 	if q.Scopes, err = param.Scopes(q.Client, body.Scope); err != nil {

@@ -60,7 +60,7 @@ func readRedemption(r *http.Request, client *config.Client) (body *redeemRequest
 		err = param.Label("execution_id", body.ExecutionID, param.MaxID)
 	}
 	if err == nil {
-		p.Call, err = call.Hold()
+		p.Call, err = param.Hold(call)
 	}
 	if refusal.Is(err, refusal.InvalidDetails) {
 		err = invalid("%v", err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/config"
@@ -38,11 +39,8 @@ type forwarded struct {
 	User struct {
 		ID string `json:"id"`
 	} `json:"user,omitzero"`
-	Tool     string         `json:"tool"`
-	Args     jsontext.Value `json:"args"`
-	ArgsHash string         `json:"args_hash"`
-	Revision string         `json:"resource_revision,omitzero"`
-	ACR      string         `json:"acr"`
+	binding.Call
+	ACR string `json:"acr"`
 }
 
 // forward sends a redeemed call to its back end. An error means that the call
@@ -51,7 +49,7 @@ func (s *Server) forward(ctx context.Context, to *config.Forward, a *approval.Ap
 	r := a.Request
 	data := forwarded{
 		Approval: a.ID, Client: r.Client, CallID: r.Correlation, ACR: a.Assurance.Met.ACR(),
-		Tool: r.Call.Tool, Args: r.Call.Args, ArgsHash: r.Call.ArgsHash, Revision: r.Call.Revision,
+		Call: *r.Call,
 	}
 	if !s.Service.ForNobody(r) {
 		data.User.ID = r.User

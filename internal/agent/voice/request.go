@@ -26,6 +26,9 @@ type toolCall struct {
 	id, tool string
 	// args are the bytes that the platform sent: an object, or a string that holds one.
 	args jsontext.Value
+	// filler, if set, names an argument that holds what the model says while the
+	// tool runs. It is worded afresh each time, so a repeat would be another call.
+	filler string
 }
 
 func (c toolCall) hold() (*binding.Call, error) {
@@ -39,7 +42,11 @@ func (c toolCall) hold() (*binding.Call, error) {
 	if len(args) == 0 || string(args) == "null" {
 		args = jsontext.Value("{}")
 	}
-	return param.Call{Tool: c.tool, Args: args}.Hold()
+	call, err := param.Hold(binding.Call{Tool: c.tool, Args: args})
+	if err != nil || c.filler == "" {
+		return call, err
+	}
+	return call.Without(c.filler)
 }
 
 // envelope reads a body, and leaves the arguments in it as they were written.
@@ -92,29 +99,11 @@ func readRetell(body []byte) (*request, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &request{sent.Call.ID, sent.Call.From, []toolCall{{tool: sent.Name, args: withoutFiller(sent.Args)}}}
+	r := &request{sent.Call.ID, sent.Call.From, []toolCall{{tool: sent.Name, args: sent.Args, filler: "execution_message"}}}
 	if sent.Call.Direction == "outbound" {
 		r.callerID = sent.Call.To
 	}
 	return r.checked("call.call_id")
-}
-
-// withoutFiller drops what Retell has the model say while a tool runs. It comes
-// as an argument, worded afresh each time, so a repeat would be another call.
-func withoutFiller(args jsontext.Value) jsontext.Value {
-	const filler = "execution_message"
-	var members map[string]jsontext.Value
-	// Arguments that have a fault stay as they are, to be refused for it.
-	canonical, err := binding.Canonical(args)
-	if err != nil || json.Unmarshal(canonical, &members) != nil || members[filler] == nil {
-		return args
-	}
-	delete(members, filler)
-	rest, err := json.Marshal(members)
-	if err != nil {
-		return args
-	}
-	return rest
 }
 
 // writePlain answers a denial with 200 too, since platforms hide errors from the model.

@@ -52,7 +52,7 @@ func FuzzArgumentsReachBindingAsTheyWereWritten(f *testing.F) {
 		if value := jsontext.Value(args); value.Kind() != '{' || !value.IsValid(param.RawJSON()) || strings.Contains(args, "execution_message") {
 			return
 		}
-		want, fault := binding.Canonical([]byte(args))
+		want, fault := param.Hold(binding.Call{Tool: "t", Args: []byte(args)})
 		for shape, kind := range shapes {
 			if strings.Contains(shape, "TEXT") && !utf8.ValidString(args) {
 				continue
@@ -62,8 +62,8 @@ func FuzzArgumentsReachBindingAsTheyWereWritten(f *testing.F) {
 				t.Fatalf("%s: got %+v, %v", shape, r, err)
 			}
 			call, err := r.calls[0].hold()
-			if (err != nil) != (fault != nil) || err == nil && (call.Tool != "t" || !bytes.Equal(call.Args, want)) {
-				t.Fatalf("%s: got %+v, %v; want %s, %v", shape, call, err, want, fault)
+			if (err != nil) != (fault != nil) || err == nil && (call.Tool != "t" || !bytes.Equal(call.Args, want.Args)) {
+				t.Fatalf("%s: got %+v, %v; want %+v, %v", shape, call, err, want, fault)
 			}
 		}
 	})

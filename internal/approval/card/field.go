@@ -6,8 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/argseal/argseal/binding"
 )
 
 // maxNested bounds the fields inside lists and objects, so that a card stays in
@@ -21,25 +22,24 @@ func specOf(layout *Layout, key string) *FieldSpec {
 	return &FieldSpec{}
 }
 
-// members renders every member of an object: those with an entry first, in its order.
-func (g *rendering) members(object map[string]any, layout *Layout) (fields []Field, keys []string) {
-	keys = make([]string, 0, len(object))
+// members renders every member of an object: first those in the layout, in its
+// order, and then the rest in the order in which they were sent.
+func (g *rendering) members(object *binding.Object, layout *Layout) (fields []Field, keys []string) {
+	keys = make([]string, 0, len(object.Keys))
 	for _, key := range layout.FieldOrder {
-		if _, given := object[key]; given {
+		if _, given := object.Values[key]; given {
 			keys = append(keys, key)
 		}
 	}
-	listed := len(keys)
-	for key := range object {
-		if !slices.Contains(keys[:listed], key) {
+	for _, key := range object.Keys {
+		if layout.Fields[key] == nil {
 			keys = append(keys, key)
 		}
 	}
-	slices.Sort(keys[listed:])
 	fields = slices.Grow(fields, len(keys))
 	for _, key := range keys {
 		spec := specOf(layout, key)
-		f := g.field(object[key], spec, object)
+		f := g.field(object.Values[key], spec, object)
 		if f.Label = Visible(g.translated(spec.Label, spec.Labels)); f.Label == "" {
 			f.Label = g.keyLabel(key, layout)
 		}
@@ -49,11 +49,11 @@ func (g *rendering) members(object map[string]any, layout *Layout) (fields []Fie
 }
 
 // field renders a value, but not its label. parent is the nearest object around it.
-func (g *rendering) field(value any, spec *FieldSpec, parent map[string]any) Field {
+func (g *rendering) field(value any, spec *FieldSpec, parent *binding.Object) Field {
 	switch value := value.(type) {
-	case map[string]any:
-		if !g.fits(len(value)) {
-			return g.whole(value, "card.empty_object", len(value))
+	case *binding.Object:
+		if !g.fits(len(value.Keys)) {
+			return g.whole(value, "card.empty_object", len(value.Keys))
 		}
 		g.misfit = g.misfit || formatted(spec)
 		items, _ := g.members(value, &spec.Layout)
@@ -86,9 +86,7 @@ func (g *rendering) whole(value any, emptyKey string, count int) Field {
 	if count == 0 {
 		return Field{Value: g.words.Text(emptyKey)}
 	}
-	// What was decoded from JSON always encodes.
-	text, _ := json.Marshal(value, json.Deterministic(true))
-	return shortened(string(text), false)
+	return shortened(string(binding.Encode(value)), false)
 }
 
 // keyLabel shows a key that has no label. The caller chose it, so it is in

@@ -26,7 +26,7 @@ func FuzzRender(f *testing.F) {
 		if err != nil {
 			return
 		}
-		c, digest, err := renderer.Render(card.Input{Locale: language, TimeZone: "Asia/Kolkata", Tool: "t", Entry: tool, Args: args})
+		c, digest, err := renderer.Render(card.Input{Locale: language, TimeZone: "Asia/Kolkata", Call: &binding.Call{Tool: "t", Args: args}, Template: tool})
 		var members map[string]json.RawMessage
 		if err != nil || json.Unmarshal(args, &members) != nil || len(c.Fields) != len(members) {
 			t.Fatalf("%s gives %+v, %v", args, c, err)
@@ -51,7 +51,7 @@ func FuzzMoney(f *testing.F) {
 	tool := entry(f, `fields: {major: {format: money, currency: KWD}, minor: {format: money, currency: KWD, units: minor}}`)
 	f.Fuzz(func(t *testing.T, amount string) {
 		args, _ := json.Marshal(map[string]string{"major": amount, "minor": amount})
-		c, _, err := renderer.Render(card.Input{Tool: "t", Entry: tool, Args: args})
+		c, _, err := renderer.Render(card.Input{Call: &binding.Call{Tool: "t", Args: args}, Template: tool})
 		if err != nil {
 			t.Fatal(err)
 		}

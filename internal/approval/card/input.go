@@ -2,6 +2,8 @@ package card
 
 import (
 	"time"
+
+	"github.com/argseal/argseal/binding"
 )
 
 // Input is everything that a card is made from.
@@ -12,13 +14,10 @@ type Input struct {
 	Scopes           []string
 	Message          string
 
-	// Tool is empty for plain CIBA, and Entry is then nil.
-	Tool  string
-	Entry *Template
-	// Args is in canonical form.
-	Args                        []byte
-	Version, Resource, Revision string
-	Description                 *Description
+	// Call and Template are nil for plain CIBA.
+	Call        *binding.Call
+	Template    *Template
+	Description *Description
 	// Repeat is set if the same call ran in the last few minutes.
 	Repeat bool
 	Now    time.Time

@@ -1,12 +1,13 @@
 package card
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/bojanz/currency"
+
+	"github.com/argseal/argseal/binding"
 )
 
 // maxMoneyDigits is well inside the precision of the formatter, which would round beyond it.
@@ -14,11 +15,9 @@ const maxMoneyDigits = 30
 
 // money shows an amount in full. It works on decimal digits, and returns no
 // value rather than a rounded one.
-func (g *rendering) money(value any, spec *FieldSpec, parent map[string]any) Field {
-	text, isText := value.(string)
-	if number, isNumber := value.(float64); isNumber {
-		text = strconv.FormatFloat(number, 'f', -1, 64)
-	}
+func (g *rendering) money(value any, spec *FieldSpec, parent *binding.Object) Field {
+	_, isText := value.(string)
+	text := plainText(value)
 	magnitude, negative := strings.CutPrefix(text, "-")
 	whole, fraction, pointed := strings.Cut(magnitude, ".")
 	code := g.currency(spec, parent)
@@ -77,10 +76,10 @@ func (g *rendering) numberLocale() currency.Locale {
 }
 
 // currency returns a valid code, or "". The call's own is beside the amount or at the top.
-func (g *rendering) currency(spec *FieldSpec, parent map[string]any) string {
-	named, given := parent[spec.CurrencyFrom]
+func (g *rendering) currency(spec *FieldSpec, parent *binding.Object) string {
+	named, given := parent.Values[spec.CurrencyFrom]
 	if !given {
-		named, given = g.args[spec.CurrencyFrom]
+		named, given = g.args.Values[spec.CurrencyFrom]
 	}
 	if !given || spec.CurrencyFrom == "" {
 		return spec.Currency

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/argseal/argseal/internal/records/codec"
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/text/locale"
 )
 
@@ -26,7 +26,7 @@ type rendering struct {
 	*Renderer
 	in    *Input
 	words *locale.Catalog
-	args  map[string]any
+	args  *binding.Object
 	// room is how many more nested fields the card may have.
 	room int
 	// misfit and mixed are set by a value that does not fit its format, or that mixes alphabets.
@@ -36,11 +36,11 @@ type rendering struct {
 // Render returns a card with a fresh salt, and its digest.
 func (r *Renderer) Render(in Input) (*Card, string, error) {
 	g := &rendering{Renderer: r, in: &in, words: r.catalogs.For(in.Locale), room: maxNested}
-	c := &Card{Salt: rand.Text(), Locale: g.words.Tag, Client: Visible(in.Client), Tool: Visible(in.Tool), Message: Visible(in.Message)}
+	c := &Card{Salt: rand.Text(), Locale: g.words.Tag, Client: Visible(in.Client), Message: Visible(in.Message)}
 	for _, scope := range in.Scopes {
 		c.Scopes = append(c.Scopes, Visible(scope))
 	}
-	if in.Tool == "" {
+	if in.Call == nil {
 		c.Title = g.words.Text("card.title.plain")
 	} else if err := g.call(c); err != nil {
 		return nil, "", err
@@ -51,10 +51,11 @@ func (r *Renderer) Render(in Input) (*Card, string, error) {
 }
 
 func (g *rendering) call(c *Card) (err error) {
-	if g.args, err = codec.Object(g.in.Args); err != nil {
+	if g.args, err = g.in.Call.Arguments(); err != nil {
 		return fmt.Errorf("read the held arguments: %w", err)
 	}
-	entry := cmp.Or(g.in.Entry, &Template{})
+	entry := cmp.Or(g.in.Template, &Template{})
+	c.Tool = Visible(g.in.Call.Tool)
 	var keys []string
 	c.Fields, keys = g.members(g.args, &entry.Layout)
 	c.Title = g.title(entry, c.Fields, keys)
@@ -69,7 +70,7 @@ func (g *rendering) facts() (facts []Field) {
 		}
 	}
 	for _, bound := range [...]struct{ key, value string }{
-		{"card.resource", g.in.Resource}, {"card.revision", g.in.Revision}, {"card.version", g.in.Version},
+		{"card.resource", g.in.Call.Resource}, {"card.revision", g.in.Call.Revision}, {"card.version", g.in.Call.Version},
 	} {
 		if bound.value != "" {
 			facts = append(facts, Field{Label: g.words.Text(bound.key), Value: Visible(bound.value)})

@@ -1,6 +1,7 @@
 package card_test
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"reflect"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/text/locale"
@@ -25,7 +27,8 @@ func entry(t testing.TB, settings string) *card.Template {
 
 func render(t testing.TB, settings, args string, in card.Input) *card.Card {
 	t.Helper()
-	in.Client, in.Tool, in.Entry, in.Args = "Support line", "refund", entry(t, settings), []byte(args)
+	in.Client, in.Template, in.Call = "Support line", entry(t, settings), cmp.Or(in.Call, &binding.Call{})
+	in.Call.Tool, in.Call.Args = "refund", []byte(args)
 	c, _, err := card.NewRenderer(locale.Builtin()).Render(in)
 	if err != nil {
 		t.Fatal(err)
@@ -69,6 +72,11 @@ func TestTheCardShowsEveryArgument(t *testing.T) {
 
 	c = render(t, refund, refundArgs, card.Input{Locale: "es-ES"})
 	equal(t, c.Locale+" "+c.Title+" "+c.Fields[0].Label, "es Reembolsar 240,00 USD Importe")
+}
+
+func TestOtherArgumentsFollowTheFieldsInTheOrderSentWithEveryDigit(t *testing.T) {
+	c := render(t, refund, `{"sort":{"year":-1,"author":1},"id":9007199254740993,"currency":"USD","account":18446744073709551615,"amount":9007199254740993}`, card.Input{})
+	equal(t, flat(c.Fields), "Amount=$9,007,199,254,740,993.00 USD; To account=•••• 1615<18446744073709551615>; sort=(year=-1; author=1); id=9007199254740993; currency=USD")
 }
 
 func TestMoneyIsNeverRoundedOrGuessed(t *testing.T) {
@@ -179,7 +187,7 @@ func TestNothingIsLostFromALargeCall(t *testing.T) {
 
 func TestTextFromOutsideIsMadeVisible(t *testing.T) {
 	c := render(t, `fields: {a: {label: "L\u200b"}}`, `{"a":"<b>x</b>"}`, card.Input{
-		Message: "pay\u2066", Resource: "r\x1b", Revision: "7", Repeat: true,
+		Message: "pay\u2066", Call: &binding.Call{Resource: "r\x1b", Revision: "7"}, Repeat: true,
 		Description: &card.Description{Facts: []card.Field{{Label: "To\u202e", Value: "B\u200f"}}},
 	})
 	equal(t, c.Message+" "+flat(c.Fields), "pay[U+2066] L[U+200B]=<b>x</b>")

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/text/locale"
 )
 
@@ -14,11 +15,11 @@ const maxInTitle = 60
 func (g *rendering) title(entry *Template, fields []Field, keys []string) string {
 	template := g.translated(entry.Title, entry.Titles)
 	if template == "" {
-		return g.words.Text("card.title.tool", "tool", Visible(g.in.Tool))
+		return g.words.Text("card.title.tool", "tool", Visible(g.in.Call.Tool))
 	}
 	return locale.Fill(strings.TrimSpace(template), func(path string) (string, bool) {
 		if path == "@tool" {
-			return Visible(g.in.Tool), true
+			return Visible(g.in.Call.Tool), true
 		}
 		value, spec, parent, found := g.find(path, &entry.Layout)
 		if !found {
@@ -38,11 +39,13 @@ func (g *rendering) title(entry *Template, fields []Field, keys []string) string
 
 // find follows a path such as payee.name. A dot always steps down, so a key
 // with a dot in it cannot stand in for the nested value.
-func (g *rendering) find(path string, layout *Layout) (value any, spec *FieldSpec, parent map[string]any, found bool) {
+func (g *rendering) find(path string, layout *Layout) (value any, spec *FieldSpec, parent *binding.Object, found bool) {
 	value = g.args
 	for key := range strings.SplitSeq(path, ".") {
-		parent, _ = value.(map[string]any)
-		if value, found = parent[key]; !found {
+		if parent, found = value.(*binding.Object); !found {
+			return nil, nil, nil, false
+		}
+		if value, found = parent.Values[key]; !found {
 			return nil, nil, nil, false
 		}
 		spec = specOf(layout, key)

@@ -1,11 +1,12 @@
 package card
 
 import (
+	"encoding/json"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/argseal/argseal/binding"
 )
 
 const (
@@ -21,7 +22,7 @@ func formatted(spec *FieldSpec) bool { return spec.Format != "" && spec.Format !
 
 // scalar renders a string, number, boolean or null. One that does not fit its
 // format is shown as it was sent, and never guessed at.
-func (g *rendering) scalar(value any, spec *FieldSpec, parent map[string]any) Field {
+func (g *rendering) scalar(value any, spec *FieldSpec, parent *binding.Object) Field {
 	var f Field
 	switch {
 	case value == nil || !formatted(spec):
@@ -50,8 +51,8 @@ func (g *rendering) raw(value any, quoted bool) Field {
 		}
 		g.mixed = g.mixed || mixesAlphabets(value)
 		return shortened(value, quoted || g.ambiguous(value))
-	case float64:
-		return Field{Value: string(jsontext.AppendFloat(nil, value, 64))}
+	case float64, json.Number:
+		return Field{Value: string(binding.Encode(value))}
 	case bool:
 		return Field{Value: g.words.Text("card." + strconv.FormatBool(value))}
 	}
@@ -72,12 +73,24 @@ func (g *rendering) ambiguous(text string) bool {
 	return false
 }
 
+// plainText returns a string itself, a number in decimal digits with no
+// exponent, and "" for any other value.
+func plainText(value any) string {
+	switch value := value.(type) {
+	case string:
+		return value
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	case json.Number:
+		return string(value)
+	}
+	return ""
+}
+
 func (g *rendering) last4(value any) Field {
 	whole := g.raw(value, false)
-	text, isText := value.(string)
-	if number, isNumber := value.(float64); isNumber {
-		text = strconv.FormatFloat(number, 'f', -1, 64)
-	} else if !isText {
+	text := plainText(value)
+	if _, isBool := value.(bool); isBool {
 		return Field{}
 	}
 	chars := []rune(text)

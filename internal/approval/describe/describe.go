@@ -10,12 +10,13 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/httpx/signedpost"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // Describer posts signed questions to the URLs in the config.
@@ -27,39 +28,43 @@ type Describer struct {
 func New() *Describer { return &Describer{signedpost.NewClient()} }
 
 type call struct {
-	ClientID string         `json:"client_id"`
-	User     user           `json:"user"`
-	Tool     string         `json:"tool"`
-	Args     jsontext.Value `json:"args"`
-	ArgsHash string         `json:"args_hash"`
-	Version  string         `json:"version,omitzero"`
-	Resource string         `json:"resource,omitzero"`
-	Revision string         `json:"resource_revision,omitzero"`
+	ClientID string `json:"client_id"`
+	User     user   `json:"user"`
+	binding.Call
 }
 
 type user struct {
-	ID string `json:"id"`
+	ID       string `json:"id"`
+	Locale   string `json:"locale,omitzero"`
+	TimeZone string `json:"time_zone,omitzero"`
 }
 
 // Describe returns what the tool's back end says of the call, or nil if it has none.
-func (d *Describer) Describe(ctx context.Context, tool *config.Tool, r *approval.Request) (*card.Description, error) {
+func (d *Describer) Describe(ctx context.Context, tool *config.Tool, r *approval.Request, to *person.User) (*card.Description, error) {
 	if tool.Describe == nil {
 		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, tool.Describe.Timeout)
 	defer cancel()
-	description, err := d.ask(ctx, tool.Describe, r)
+	description, err := d.post(ctx, tool.Describe, r, to)
 	if err != nil {
 		return nil, fmt.Errorf("describe a call to %s: %w", r.Tool(), err)
 	}
 	return description, nil
 }
 
-func (d *Describer) ask(ctx context.Context, backEnd *config.Describe, r *approval.Request) (*card.Description, error) {
-	c := r.Call
+func (d *Describer) post(ctx context.Context, backEnd *config.Describe, r *approval.Request, to *person.User) (*card.Description, error) {
+	reader := user{r.User, to.Locale, to.TimeZone}
+	if r.Concealed && r.Needs.Tier == tier.Voice {
+		// The client hears the facts, and their language would give the user away.
+		reader = user{ID: r.User}
+	}
+	held := *r.Call
+	// The back end gets one shape, however the client wrote the call.
+	held.Inline = false
 	request, err := signedpost.Message[call]{
 		ID: "msg_" + rand.Text(), Type: "call.describe", Timestamp: time.Now().UTC().Truncate(time.Second),
-		Data: call{r.Client, user{r.User}, c.Tool, c.Args, c.ArgsHash, c.Version, c.Resource, c.Revision},
+		Data: call{r.Client, reader, held},
 	}.Request(ctx, signedpost.Endpoint{URL: backEnd.URL, Secret: string(backEnd.Secret)})
 	if err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 const (
@@ -28,14 +29,14 @@ func describeWith(t *testing.T, timeout time.Duration, backEnd http.HandlerFunc)
 	tool := &config.Tool{Describe: &config.Describe{URL: server.URL + "/?key=hush", Secret: secret, Timeout: timeout}}
 	return New().Describe(t.Context(), tool, &approval.Request{
 		Client: "agent", User: "u1", Call: &binding.Call{Tool: "pay", Args: []byte(`{"n":1}`), ArgsHash: "h", Resource: "r"},
-	})
+	}, &person.User{Locale: "es-MX", TimeZone: "America/Mexico_City"})
 }
 
 func TestTheQuestionIsSigned(t *testing.T) {
 	got, err := describeWith(t, time.Minute, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		verifier, _ := webhooks.NewWebhook(secret)
-		const want = `"data":{"client_id":"agent","user":{"id":"u1"},"tool":"pay","args":{"n":1},"args_hash":"h","resource":"r"}`
+		const want = `"data":{"client_id":"agent","user":{"id":"u1","locale":"es-MX","time_zone":"America/Mexico_City"},"tool":"pay","args":{"n":1},"args_hash":"h","resource":"r"}`
 		if err := verifier.Verify(body, r.Header); err != nil || !strings.Contains(string(body), want) {
 			t.Errorf("%s: %v", body, err)
 		}

@@ -41,7 +41,7 @@ func BenchmarkDecideAndRender(b *testing.B) {
 		r := p.Decide(q)
 		_, _, err := cards.Render(card.Input{
 			Client: q.Client.Name, Scopes: q.Scopes, Message: "Approve refund of $240 to order #8821",
-			Tool: q.Call.Tool, Entry: template, Args: q.Call.Args,
+			Call: q.Call, Template: template,
 		})
 		if r.Refused != nil || err != nil {
 			b.Fatal(r.Refused, err)

@@ -7,7 +7,6 @@ import (
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/tier"
-	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
@@ -29,21 +28,18 @@ func (p *Policy) Decide(q Question) Ruling {
 	}
 	r = Ruling{Needs: e.needs(e.Tier), Tool: e, Rule: e.key, Reason: e.reason}
 	if len(e.rules) > 0 {
-		if r = e.raise(r, &facts{q, args}); r.Refused != nil {
+		if r = e.raise(r, q, args); r.Refused != nil {
 			return r
 		}
 	}
 	r.liftToFloor(e.needs(q.Floor))
 	// Tokens of the lower tiers carry no scope.
-	if r.Needs.Tier >= tier.Tap {
-		for _, scope := range q.Scopes {
-			// Every OpenID request holds openid, so it stands for no tool in particular.
-			if scope != "openid" && !slices.Contains(e.Scopes, scope) {
-				p.liftForScope(&r, scope)
-			}
-		}
+	if r.Needs.Tier < tier.Tap {
+		return r
 	}
-	return r
+	// Every OpenID request holds openid, so it stands for no tool in particular.
+	others := slices.DeleteFunc(slices.Clone(q.Scopes), func(scope string) bool { return scope == "openid" || slices.Contains(e.Scopes, scope) })
+	return p.withoutTheirCalls(r, others)
 }
 
 func (p *Policy) decidePlain(q Question) Ruling {
@@ -51,10 +47,9 @@ func (p *Policy) decidePlain(q Question) Ruling {
 		return refuse(clientKey(q, "require_call"), refusal.InvalidRequest, "this client must say what it asks for; send the call in authorization_details")
 	}
 	r := Ruling{Needs: approval.Needs{Tier: tier.Tap}, Rule: "no call", Reason: "a request with no call needs tap"}
-	for _, scope := range q.Scopes {
-		p.liftForScope(&r, scope)
+	if r = p.withoutTheirCalls(r, q.Scopes); r.Refused == nil {
+		r.liftToFloor(approval.Needs{Tier: q.Floor})
 	}
-	r.liftToFloor(approval.Needs{Tier: q.Floor})
 	return r
 }
 
@@ -85,8 +80,8 @@ func (p *Policy) admit(q Question) (*Entry, Ruling) {
 }
 
 // read decodes the arguments, and refuses those that the entry does not accept.
-func (e *Entry) read(call *binding.Call) (map[string]any, Ruling) {
-	args, err := codec.Object(call.Args)
+func (e *Entry) read(call *binding.Call) (*binding.Object, Ruling) {
+	args, err := call.Arguments()
 	if err != nil {
 		return nil, refuse(e.key, refusal.InvalidDetails, "the arguments are not one JSON object")
 	}
@@ -96,7 +91,7 @@ func (e *Entry) read(call *binding.Call) (map[string]any, Ruling) {
 		}
 	}
 	if e.schema != nil {
-		if err := e.schema.Validate(args); err != nil {
+		if err := e.schema.Validate(forSchema(args)); err != nil {
 			return nil, refuse(e.key+".schema", refusal.InvalidDetails, "the arguments do not fit the tool's schema: %s", misfit(err))
 		}
 	}
@@ -104,9 +99,9 @@ func (e *Entry) read(call *binding.Call) (map[string]any, Ruling) {
 }
 
 // raise applies every rule, so their order changes no tier.
-func (e *Entry) raise(r Ruling, f *facts) Ruling {
+func (e *Entry) raise(r Ruling, q Question, args *binding.Object) Ruling {
 	for _, rule := range e.rules {
-		holds, err := rule.holds(f)
+		holds, err := rule.holds(q, args)
 		if !holds && err == nil {
 			continue
 		}
@@ -123,12 +118,6 @@ func (e *Entry) raise(r Ruling, f *facts) Ruling {
 		r.lift(needs, rule.key, reason)
 	}
 	return r
-}
-
-func (p *Policy) liftForScope(r *Ruling, scope string) {
-	if e := p.byScope[scope]; e != nil && !r.Needs.Covers(e.unseen()) {
-		r.lift(e.unseen(), e.key+".scopes", fmt.Sprintf("the scope %s is asked for without a call to %s, which can need %s", scope, e.Name, e.Reach()))
-	}
 }
 
 func (r *Ruling) liftToFloor(floor approval.Needs) {

@@ -31,8 +31,9 @@ func operandFunctions() []cel.EnvOption {
 }
 
 func toDouble(value ref.Val) ref.Val {
-	if whole, ok := value.(types.Int); ok {
-		return types.Double(whole)
+	switch value.(type) {
+	case types.Int, types.Uint:
+		return value.ConvertToType(types.DoubleType)
 	}
 	return value
 }

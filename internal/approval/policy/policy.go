@@ -20,6 +20,8 @@ type Policy struct {
 	exact          map[string]*Entry
 	// byScope has the most demanding entry that lists each scope.
 	byScope map[string]*Entry
+	// refusable has, for a scope, an entry that lists it and has a refusing rule.
+	refusable map[string]*Entry
 }
 
 // Entry is one name or glob under `tools`.
@@ -36,7 +38,7 @@ type Entry struct {
 // New compiles the rules and schemas of the tools, which are named by name or glob.
 // A policy with faults must not be used.
 func New(tools map[string]*Settings, faults Faults) *Policy {
-	p := &Policy{exact: map[string]*Entry{}, byScope: map[string]*Entry{}}
+	p := &Policy{exact: map[string]*Entry{}, byScope: map[string]*Entry{}, refusable: map[string]*Entry{}}
 	compiler := newCompiler()
 	for name, tool := range tools {
 		e := &Entry{Name: name, Settings: tool, key: "tools." + name, reason: "the tool's tier is " + tool.Tier.String()}
@@ -52,11 +54,7 @@ func New(tools map[string]*Settings, faults Faults) *Policy {
 		if !e.IsGlob() {
 			p.exact[e.Name] = e
 		}
-		for _, scope := range e.Scopes {
-			if other := p.byScope[scope]; other == nil || !other.unseen().Covers(e.unseen()) {
-				p.byScope[scope] = e
-			}
-		}
+		p.indexScopes(e)
 	}
 	p.globs = p.entries[len(p.exact):]
 	return p

@@ -192,11 +192,11 @@ func TestSchema(t *testing.T) {
 
 func TestFaultsNameTheLineAndTheFix(t *testing.T) {
 	for entry, want := range map[string]string{
-		`a:`:                 "tools.a: has no settings",
-		`a: {title: x}`:      "tools.a.tier: is required",
-		`a: {tier: high}`:    "is not a tier",
-		`"a b": {tier: tap}`: "is not a tool's name",
-		`a: {tier: voice}`:   "voice is only for",
+		`a:`:                  "tools.a: has no settings",
+		`a: {title: x}`:       "tools.a.tier: is required",
+		`a: {tier: high}`:     "is not a tier",
+		`"a  b": {tier: tap}`: "is not a tool's name",
+		`a: {tier: voice}`:    "voice is only for",
 		`a: {tier: voice, reversible: true, blast_radius: small, sensitivity: high}`: "voice is only for",
 		`a: {tier: voice, reversible: true, blast_radius: large, sensitivity: low}`:  "voice is only for",
 		`a: {tier: voice, blast_radius: small, sensitivity: low}`:                    "voice is only for",

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -8,7 +9,10 @@ import (
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
+
+	"github.com/argseal/argseal/binding"
 )
 
 const (
@@ -22,7 +26,8 @@ type rule struct {
 	Raise
 	key, reason string
 	program     cel.Program
-	reads       paths
+	// spelling is nil if the operator says that the tool tells letter case apart.
+	spelling *spelling
 }
 
 // compiler sets CEL up at the first rule, so a config with none pays nothing.
@@ -60,8 +65,7 @@ func (c compiler) rules(e *Entry, faults Faults) (rules []*rule) {
 			r.reason += ": " + raise.Reason
 		}
 		if e.CaseTwins {
-			// The operator says that the tool tells letter case apart.
-			r.reads = nil
+			r.spelling = nil
 		}
 		rules = append(rules, r)
 	}
@@ -75,7 +79,7 @@ func (c compiler) compile(r *rule) error {
 	}
 	tree, issues := env.Parse(r.When)
 	if issues.Err() == nil {
-		r.reads = pathsOf(tree.NativeRep())
+		r.spelling = spellingOf(tree.NativeRep())
 		guardOperands(tree.NativeRep())
 		tree, issues = env.Check(tree)
 	}
@@ -89,10 +93,22 @@ func (c compiler) compile(r *rule) error {
 	return err
 }
 
-func (r *rule) holds(f *facts) (bool, error) {
-	if err := r.reads.misspelt(f.args); err != nil {
-		return false, err
+// holds fails if the answer could depend on the letter case of a key, since many
+// JSON decoders give the tool Force as force.
+func (r *rule) holds(q Question, args *binding.Object) (bool, error) {
+	asSent := &reader{spelling: r.spelling}
+	holds, err := r.evaluate(&facts{q, asSent.NativeToValue(args)})
+	if err = cmp.Or(asSent.fault, err); err != nil || !asSent.listedOtherCase {
+		return holds, err
 	}
+	respelt := &reader{spelling: r.spelling, respell: true}
+	if again, err := r.evaluate(&facts{q, respelt.NativeToValue(args)}); err != nil || again != holds {
+		return false, errors.New("a key of the arguments differs only in letter case from what the rule looks for")
+	}
+	return holds, nil
+}
+
+func (r *rule) evaluate(f *facts) (bool, error) {
 	result, _, err := r.program.Eval(f)
 	if err != nil && strings.HasPrefix(err.Error(), "no such overload") {
 		return false, errors.New("a value is not of the type that the rule expects")
@@ -110,7 +126,7 @@ func (r *rule) holds(f *facts) (bool, error) {
 // facts are the values of a rule's variables.
 type facts struct {
 	Question
-	args map[string]any
+	args ref.Val
 }
 
 func (f *facts) Parent() cel.Activation { return nil }

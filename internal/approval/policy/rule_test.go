@@ -28,7 +28,31 @@ func TestRules(t *testing.T) {
 		{`args.n != null && args.n > 1`, `{"n":null}`, no},
 		{`"interns" in user.groups && user.email.endsWith("@example.com") && client.id == "agent" && tool == "t"`, `{}`, yes},
 		{`[version, resource, user.name, user.phone, user.locale].all(x, x == "") && user.id != client.name && scopes == []`, `{}`, yes},
+		{`args.id == 9007199254740993`, `{"id":9007199254740993}`, yes},
+		{`args.id == 9007199254740993 || args.id in [9007199254740993]`, `{"id":9007199254740992}`, no},
+		{`args.a == args.b`, `{"a":18446744073709551615,"b":18446744073709551614}`, no},
+		{`args.n > 500 && args.n / 100 > 5`, `{"n":18446744073709551615}`, yes},
+		{`args.items.exists(i, has(i.force) && i.force)`, `{"items":[{"force":false,"more":{"Force":true}}]}`, no},
+		{`!args.env.all(k, k.startsWith("APP_"))`, `{"env":{"APP_Port":1}}`, no},
+		{`args.headers.exists(k, k.lowerAscii() == "cookie")`, `{"headers":{"Cookie":1}}`, yes},
+		{`args.o == {"a": [1]} && {"a": [1]} == args.o`, `{"o":{"a":[1]}}`, yes},
 
+		{`args.a == args.b`, `{"a":99999999999999999999,"b":99999999999999999998}`, fails},
+		{`args.items.exists(i, has(i.force) && i.force)`, `{"items":[{"Force":true}]}`, fails},
+		{`args.items.filter(i, "force" in i).size() > 0`, `{"items":[{},{"FORCE":true}]}`, fails},
+		{`args.items.map(i, i.opts).exists(o, o[?"force"].orValue(false))`, `{"items":[{"opts":{"Force":true}}]}`, fails},
+		{`has(args.items[0].force)`, `{"items":[{"Force":true}]}`, fails},
+		{`has((args.a + args.b)[0].force)`, `{"a":[],"b":[{"Force":true}]}`, fails},
+		{`has((true ? args : {}).force)`, `{"Force":true}`, fails},
+		{`["force", "hard"].exists(k, k in args)`, `{"Hard":true}`, fails},
+		{`args.name in args.flags`, `{"name":"force","flags":{"Force":true}}`, fails},
+		{`("fo" + "rce") in args`, `{"Force":true}`, fails},
+		{`has(args.key)`, `{"\u212aey":true}`, fails},
+		{`args.exists(k, k == "force")`, `{"Force":true}`, fails},
+		{`args.exists(k, k.startsWith("admin_") && args[k])`, `{"Admin_all":true}`, fails},
+		{`args.exists(k, k.matches("^(force|hard)$"))`, `{"HARD":true}`, fails},
+		{`args.o == {"force": true}`, `{"o":{"Force":true}}`, fails},
+		{`{"force": true} in args.items`, `{"items":[{"Force":true}]}`, fails},
 		{`args.n > 500`, `{}`, fails},
 		{`args.n > 500`, `{"n":"9000"}`, fails},
 		{`args.n > 500`, `{"n":null}`, fails},
@@ -73,4 +97,25 @@ func TestARefusingRuleTellsTheClientNothingAndCannotBeDodged(t *testing.T) {
 			t.Errorf("the client is told %q, and the log %q", r.Refused, r.Reason)
 		}
 	}
+}
+
+func TestCaseTwinsLetsARuleTellKeysApart(t *testing.T) {
+	p := compile(t, `  t: {tier: none, case_twins: true, raise: [{when: "has(args.force) || args.exists(k, k == 'force')", tier: tap}]}`)
+	expect(t, p, ask("t", `{"Force":true}`), "none")
+	expect(t, p, ask("t", `{"force":true}`), "tap")
+}
+
+func TestAScopeBehindARefusingRuleNeedsItsCall(t *testing.T) {
+	p := compile(t, `
+  refund: {tier: tap, scopes: [payments:write, openid], raise: [{when: "'interns' in user.groups", refuse: true}]}
+  note: {tier: tap}`)
+	expect(t, p, ask("refund", `{}`, "openid", "payments:write"), "access_denied")
+	expect(t, p, ask("", "", "openid", "payments:write"), "invalid_scope")
+	expect(t, p, ask("note", `{}`, "openid", "payments:write"), "invalid_scope")
+	expect(t, p, ask("note", `{}`, "openid"), "tap")
+	expect(t, p, ask("", "", "openid"), "verify")
+
+	allowed := ask("refund", `{}`, "openid", "payments:write")
+	allowed.User.Groups = nil
+	expect(t, p, allowed, "tap")
 }

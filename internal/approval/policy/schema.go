@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/argseal/argseal/binding"
 )
 
 // noLoader keeps $ref from reading a file or a URL.
@@ -51,4 +53,23 @@ func misfit(err error) string {
 		err = cause
 	}
 	return fmt.Sprintf("%.300s", strings.Join(strings.Fields(err.Error()), " "))
+}
+
+// forSchema returns a value with plain maps for its objects, as the validator needs.
+func forSchema(value any) any {
+	switch value := value.(type) {
+	case *binding.Object:
+		members := make(map[string]any, len(value.Keys))
+		for key, member := range value.Values {
+			members[key] = forSchema(member)
+		}
+		return members
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = forSchema(item)
+		}
+		return items
+	}
+	return value
 }

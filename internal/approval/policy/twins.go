@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/argseal/argseal/binding"
 )
 
 // twins are sibling keys that differ only in letter case.
@@ -11,15 +13,15 @@ type twins struct{ parent, first, second string }
 
 func findTwins(value any) *twins {
 	switch value := value.(type) {
-	case map[string]any:
-		seen := make(map[string]string, len(value))
-		for key, member := range value {
+	case *binding.Object:
+		seen := make(map[string]string, len(value.Keys))
+		for _, key := range value.Keys {
 			folded := strings.Map(fold, key)
 			if other, taken := seen[folded]; taken {
 				return &twins{first: min(key, other), second: max(key, other)}
 			}
 			seen[folded] = key
-			if found := findTwins(member); found != nil {
+			if found := findTwins(value.Values[key]); found != nil {
 				return found.below(key)
 			}
 		}

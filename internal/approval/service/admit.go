@@ -101,11 +101,10 @@ func (c *change) draft(q *admission, profile *person.Profile, repeat bool) (a *a
 	}
 	in := card.Input{
 		Locale: q.user.Locale, TimeZone: q.user.TimeZone, Client: q.Client.Name, Scopes: r.Scopes, Message: q.Message,
-		Description: q.description, Repeat: repeat, Now: c.Now(),
+		Call: r.Call, Description: q.description, Repeat: repeat, Now: c.Now(),
 	}
-	if call := r.Call; call != nil {
-		in.Entry = &c.service.parts.Config.ToolOf(q.ruling.Tool).Template
-		in.Tool, in.Args, in.Version, in.Resource, in.Revision = call.Tool, call.Args, call.Version, call.Resource, call.Revision
+	if r.Call != nil {
+		in.Template = &c.service.parts.Config.ToolOf(q.ruling.Tool).Template
 	}
 	if r.Needs.Tier == tier.Voice && r.Concealed {
 		// The client hears the narration, and a language would give the user away.

@@ -139,7 +139,7 @@ func (s *Service) assess(ctx context.Context, q *admission) (err error) {
 	if r.Decoy || r.Needs.Tier == tier.None {
 		return nil
 	}
-	if q.description, err = s.parts.Describer.Describe(ctx, tool, r); err != nil || q.description == nil {
+	if q.description, err = s.parts.Describer.Describe(ctx, tool, r, q.user); err != nil || q.description == nil {
 		return err
 	}
 	said, err := codec.Encode(q.description)

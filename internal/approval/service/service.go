@@ -45,7 +45,7 @@ type Cards interface {
 // Describer asks a tool's own back end about a call. It returns nil for a tool
 // that has no such back end.
 type Describer interface {
-	Describe(ctx context.Context, tool *config.Tool, request *approval.Request) (*card.Description, error)
+	Describe(ctx context.Context, tool *config.Tool, request *approval.Request, user *person.User) (*card.Description, error)
 }
 
 // Router knows the channels. It does no I/O.

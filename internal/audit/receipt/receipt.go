@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/records/codec"
@@ -54,7 +55,30 @@ type Event struct {
 // Facts is an event's body as the log holds it.
 type Facts struct {
 	event.Body
+	Request *Request `json:"request,omitzero"`
 	Outcome *Outcome `json:"outcome,omitzero"`
+}
+
+// Request is a held request. Arguments that the canonical form would change,
+// since they hold a long whole number, are held as their text instead.
+type Request struct {
+	approval.Request
+	Call *struct {
+		binding.Call
+		ArgsText string `json:"args_text,omitzero"`
+	} `json:"call,omitzero"`
+}
+
+func (r *Request) restored() *approval.Request {
+	request := r.Request
+	if r.Call != nil {
+		call := r.Call.Call
+		if r.Call.ArgsText != "" {
+			call.Args = jsontext.Value(r.Call.ArgsText)
+		}
+		request.Call = &call
+	}
+	return &request
 }
 
 // Outcome is an executor's report. A result that the canonical form would
@@ -64,9 +88,12 @@ type Outcome struct {
 	ResultText string `json:"result_text,omitzero"`
 }
 
-// Restored returns the facts with the result as the executor wrote it.
+// Restored returns the facts with the arguments and the result as they were written.
 func (f *Facts) Restored() *event.Body {
 	body := f.Body
+	if f.Request != nil {
+		body.Request = f.Request.restored()
+	}
 	if f.Outcome != nil {
 		outcome := f.Outcome.Outcome
 		if f.Outcome.ResultText != "" {

@@ -73,8 +73,10 @@ func (v *Verified) checkRequest() error {
 	if err != nil || !bytes.Equal(call, v.receipt.Call) || !bytes.Equal(card, v.receipt.Card) {
 		return errors.New("the call or the card differs from what the log recorded")
 	}
-	if call := v.request.Call; call != nil && binding.HashCanonical(call.Args) != call.ArgsHash {
-		return errors.New("args_hash is not the hash of the arguments")
+	if call := v.request.Call; call != nil {
+		if hash, err := binding.Hash(call.Args); err != nil || hash != call.ArgsHash {
+			return errors.New("args_hash is not the hash of the arguments")
+		}
 	}
 	if card != nil && binding.HashCanonical(card) != v.request.CardDigest {
 		return errors.New("card_digest is not the digest of the card")

@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/argseal/argseal/ciba/param"
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/admin"
 )
 
@@ -23,7 +23,7 @@ func (s *server) drawPolicy(v *visit, preview *admin.Preview) error {
 func (s *server) try(v *visit) error {
 	field := func(name string) string { return strings.TrimSpace(v.Fields.Get(name)) }
 	preview, err := s.Admin.Try(v.Context(), admin.Trial{
-		Call:   param.Call{Tool: field("tool"), Args: []byte(cmp.Or(field("args"), "{}"))},
+		Call:   binding.Call{Tool: field("tool"), Args: []byte(cmp.Or(field("args"), "{}"))},
 		Client: field("client"), User: field("user"),
 	})
 	if err != nil {

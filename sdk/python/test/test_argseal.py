@@ -114,7 +114,7 @@ class Test(unittest.TestCase):
         self.assertEqual(answered(hold(3), "approve").outcome, "approved")
 
     def test_bad_input_and_outages_are_not_denials(self) -> None:
-        for amount in (float("nan"), 9007199254740993, object()):
+        for amount in (float("nan"), 100000000000000000001, object()):
             self.assertEqual(ask(client, Request("u1", "refund", {"amount": amount})).outcome, "refused")
         stage("unavailable/gate")
         self.assertEqual(ask(Client(SERVER, "agent", SECRET, patience=0), refund("")).outcome, "unavailable")

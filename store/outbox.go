@@ -27,10 +27,15 @@ type Queued struct {
 // Cursor holds, for each shard, the Seq of the last event taken from it.
 type Cursor [Shards]int64
 
+// OutboxPageBytes is about how many bytes of events one [Outbox.Read] returns at most.
+const OutboxPageBytes = 2 << 20
+
 // Outbox holds events from their commit until they are in the log.
 type Outbox interface {
 	// Read returns about limit events that follow the cursor, and at least one
 	// if there is one. Each shard's events come in order and without gaps.
+	// It returns fewer only if there are no more, or once their bodies have
+	// reached [OutboxPageBytes].
 	Read(ctx context.Context, after Cursor, limit int) ([]Queued, error)
 	// Trim drops the events up to and including the cursor.
 	Trim(ctx context.Context, through Cursor) error

@@ -14,25 +14,28 @@ const (
 	sealEvery = 500 * time.Millisecond
 	// A segment ends at whichever of these it reaches first.
 	batchEvents = 1024
-	batchBytes  = 2 << 20
+	batchBytes  = store.OutboxPageBytes
 )
 
 // RunSealer seals new events until ctx ends. While there are none it only reads.
 func (l *Log) RunSealer(ctx context.Context) {
-	// The cursor may be behind, since others seal too. That costs a wasted look.
-	var cursor store.Cursor
+	var skipped int64
 	l.every(ctx, sealEvery, "cannot seal events; they wait in the outbox", func(ctx context.Context) error {
-		waiting, err := l.parts.Store.Outbox().Read(ctx, cursor, 1)
+		waiting, err := l.parts.Store.Outbox().Read(ctx, store.Cursor{}, 1)
 		if err != nil || len(waiting) == 0 {
 			return err
 		}
-		// One node takes each turn, so that the others do not repeat its work.
-		if turn, err := l.parts.Store.Replays().Pace(ctx, "audit seal", sealEvery*9/10); err != nil || !turn {
-			return err
+		// One node takes each turn, so that the others do not repeat its work. No
+		// node skips two turns for one event, whatever the store's clock does.
+		turn, err := l.parts.Store.Replays().Pace(ctx, "audit seal", sealEvery*9/10)
+		stuck := waiting[0].Seq == skipped
+		if skipped = waiting[0].Seq; err == nil && !turn && !stuck {
+			return nil
 		}
 		t, err := l.seal(ctx)
-		if err == nil {
-			cursor = t.Cursor
+		if err == nil && stuck {
+			// The event may have been sealed by a node that died before it trimmed the outbox.
+			err = l.parts.Store.Outbox().Trim(ctx, t.Cursor)
 		}
 		return err
 	})
@@ -75,10 +78,17 @@ func (l *Log) seal(ctx context.Context) (*tip, error) {
 			return nil, err
 		case !won:
 			lost = segment.First
-		case segment.Count == int64(len(batch)) && len(batch) < batchEvents:
+		case segment.Count == int64(len(batch)) && len(batch) < batchEvents && sizeOf(batch) < batchBytes:
 			return t, nil
 		}
 	}
+}
+
+func sizeOf(batch []store.Queued) (size int) {
+	for i := range batch {
+		size += len(batch[i].Body)
+	}
+	return size
 }
 
 // commit appends a segment, unless another node has sealed first.
@@ -96,11 +106,7 @@ func (l *Log) commit(ctx context.Context, segment store.Segment, t *tip) (won bo
 // fold makes a segment of as many events as fit, and moves the tip past them.
 func (l *Log) fold(t *tip, batch []store.Queued) store.Segment {
 	const envelope = 96
-	size := 0
-	for i := range batch {
-		size += len(batch[i].Body) + envelope
-	}
-	segment := store.Segment{First: t.Size, Events: make([]byte, 0, min(size, batchBytes))}
+	segment := store.Segment{First: t.Size, Events: make([]byte, 0, sizeOf(batch)+envelope*len(batch))}
 	grown := tree{earliest: batch[0].Time, hashes: make([]byte, 0, 64*(len(batch)+32))}
 	var d drafter
 	for _, queued := range inOrder(batch) {

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	_ "modernc.org/sqlite"
+	_ "github.com/ncruces/go-sqlite3/driver"
 
 	"github.com/argseal/argseal/internal/audit"
 	"github.com/argseal/argseal/internal/audit/audittest"
@@ -55,7 +55,7 @@ func wantDamage(t *testing.T, f *audittest.Fixture, problem string, checkpoints 
 // database opens the store's file as someone with access to the disk would.
 func database(t *testing.T, f *audittest.Fixture) *sql.DB {
 	files, _ := filepath.Glob(filepath.Join(f.Dir, "data", "*.db"))
-	db, err := sql.Open("sqlite", files[0]+"?_pragma=synchronous(off)&_pragma=busy_timeout(10000)")
+	db, err := sql.Open("sqlite3", "file:"+files[0]+"?_pragma=synchronous(off)&_pragma=busy_timeout(10000)")
 	must(t, err)
 	t.Cleanup(func() { db.Close() })
 	return db

@@ -35,13 +35,12 @@ func packEvent(e store.Event) []byte {
 	return backend.Pack(head, e.Body)
 }
 
-func unpackEvent(shard store.Shard, entry goredis.XMessage) (store.Queued, error) {
-	packed, _ := entry.Values[eventField].(string)
+func unpackEvent(shard store.Shard, id, packed string) (store.Queued, error) {
 	parts, err := backend.Unpack(packed)
 	if err != nil || len(parts) != 4 {
 		return store.Queued{}, backend.ErrDamaged
 	}
-	millisText, counterText, _ := strings.Cut(entry.ID, "-")
+	millisText, counterText, _ := strings.Cut(id, "-")
 	millis, _ := strconv.ParseInt(millisText, 10, 64)
 	counter, _ := strconv.ParseInt(counterText, 10, 64)
 	at, _ := strconv.ParseInt(parts[0], 10, 64)
@@ -68,18 +67,25 @@ func (o outbox) Read(ctx context.Context, after store.Cursor, limit int) ([]stor
 	}
 }
 
-// readPages gives each shard an equal part of limit, and what is left to those that had more.
+func sizeOf(events []store.Queued) (size int) {
+	for i := range events {
+		size += len(events[i].Body)
+	}
+	return size
+}
+
+// readPages gives each shard an equal part of both limits, and what is left to those that had more.
 func (o outbox) readPages(ctx context.Context, after store.Cursor, limit int) (*[store.Shards][]store.Queued, error) {
 	pages := new([store.Shards][]store.Queued)
 	var drained [store.Shards]bool
-	for left, open := max(limit, 1), store.Shards; left > 0 && open > 0; {
-		count := (left + open - 1) / open
+	for left, room, open := max(limit, 1), store.OutboxPageBytes, store.Shards; left > 0 && room > 0 && open > 0; {
+		count, size := (left+open-1)/open, (room+open-1)/open
 		err := eachShard(func(shard store.Shard) error {
 			if drained[shard] {
 				return nil
 			}
-			page, err := o.read(ctx, shard, after[shard], count)
-			if drained[shard] = len(page) < count; len(page) > 0 {
+			page, more, err := o.read(ctx, shard, after[shard], count, size)
+			if drained[shard] = !more; len(page) > 0 {
 				pages[shard], after[shard] = append(pages[shard], page...), page[len(page)-1].Seq
 			}
 			return err
@@ -87,9 +93,9 @@ func (o outbox) readPages(ctx context.Context, after store.Cursor, limit int) (*
 		if err != nil {
 			return nil, err
 		}
-		left, open = limit, 0
+		left, room, open = limit, store.OutboxPageBytes, 0
 		for shard, page := range pages {
-			if left -= len(page); !drained[shard] {
+			if left, room = left-len(page), room-sizeOf(page); !drained[shard] {
 				open++
 			}
 		}
@@ -122,20 +128,40 @@ func (o outbox) confirm(ctx context.Context, pages *[store.Shards][]store.Queued
 	return true, nil
 }
 
-func (o outbox) read(ctx context.Context, shard store.Shard, after int64, count int) ([]store.Queued, error) {
-	entries, err := send(ctx, o.lanes[shard], func(ctx context.Context, pipe goredis.Pipeliner) *goredis.XMessageSliceCmd {
-		return pipe.XRangeN(ctx, o.key(shard, outboxKey), streamID(after+1), "+", int64(count))
-	})
+// pageScript answers (id, event) pairs from ARGV[1] on, until it has ARGV[2] of
+// them or ARGV[3] bytes. It ends with "more" if it stopped for either reason.
+var pageScript = goredis.NewScript(`
+local page, from, left, room = {}, ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
+while true do
+  local entries = redis.call('XRANGE', KEYS[1], from, '+', 'COUNT', math.min(left, 8))
+  if #entries == 0 then return page end
+  for _, entry in ipairs(entries) do
+    page[#page + 1] = entry[1]
+    page[#page + 1] = entry[2][2]
+    from, left, room = '(' .. entry[1], left - 1, room - #entry[2][2]
+    if left == 0 or room <= 0 then
+      page[#page + 1] = 'more'
+      return page
+    end
+  end
+end`)
+
+func (o outbox) read(ctx context.Context, shard store.Shard, after int64, count, size int) (page []store.Queued, more bool, err error) {
+	reply, err := o.quickScript(ctx, shard, pageScript, []string{o.key(shard, outboxKey)}, streamID(after+1), count, size)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	page := make([]store.Queued, len(entries.Val()))
-	for i, entry := range entries.Val() {
-		if page[i], err = unpackEvent(shard, entry); err != nil {
-			return nil, err
+	parts, err := reply.StringSlice()
+	if err != nil {
+		return nil, false, errReply
+	}
+	page = make([]store.Queued, len(parts)/2)
+	for i := range page {
+		if page[i], err = unpackEvent(shard, parts[2*i], parts[2*i+1]); err != nil {
+			return nil, false, err
 		}
 	}
-	return page, nil
+	return page, len(parts)%2 == 1, nil
 }
 
 func (o outbox) Trim(ctx context.Context, through store.Cursor) error {

@@ -59,7 +59,6 @@ func openFolder(dir, issuer string) (*conn, error) {
 		return nil, err
 	}
 	path := filepath.Join(dir, fileName)
-	// SQLite gives its side files the mode of this one.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err == nil {
 		err = file.Close()
@@ -74,6 +73,10 @@ func openFolder(dir, issuer string) (*conn, error) {
 	if err := setUp(c, dir, issuer); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
+	// The log's index holds no data, so it is no fault if another user owns it.
+	if info, err := os.Stat(path); err == nil {
+		_ = os.Chmod(path+"-shm", info.Mode())
+	}
 	return c, nil
 }
 
@@ -85,7 +88,10 @@ func setUp(c *conn, dir, issuer string) error {
 	if err := whileBusy(func() error { return c.script(`PRAGMA journal_mode = WAL;` + writerSettings) }); err != nil {
 		return err
 	}
-	c.waitForLocks(0)
+	// From here on, whileBusy does the waiting.
+	if err := c.db.BusyTimeout(0); err != nil {
+		return err
+	}
 	if err := begin(c); err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 }
 
 func TestAFolderIsPrivateAndBelongsToOneIssuer(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "data")
+	dir := filepath.Join(t.TempDir(), "data #1 é+%20&")
 	ok(t, openIn(t, dir, Options{Issuer: "https://a.example.com"}).Ping(t.Context()))
 	files, _ := filepath.Glob(dir + "/*")
 	for _, name := range append(files, dir) {

@@ -20,8 +20,9 @@ func (d *db) Log() store.Log { return log{d} }
 
 func (l log) Head(ctx context.Context) (head store.Head, err error) {
 	err = l.query(ctx, `SELECT base, size, value FROM log_head`, func(r row) {
-		if head.Base, head.Size = r.integer(0), r.integer(1); len(r.borrow(2)) > 0 {
-			head.Value = r.blob(2)
+		head.Base, head.Size = r.integer(0), r.integer(1)
+		if value := r.blob(2); len(value) > 0 {
+			head.Value = value
 		}
 	})
 	return head, err

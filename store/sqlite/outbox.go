@@ -40,12 +40,16 @@ func withCursor(first, second int64, cursor store.Cursor) []arg {
 }
 
 func (o outbox) Read(ctx context.Context, after store.Cursor, limit int) (events []store.Queued, err error) {
-	err = o.query(ctx, `SELECT seq, shard, time, type, approval, body FROM outbox WHERE seq > ?1 AND seq > `+taken+` ORDER BY seq LIMIT ?2`, func(r row) {
-		events = append(events, store.Queued{
-			Seq: r.integer(0), Shard: store.Shard(r.integer(1)),
-			Event: store.Event{Time: time.UnixMilli(r.integer(2)).UTC(), Type: r.text(3), Approval: r.text(4), Body: r.blob(5)},
-		})
-	}, withCursor(slices.Min(after[:]), int64(max(limit, 1)), after)...)
+	size := 0
+	take := func(r row) (more bool) {
+		e := store.Event{Time: time.UnixMilli(r.integer(2)).UTC(), Type: r.text(3), Approval: r.text(4), Body: r.blob(5)}
+		events, size = append(events, store.Queued{Event: e, Seq: r.integer(0), Shard: store.Shard(r.integer(1))}), size+len(e.Body)
+		return size < store.OutboxPageBytes
+	}
+	err = o.read(ctx, func(c *conn) error {
+		return c.queryWhile(`SELECT seq, shard, time, type, approval, body FROM outbox WHERE seq > ?1 AND seq > `+taken+` ORDER BY seq LIMIT ?2`,
+			take, withCursor(slices.Min(after[:]), int64(max(limit, 1)), after)...)
+	})
 	return events, err
 }
 

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ncruces/go-sqlite3"
+
 	"github.com/argseal/argseal/store/internal/backend"
 )
 
@@ -175,7 +177,7 @@ func begin(c *conn) error { return whileBusy(func() error { return c.exec(`BEGIN
 // would never find the gap between two commits of a busy server.
 func whileBusy(try func() error) error {
 	for start := time.Now(); ; time.Sleep(200 * time.Microsecond) {
-		if err := try(); !isBusy(err) || time.Since(start) > lockWait {
+		if err := try(); !errors.Is(err, sqlite3.BUSY) || time.Since(start) > lockWait {
 			return err
 		}
 	}

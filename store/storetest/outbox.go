@@ -12,6 +12,7 @@ func outboxChecks() []check {
 		{"an event comes back as it went in", eventRoundTrip},
 		{"each shard's events come in order, at any page size", eventOrder},
 		{"trimming drops what the cursor covers, and no seq is used again", trim},
+		{"a page of large events ends at its size", largeEvents},
 	}
 }
 
@@ -96,4 +97,17 @@ func trim(f *fixture) {
 	f.Store = f.open()
 	f.appendEverywhere()
 	equal(f, "new events after the old cursor", len(f.drain(all, 100)), 6*store.Shards)
+}
+
+func largeEvents(f *fixture) {
+	const size, count = 256 << 10, 40
+	f.change(func(tx store.Tx) {
+		for range count {
+			tx.Append(store.Event{Time: tx.Now(), Type: "large", Body: make([]byte, size)})
+		}
+	})
+	page, err := f.Outbox().Read(f.Context(), store.Cursor{}, 1000)
+	f.must(err)
+	equal(f, "events in a page", len(page), store.OutboxPageBytes/size)
+	equal(f, "events in all", len(f.drain(store.Cursor{}, 1000)), count)
 }

@@ -1,0 +1,29 @@
+package audit_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/argseal/argseal/internal/audit/audittest"
+	"github.com/argseal/argseal/internal/testbed"
+	"github.com/argseal/argseal/store"
+)
+
+func TestSealingGoesOnWhenTheClockStepsBack(t *testing.T) {
+	f := audittest.Start(t, "")
+	ctx, stop := context.WithCancel(t.Context())
+	var sealer sync.WaitGroup
+	sealer.Go(func() { f.Audit.RunSealer(ctx) })
+	defer sealer.Wait()
+	defer stop()
+	for range 2 {
+		f.Flow("u1")
+		testbed.Eventually(t, "the events to be sealed", func() bool {
+			waiting, err := f.Store.Outbox().Read(ctx, store.Cursor{}, 1)
+			return err == nil && len(waiting) == 0
+		})
+		f.Advance(-time.Hour)
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/ciba/param"
@@ -107,8 +106,7 @@ func (s *Server) byUpstream(ctx context.Context, token *jwt.Token, q *service.Su
 		q.UserID = identity.User.ID
 		return nil
 	}
-	// This hint finds nobody either, and the service refuses or conceals that as for any other.
-	hint, err := json.Marshal(map[string]string{"format": "iss_sub", "iss": token.Issuer, "sub": identity.Subject}, json.Deterministic(true))
-	q.Hint = string(hint)
-	return err
+	// This finds nobody either, and the service refuses or conceals that as for any other hint.
+	q.Subject = identity.Subject
+	return nil
 }

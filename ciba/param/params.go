@@ -42,7 +42,7 @@ func Label(name, value string, limit int) error {
 
 // Check applies the limits of an Ask's hint and keys.
 func Check(a *service.Submission) error {
-	if strings.TrimSpace(a.Hint) == "" && a.UserID == "" {
+	if strings.TrimSpace(a.Hint) == "" && a.UserID == "" && a.Subject == "" {
 		return refusal.New(refusal.InvalidRequest, "login_hint is missing; send the user's id, e-mail address or phone number")
 	}
 	if len(a.Hint) > maxHint {

@@ -145,7 +145,15 @@ func removeUserCommand() *cobra.Command {
 		Use: "remove ID", Short: "Remove a user with their devices, and cancel what they have open", Args: oneArgument,
 		Example: "  argseal users remove u1",
 	}
+	moving := cmd.Flags().Bool("keep-devices", false, "keep their devices, for a stored user who is moving to another source")
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
+		if *moving {
+			if err := t.People.Release(cmd.Context(), args[0], byCommand); err != nil {
+				return err
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "Removed %q. Add them to another source with the same details, and their devices work again.\n", args[0])
+			return nil
+		}
 		if err := t.People.Remove(cmd.Context(), args[0], "", byCommand); err != nil {
 			return err
 		}

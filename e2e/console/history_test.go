@@ -94,7 +94,7 @@ func (p *past) live(n int) {
 	switch {
 	case n%13 == 3, kind == 2 && n%4 == 0:
 		end = approval.Abandoned
-		_, err = p.Service.See(ctx, a.ID, answer)
+		_, err = p.Service.See(ctx, a.ID, approval.View{Card: answer.Card, Via: answer.Via})
 	case n%17 == 5:
 		end = approval.Expired
 	default:

@@ -10,6 +10,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -169,6 +171,11 @@ type heard string
 
 func (h heard) get(path string) string { return testbed.Field(string(h), path) }
 
+var spokenCode = regexp.MustCompile(`code is \d \d \d \d`)
+
+// withoutCode blanks the one part of a sign-in's answer that differs from call to call.
+func (h heard) withoutCode() string { return spokenCode.ReplaceAllString(string(h), "code is") }
+
 func (h heard) id() string { return h.get("approval_id") }
 
 // use makes a tool call. As the model is told to, it tries again after an
@@ -230,6 +237,18 @@ func (c *call) signInPrompt(n int) testbed.Message {
 		return len(prompts) >= n
 	})
 	return prompts[n-1]
+}
+
+// decide answers as the person who is on this call, and so can hear its sign-in code.
+func (c *call) decide(approvalID, decision string) {
+	c.t.Helper()
+	prompt := c.Hook.Prompt(approvalID)
+	form := url.Values{"card": {prompt.Card}, "decision": {decision}}
+	if decision == "approve" && strings.Contains(c.Anyone().Get(prompt.URL).Body, `id="code"`) {
+		_, code, _ := strings.Cut(c.want("sign_in", "argseal_sign_in", "{}").get("say"), "Your code is ")
+		form.Set("code", strings.TrimSuffix(code, "."))
+	}
+	c.Anyone().With("Accept", "application/json").Form(prompt.URL, form).Want(http.StatusOK, "")
 }
 
 func (c *call) signIn() *call {

@@ -10,6 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/internal/user/tenure"
 )
 
 // prefix makes an id an actor's name. An admin's keys and events are kept under
@@ -33,12 +34,13 @@ func (o *Operations) IsAdmin(name string) bool {
 }
 
 // holder is an admin as the registry of their keys knows them. The console is in English.
-func (o *Operations) holder(_ context.Context, name string) (*person.User, error) {
+func (o *Operations) holder(ctx context.Context, name string) (*person.User, error) {
 	a, err := o.listed(name)
 	if err != nil {
 		return nil, err
 	}
-	return &person.User{ID: name, Name: a.Name, Locale: "en"}, nil
+	user := &person.User{ID: name, Name: a.Name, Locale: "en"}
+	return user, o.tenures.Recognise(ctx, user, tenure.File)
 }
 
 // BySession returns who is signed in to the console, in the role that the config gives them now.

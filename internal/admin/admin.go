@@ -8,6 +8,7 @@ package admin
 
 import (
 	"context"
+	"strings"
 	"sync"
 
 	"github.com/argseal/argseal/internal/approval/card"
@@ -21,7 +22,10 @@ import (
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/user/directory"
+	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/internal/user/tenure"
 	"github.com/argseal/argseal/push/dispatch"
+	"github.com/argseal/argseal/store"
 )
 
 // Refused is the event of an auditor trying to change something.
@@ -33,6 +37,7 @@ const pageSize = 50
 // Parts are what the operations are made of.
 type Parts struct {
 	Config     *config.Config
+	Store      store.Store
 	Service    *service.Service
 	Records    *records.DB
 	Master     *masterkey.Key
@@ -49,7 +54,8 @@ type Operations struct {
 	// Passkeys holds the keys and sessions of the admins themselves.
 	Passkeys *devices.Registry
 
-	parts Parts
+	parts   Parts
+	tenures *tenure.Register
 
 	counting sync.Mutex
 	counted  map[string]*Activity
@@ -59,8 +65,19 @@ type Operations struct {
 func New(parts Parts) *Operations {
 	o := &Operations{parts: parts, counted: map[string]*Activity{}}
 	o.Passkeys = devices.New(devices.Parts{Config: parts.Config, Records: parts.Records, Master: parts.Master, Realm: "console", User: o.holder})
+	listed := make([]person.User, len(parts.Config.Admins))
+	for i, a := range parts.Config.Admins {
+		listed[i] = person.User{ID: prefix + a.ID, Name: a.Name, Email: a.Email, Subject: a.Subject}
+	}
+	o.tenures = tenure.New(tenure.Parts{
+		Store: parts.Store, Records: parts.Records, Name: "admins", Profile: o.Passkeys.Profiles(), Listed: listed,
+		Unlisted: func(_ context.Context, id string) (bool, error) { return !strings.HasPrefix(id, prefix), nil },
+	})
 	return o
 }
+
+// Start ends the access of each admin whose id the config has given to someone else.
+func (o *Operations) Start(ctx context.Context) error { return o.tenures.Start(ctx) }
 
 // Actor is who asks for a change. The zero Actor may make none.
 type Actor struct {

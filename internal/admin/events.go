@@ -12,6 +12,7 @@ import (
 	"github.com/argseal/argseal/internal/audit/receipt"
 	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/user/directory"
+	"github.com/argseal/argseal/internal/user/tenure"
 	"github.com/argseal/argseal/push/dispatch"
 )
 
@@ -72,6 +73,7 @@ var wording = map[event.Type]string{
 	event.UserEnabled:         "{user} was enabled",
 	directory.UserAdded:       "{user} was added",
 	directory.UserUpdated:     "{user} was changed",
+	tenure.Reassigned:         "The id {user} passed to another person",
 	directory.UserRemoved:     "{user} was removed",
 	directory.UsersImported:   "Users were imported",
 	devices.Invited:           "{user} was invited to enrol a device",

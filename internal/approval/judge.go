@@ -35,24 +35,18 @@ func (a *Approval) Judge(answer *Answer, s Setting) (*Assurance, error) {
 	if answer.Decision != Approve && answer.Decision != Deny && answer.Decision != Report {
 		return nil, refusal.New(refusal.InvalidRequest, "decision must be approve, deny or report")
 	}
-	personal := answer.Via == ViaInbox || answer.Via == ViaApp
+	means := Means{answer.Via, answer.Button, answer.Proof}
 	err := a.Answerable(answer.Card)
-	if withdrawal := personal && answer.Decision != Approve && a.Open(); withdrawal {
+	if withdrawal := means.personal() && answer.Decision != Approve && a.Open(); withdrawal {
 		err = r.shows(answer.Card)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case answer.Proof == nil && personal:
-		return nil, refusal.New(refusal.NeedsDevice, "sign in with an enrolled device to answer here")
-	case answer.Proof != nil && (answer.Proof.User != r.User || s.Device == nil):
-		return nil, refusal.New(refusal.DeviceRefused, "this device is not enrolled for the person who is being asked")
-	case answer.Decision != Approve:
-		return nil, nil
-	case r.Needs.Tier < tier.Tap:
-		return nil, refusal.New(refusal.Forbidden, "this request is confirmed in the conversation, not on a card")
 	}
-	assurance, err := r.assurance(answer, s)
+	if answer.Decision != Approve {
+		return nil, r.checkSender(means, s)
+	}
+	assurance, err := r.Assure(means, s)
 	if err == nil && r.Needs.Code && !equal(strings.Join(strings.Fields(answer.Code), ""), s.Code) {
 		return nil, refusal.New(refusal.WrongCode, "that is not the code; type the digits that the agent gave you")
 	}
@@ -74,10 +68,29 @@ func (r *Request) shows(cardDigest string) error {
 	return nil
 }
 
-func (r *Request) assurance(answer *Answer, s Setting) (*Assurance, error) {
-	proof := answer.Proof
+func (r *Request) checkSender(m Means, s Setting) error {
+	switch {
+	case m.Proof == nil && m.personal():
+		return refusal.New(refusal.NeedsDevice, "sign in with an enrolled device to answer here")
+	case m.Proof != nil && (m.Proof.User != r.User || s.Device == nil):
+		return refusal.New(refusal.DeviceRefused, "this device is not enrolled for the person who is being asked")
+	}
+	return nil
+}
+
+// Assure returns the assurance that a yes by those means would have, or why
+// they are not enough. It is the part of [Approval.Judge] that needs no answer,
+// so a page uses it to choose which button to offer.
+func (r *Request) Assure(m Means, s Setting) (*Assurance, error) {
+	if err := r.checkSender(m, s); err != nil {
+		return nil, err
+	}
+	if r.Needs.Tier < tier.Tap {
+		return nil, refusal.New(refusal.Forbidden, "this request is confirmed in the conversation, not on a card")
+	}
+	proof := m.Proof
 	if proof != nil && s.Device.Enrolled.After(r.Created) {
-		if proof.Signature != nil || answer.Via == ViaInbox || answer.Via == ViaApp {
+		if proof.Signature != nil || m.personal() {
 			return nil, refusal.New(refusal.DeviceRefused, "this device was enrolled after the request was made; ask for the request to be sent again")
 		}
 		// The browser's cookie is of no use here, but its link may still do.
@@ -90,7 +103,7 @@ func (r *Request) assurance(answer *Answer, s Setting) (*Assurance, error) {
 		return nil, refusal.New(refusal.NeedsVerification, "this request needs a passkey or enrolled app that checks it is you, by face, finger or PIN")
 	case proof != nil:
 		return proof.assurance(tier.Tap, s.Now, "pop", "user"), nil
-	case r.Needs.Device || !answer.Button && !s.LinkApproves:
+	case r.Needs.Device || !m.Button && !s.LinkApproves:
 		return nil, refusal.New(refusal.NeedsDevice, "this link alone cannot approve; use your passkey or enrolled app")
 	}
 	return &Assurance{Met: tier.Tap, AMR: []string{"mca", "user"}, AuthTime: s.Now}, nil

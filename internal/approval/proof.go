@@ -24,7 +24,7 @@ const (
 
 // Answer is a person's decision, from any page, app or button.
 type Answer struct {
-	Decision Decision `json:"decision"`
+	Decision Decision `json:"decision,omitzero"`
 	// Card is the digest of the card that the person was shown.
 	Card string `json:"card_digest"`
 	// Via is a channel's name, ViaInbox or ViaApp.
@@ -39,6 +39,36 @@ type Answer struct {
 	UserAgent string `json:"user_agent,omitzero"`
 	Address   string `json:"address,omitzero"`
 }
+
+// View says which card was on a person's screen, and where. It decides nothing.
+type View struct {
+	// Card is the card's digest, and Via is as in an [Answer].
+	Card, Via          string
+	UserAgent, Address string
+}
+
+// Answer returns the decision, given on that card in that place.
+func (v View) Answer(decision Decision, code string) *Answer {
+	answer := v.Recorded()
+	answer.Decision, answer.Code = decision, code
+	return answer
+}
+
+// Recorded returns the view as events hold it: an answer's members, without a decision.
+func (v View) Recorded() *Answer {
+	return &Answer{Card: v.Card, Via: v.Via, UserAgent: v.UserAgent, Address: v.Address}
+}
+
+// Means is what a person approves with: a link, a channel's button or a key.
+// Its members are as in an [Answer].
+type Means struct {
+	Via    string
+	Button bool
+	Proof  *Proof
+}
+
+// personal reports whether the place is one that only an enrolled device opens.
+func (m Means) personal() bool { return m.Via == ViaInbox || m.Via == ViaApp }
 
 // Signed reports whether a key signed this very answer.
 func (a *Answer) Signed() bool { return a.Proof != nil && a.Proof.Signature != nil }

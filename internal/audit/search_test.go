@@ -120,7 +120,7 @@ func TestStatsCountEachWaitOnce(t *testing.T) {
 	_, err := f.Service.Cancel(t.Context(), f.Decide(f.Ask("u2", "transfer"), approval.Approve).ID, "", "")
 	must(t, err)
 	seen, unseen := f.Ask("u2", "transfer"), f.Ask("u2", "transfer")
-	_, err = f.Service.See(t.Context(), seen.ID, audittest.Answer(seen, ""))
+	_, err = f.Service.See(t.Context(), seen.ID, approval.View{Card: seen.Request.CardDigest, Via: "webhook"})
 	must(t, err)
 	f.Deliver(unseen, service.Attempt{State: approval.Failed, RetryIn: time.Second})
 	f.Ask("u1", "get_balance")

@@ -36,8 +36,10 @@ type Platform struct {
 
 	Hold      time.Duration `yaml:"hold" doc:"How long a request waits for the person and the result. The default is 15s."`
 	SignInTTL time.Duration `yaml:"sign_in_ttl" doc:"How long a caller's sign-in lasts. The default is 30m."`
-	ShortCode bool          `yaml:"short_code" doc:"The person must type a short code that the agent speaks."`
-	Disabled  bool          `yaml:"disabled" doc:"A disabled platform is refused, and its open approvals are cancelled."`
+	ShortCode bool          `yaml:"short_code" doc:"true: the person types a code that the agent speaks, on every card. false: on none. By default, only on the card that signs a caller in."`
+	// SignInCode is set unless the file says short_code: false.
+	SignInCode bool `yaml:"-"`
+	Disabled   bool `yaml:"disabled" doc:"A disabled platform is refused, and its open approvals are cancelled."`
 }
 
 // PlatformKind is a way of writing and signing a tool call.
@@ -111,6 +113,7 @@ func (p *Platform) check(at Pos, f *Faults) {
 	if p.SecondSecret != "" {
 		p.checkSecret(at.At("second_secret"), p.SecondSecret, f)
 	}
+	p.SignInCode = p.ShortCode || !at.At("short_code").Set()
 	Between(f, at.At("hold"), p.Hold, 0, longestHold)
 	Between(f, at.At("sign_in_ttl"), p.SignInTTL, time.Second, 12*time.Hour)
 	p.Forward.check(at.At("forward"), f)

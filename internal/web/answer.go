@@ -14,8 +14,13 @@ import (
 	"github.com/argseal/argseal/internal/web/site"
 )
 
-// seen is what a page or an app sends in place of a decision once the card is on the screen.
-const seen approval.Decision = "seen"
+// Pages and apps send these notices in the parameter that otherwise holds a decision.
+const (
+	// noticeSeen says that the card is on the screen.
+	noticeSeen = "seen"
+	// noticeFailed says that the device's own check of its holder did not pass.
+	noticeFailed = "failed"
+)
 
 // opened is an approval, and the way by which a browser came to it.
 type opened struct {
@@ -31,17 +36,20 @@ type opened struct {
 // shown reports whether a person may ever see the approval.
 func shown(a *approval.Approval) bool { return a.Request.Card != nil && !a.Request.Decoy }
 
+// owns reports whether an approval is of this very person, and not of an earlier holder of their id.
+func owns(account devices.Account, a *approval.Approval) bool {
+	return a.Request.User == account.User.ID && account.Profile.HeldAt(a.Request.Created)
+}
+
 // wouldApprove asks the rules whether the link and session, if not nil, are
 // enough without a signature. It only picks what the page offers.
 func (o *opened) wouldApprove(session *devices.Session) bool {
-	const anyCode = "0"
-	answer := &approval.Answer{Decision: approval.Approve, Card: o.Request.CardDigest, Via: o.via, Code: anyCode}
-	setting := approval.Setting{Now: o.now, LinkApproves: o.linkApproves, Code: anyCode}
+	means, setting := approval.Means{Via: o.via}, approval.Setting{Now: o.now, LinkApproves: o.linkApproves}
 	if session != nil {
-		answer.Proof, setting.Device = session.Proof(), session.Device
+		means.Proof, setting.Device = session.Proof(), session.Device
 	}
-	grant, _ := o.Judge(answer, setting)
-	return grant != nil
+	_, err := o.Request.Assure(means, setting)
+	return err == nil
 }
 
 // begin tells the page's script what to sign, or that its cookie will do. A
@@ -60,13 +68,10 @@ func (s *server) begin(w http.ResponseWriter, r *http.Request, o *opened, form u
 	return signin.Offer(w, ceremony, err)
 }
 
-func newAnswer(r *http.Request, via string, decision approval.Decision, cardDigest, code string) *approval.Answer {
+func viewOf(r *http.Request, via, cardDigest string) approval.View {
 	const longestAgent = 256
 	agent := r.UserAgent()
-	return &approval.Answer{
-		Decision: decision, Card: cardDigest, Code: code, Via: via,
-		UserAgent: agent[:min(len(agent), longestAgent)], Address: httpx.RemoteHost(r),
-	}
+	return approval.View{Card: cardDigest, Via: via, UserAgent: agent[:min(len(agent), longestAgent)], Address: httpx.RemoteHost(r)}
 }
 
 type answered struct {
@@ -74,14 +79,7 @@ type answered struct {
 }
 
 func (s *server) answer(w http.ResponseWriter, r *http.Request, o *opened, form url.Values) error {
-	answer := newAnswer(r, o.via, approval.Decision(form.Get("decision")), form.Get("card"), westernDigits(form.Get("code")))
-	if o.session != nil && signin.Vouches(r, form, o.session) {
-		answer.Proof = o.session.Proof()
-	}
-	a, err := s.apply(r.Context(), o.Approval, answer, form)
-	if err == nil {
-		err = s.rememberCheck(w, r, answer.Proof, a.Assurance)
-	}
+	a, err := s.apply(w, r, o, form)
 	switch refused := refusal.From(err); {
 	case refused != nil && a != nil && !site.WantsJSON(r):
 		o.Approval = a
@@ -90,46 +88,54 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, o *opened, form 
 		return err
 	case site.WantsJSON(r):
 		return httpx.JSON(w, http.StatusOK, answered{a.State})
-	case answer.Decision == approval.Report:
+	case approval.Decision(form.Get("decision")) == approval.Report:
 		return s.Site.Redirect(w, o.route+"?reported")
 	}
 	return s.Site.Redirect(w, o.route)
 }
 
-func (s *server) apply(ctx context.Context, a *approval.Approval, answer *approval.Answer, form url.Values) (*approval.Approval, error) {
+func (s *server) apply(w http.ResponseWriter, r *http.Request, o *opened, form url.Values) (*approval.Approval, error) {
+	ctx, view := r.Context(), viewOf(r, o.via, form.Get("card"))
+	if form.Get("decision") == noticeSeen {
+		return s.Service.See(ctx, o.ID, view)
+	}
+	answer := view.Answer(approval.Decision(form.Get("decision")), westernDigits(form.Get("code")))
+	if o.session != nil && signin.Vouches(r, form, o.session) {
+		answer.Proof = o.session.Proof()
+	}
 	switch {
-	case answer.Decision == seen:
-		return s.Service.See(ctx, a.ID, answer)
 	case answer.Decision != approval.Approve:
-	case form.Get("step") == "failed":
-		return s.failCheck(ctx, a, answer, refusal.New(refusal.DeviceRefused, "the passkey check failed or was dismissed"))
+	case form.Get("step") == noticeFailed:
+		return s.failCheck(ctx, o.ID, view, refusal.New(refusal.DeviceRefused, "the passkey check failed or was dismissed"))
 	case form.Get("credential") != "":
-		proof, err := s.Devices.PasskeyProof(ctx, a, signin.Response(form))
+		proof, err := s.Devices.PasskeyProof(ctx, o.Approval, signin.Response(form))
 		if err != nil {
-			return s.failCheck(ctx, a, answer, err)
+			return s.failCheck(ctx, o.ID, view, err)
 		}
 		answer.Proof = proof
 	}
-	return s.Service.Decide(ctx, a.ID, answer)
+	a, err := s.Service.Decide(ctx, o.ID, answer)
+	if err != nil {
+		return a, err
+	}
+	// The cookie lets a later card's max_age be met.
+	if session := devices.SessionAfter(answer.Proof, a.Assurance); session != nil {
+		return a, s.gate.Start(w, r, session)
+	}
+	if answer.Decision == approval.Approve && o.via != approval.ViaInbox && !site.WantsJSON(r) {
+		http.SetCookie(w, s.answeredCookie(o))
+	}
+	return a, nil
 }
 
 // failCheck counts a refused signature against the approval. An outage counts for nothing.
-func (s *server) failCheck(ctx context.Context, a *approval.Approval, answer *approval.Answer, why error) (*approval.Approval, error) {
+func (s *server) failCheck(ctx context.Context, id string, view approval.View, why error) (*approval.Approval, error) {
 	if refusal.From(why) == nil {
 		return nil, why
 	}
-	answer.Proof = nil
-	a, err := s.Service.FailCheck(ctx, a.ID, answer, why.Error())
+	a, err := s.Service.FailCheck(ctx, id, view, why.Error())
 	if err != nil {
 		return a, err
 	}
 	return a, why
-}
-
-// rememberCheck sets the cookie by which a later card's max_age is met.
-func (s *server) rememberCheck(w http.ResponseWriter, r *http.Request, proof *approval.Proof, grant *approval.Assurance) error {
-	if session := devices.SessionAfter(proof, grant); session != nil {
-		return s.gate.Start(w, r, session)
-	}
-	return nil
 }

@@ -84,7 +84,7 @@ func (s *server) appCard(a *approval.Approval, now time.Time) appCard {
 }
 
 func (s *server) listForApp(w http.ResponseWriter, r *http.Request, app devices.App) error {
-	pending, _, now, err := s.approvalsOf(r.Context(), app.User.ID, 0)
+	pending, _, now, err := s.approvalsOf(r.Context(), app.Account, 0)
 	if err != nil {
 		return err
 	}
@@ -98,7 +98,7 @@ func (s *server) listForApp(w http.ResponseWriter, r *http.Request, app devices.
 }
 
 func (s *server) showToApp(w http.ResponseWriter, r *http.Request, app devices.App) error {
-	a, now, err := s.approvalOf(r.Context(), app.User.ID, r.PathValue("id"))
+	a, now, err := s.approvalOf(r.Context(), app.Account, r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -106,15 +106,16 @@ func (s *server) showToApp(w http.ResponseWriter, r *http.Request, app devices.A
 }
 
 type appDecision struct {
-	Decision  approval.Decision `json:"decision"`
-	Digest    string            `json:"card_digest"`
-	Nonce     string            `json:"nonce"`
-	Signature string            `json:"signature"`
-	Code      string            `json:"code"`
+	// Decision may also be a notice.
+	Decision  string `json:"decision"`
+	Digest    string `json:"card_digest"`
+	Nonce     string `json:"nonce"`
+	Signature string `json:"signature"`
+	Code      string `json:"code"`
 }
 
 func (s *server) answerFromApp(w http.ResponseWriter, r *http.Request, app devices.App) error {
-	a, _, err := s.approvalOf(r.Context(), app.User.ID, r.PathValue("id"))
+	a, _, err := s.approvalOf(r.Context(), app.Account, r.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -122,27 +123,24 @@ func (s *server) answerFromApp(w http.ResponseWriter, r *http.Request, app devic
 	if err != nil {
 		return err
 	}
-	answer := newAnswer(r, approval.ViaApp, sent.Decision, sent.Digest, westernDigits(sent.Code))
-	if a, err = s.applyFromApp(r.Context(), app, a, answer, sent); err != nil {
+	if a, err = s.applyFromApp(r.Context(), app, a, viewOf(r, approval.ViaApp, sent.Digest), sent); err != nil {
 		return err
 	}
 	return httpx.JSON(w, http.StatusOK, answered{a.State})
 }
 
-func (s *server) applyFromApp(ctx context.Context, app devices.App, a *approval.Approval, answer *approval.Answer, sent *appDecision) (*approval.Approval, error) {
-	// failed says that the device's own check of its holder did not pass.
-	const failed approval.Decision = "failed"
-	switch answer.Decision {
-	case seen:
-		return s.Service.See(ctx, a.ID, answer)
-	case failed:
-		answer.Decision = approval.Approve
-		return s.Service.FailCheck(ctx, a.ID, answer, "the app's check of its holder failed or was dismissed")
+func (s *server) applyFromApp(ctx context.Context, app devices.App, a *approval.Approval, view approval.View, sent *appDecision) (*approval.Approval, error) {
+	switch sent.Decision {
+	case noticeSeen:
+		return s.Service.See(ctx, a.ID, view)
+	case noticeFailed:
+		return s.Service.FailCheck(ctx, a.ID, view, "the app's check of its holder failed or was dismissed")
 	}
+	answer := view.Answer(approval.Decision(sent.Decision), westernDigits(sent.Code))
 	proof, err := s.Devices.AppProof(ctx, app, a, answer.Decision, sent.Nonce, sent.Signature)
 	switch {
 	case err != nil && answer.Decision == approval.Approve:
-		return s.failCheck(ctx, a, answer, err)
+		return s.failCheck(ctx, a.ID, view, err)
 	case err != nil:
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/httpx"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/text/locale"
 	"github.com/argseal/argseal/internal/user/devices"
@@ -31,6 +32,7 @@ const (
 	byVoice     way = "voice"
 	keyTooNew   way = "too_new"
 	noKey       way = "no_key"
+	linkEnded   way = "link_ended"
 	badLocation way = "address"
 )
 
@@ -83,8 +85,11 @@ func (s *server) draw(w http.ResponseWriter, r *http.Request, o *opened, refused
 	words := s.Site.Catalogs.For(o.Request.Card.Locale)
 	page := site.Page{Template: "card-page", Words: words, Title: o.Request.Card.Title, State: string(o.State), Script: "card.js"}
 	view := cardView{
-		Approval: o.Approval, Phase: site.PhaseOf(o.Approval), Left: timeLeftOf(o.Approval, o.now), Result: site.Result(o.Outcome, words),
+		Approval: o.Approval, Phase: site.PhaseOf(o.Approval), Left: timeLeftOf(o.Approval, o.now),
 		Action: o.route, FirstPasskey: s.gate.FirstPasskey, Reported: o.State == approval.Denied && r.URL.Query().Has("reported"),
+	}
+	if s.seesResult(r, o) {
+		view.Result = site.Result(o.Outcome, words)
 	}
 	if o.State != approval.Pending {
 		page.Title = words.Text(view.Phase.Title()) + " · " + page.Title
@@ -105,17 +110,18 @@ func (s *server) draw(w http.ResponseWriter, r *http.Request, o *opened, refused
 }
 
 func (s *server) wayFor(ctx context.Context, o *opened) (way, error) {
+	profile, err := records.Profile.Read(ctx, s.Records, o.Request.User)
+	if err != nil {
+		return "", err
+	}
+	keys, linkWouldDo := profile.Devices, o.wouldApprove(nil)
 	switch {
 	case o.Request.Needs.Tier < tier.Tap:
 		return byVoice, nil
-	case o.wouldApprove(nil):
+	case linkWouldDo && profile.TrustsLink(o.Request.Created):
 		return byLink, nil
 	case o.session != nil && o.wouldApprove(o.session):
 		return bySession, nil
-	}
-	keys, err := s.Devices.List(ctx, o.Request.User)
-	if err != nil {
-		return "", err
 	}
 	passkeysWork := s.Devices.PasskeysWork()
 	switch {
@@ -123,6 +129,8 @@ func (s *server) wayFor(ctx context.Context, o *opened) (way, error) {
 		return byPasskey, nil
 	case len(devices.Able(keys, person.DeviceKey, o.Request)) > 0:
 		return byApp, nil
+	case linkWouldDo:
+		return linkEnded, nil
 	case !passkeysWork:
 		return badLocation, nil
 	case len(keys) > 0 && keys[len(keys)-1].Enrolled.After(o.Request.Created):

@@ -10,6 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/text/locale"
+	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/web/signin"
 	"github.com/argseal/argseal/internal/web/site"
 )
@@ -33,15 +34,15 @@ func menu(words *locale.Catalog, current string) []site.Link {
 
 // approvalsOf returns a user's pending approvals and up to most of the others,
 // newest first. It reads on past those for as long as one could still be pending.
-func (s *server) approvalsOf(ctx context.Context, user string, most int) (pending, past []*approval.Approval, now time.Time, err error) {
+func (s *server) approvalsOf(ctx context.Context, account devices.Account, most int) (pending, past []*approval.Approval, now time.Time, err error) {
 	const lookAtMost = 5000
 	if now, err = s.Records.Now(ctx); err != nil {
 		return nil, nil, now, err
 	}
 	looked, oldestPending := 0, now.Add(-s.Site.Config.MaxExpiry)
-	err = s.Service.EachOf(ctx, user, func(a *approval.Approval) (bool, error) {
+	err = s.Service.EachOf(ctx, account.User.ID, func(a *approval.Approval) (bool, error) {
 		switch {
-		case !shown(a):
+		case !shown(a) || !owns(account, a):
 		case a.State == approval.Pending:
 			pending = append(pending, a)
 		case len(past) < most:
@@ -54,9 +55,9 @@ func (s *server) approvalsOf(ctx context.Context, user string, most int) (pendin
 }
 
 // approvalOf returns one of a user's approvals. Another's does not exist for them.
-func (s *server) approvalOf(ctx context.Context, user, id string) (*approval.Approval, time.Time, error) {
+func (s *server) approvalOf(ctx context.Context, account devices.Account, id string) (*approval.Approval, time.Time, error) {
 	a, now, err := s.Service.Get(ctx, id)
-	if refusal.From(err) != nil || err == nil && (a.Request.User != user || !shown(a)) {
+	if refusal.From(err) != nil || err == nil && (!owns(account, a) || !shown(a)) {
 		return nil, now, noSuchCard()
 	}
 	return a, now, err
@@ -76,7 +77,7 @@ type inboxView struct {
 
 func (s *server) showInbox(w http.ResponseWriter, v *signin.Visit) error {
 	const mostPast = 50
-	pending, past, now, err := s.approvalsOf(v.Context(), v.Session.User.ID, mostPast)
+	pending, past, now, err := s.approvalsOf(v.Context(), v.Session.Account, mostPast)
 	if err != nil {
 		return err
 	}
@@ -92,7 +93,7 @@ func (s *server) showInbox(w http.ResponseWriter, v *signin.Visit) error {
 }
 
 func (s *server) serveApproval(w http.ResponseWriter, v *signin.Visit) error {
-	a, now, err := s.approvalOf(v.Context(), v.Session.User.ID, v.PathValue("id"))
+	a, now, err := s.approvalOf(v.Context(), v.Session.Account, v.PathValue("id"))
 	if err != nil {
 		return err
 	}

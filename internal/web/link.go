@@ -1,6 +1,7 @@
 package web
 
 import (
+	"crypto/subtle"
 	"net/http"
 
 	"github.com/argseal/argseal/internal/httpx"
@@ -22,10 +23,29 @@ func (s *server) openLink(r *http.Request) (*opened, error) {
 		return nil, err
 	}
 	// Someone else's session neither helps nor hinders the link.
-	if session != nil && session.User.ID != linked.Request.User {
+	if session != nil && !owns(session.Account, linked.Approval) {
 		session = nil
 	}
 	return &opened{Approval: linked.Approval, now: linked.Now, route: "/a/" + secret, via: linked.Channel, linkApproves: linked.Approves, session: session}, nil
+}
+
+// answeredCookie marks the browser that approved by a link. It is sent with
+// that link alone, also when a message is opened from another site.
+func (s *server) answeredCookie(o *opened) *http.Cookie {
+	cookie := s.gate.Cookie("answered", s.Devices.AnswerMark(o.ID), s.Site.Config.Retention+s.Site.Config.MaxExpiry)
+	cookie.Name, cookie.Path, cookie.SameSite = "argseal-answered", s.Site.Path(o.route), http.SameSiteLaxMode
+	return cookie
+}
+
+// seesResult reports whether the browser is the approver's. Whoever else holds
+// the link, such as an agent that reads their mail, learns only how the call ended.
+func (s *server) seesResult(r *http.Request, o *opened) bool {
+	if o.session != nil {
+		return true
+	}
+	want := s.answeredCookie(o)
+	sent, err := r.Cookie(want.Name)
+	return err == nil && subtle.ConstantTimeCompare([]byte(sent.Value), []byte(want.Value)) == 1
 }
 
 func noSuchCard() error {

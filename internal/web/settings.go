@@ -144,7 +144,7 @@ func (s *server) setPush(w http.ResponseWriter, v *signin.Visit) error {
 		return noContent(w, s.Channels.Unsubscribe(v.Context(), user, endpoint))
 	}
 	return noContent(w, s.Channels.Subscribe(v.Context(), user, person.Subscription{
-		Endpoint: endpoint, P256DH: v.Fields.Get("p256dh"), Auth: v.Fields.Get("auth"), Device: v.Session.Device.ID,
+		Endpoint: endpoint, P256DH: v.Fields.Get("p256dh"), Auth: v.Fields.Get("auth"), Device: v.Session.Device.ID, Browser: s.gate.NameBrowser(w, v),
 	}))
 }
 

@@ -32,7 +32,7 @@ func TestLaterStepWaitsItsTimeAndHasTheTimeLeft(t *testing.T) {
 func TestLaterStepsStopOnceTheCardIsSeenOrAnswered(t *testing.T) {
 	r := start(t, inSteps, "fcm", "sms", "slack")
 	seen, denied := r.refund("1"), r.refund("2")
-	_, err := r.Service.See(t.Context(), seen, &approval.Answer{Card: r.get(seen).Request.CardDigest, Via: "fcm"})
+	_, err := r.Service.See(t.Context(), seen, approval.View{Card: r.get(seen).Request.CardDigest, Via: "fcm"})
 	r.must(err)
 	r.await(denied, "pending fcm:sent/1 sms:waiting/0 slack:waiting/0")
 	r.must(r.decide(denied, approval.Deny, "fcm"))

@@ -46,7 +46,7 @@ func (t *turn) identify(ctx context.Context) (user string, meanwhile answer) {
 	}
 	user, current, fresh, err := t.standing(ctx)
 	until := t.until()
-	if fresh && t.platform.ShortCode {
+	if fresh && t.platform.SignInCode {
 		until = t.arrived.Add(min(codeAfter, t.platform.Hold))
 	}
 	if user == "" && err == nil {
@@ -62,7 +62,7 @@ func (t *turn) identify(ctx context.Context) (user string, meanwhile answer) {
 	// A refused attempt gets a code too, which no card will take.
 	coded := &approval.Approval{
 		ID:      cmp.Or(current.Approval, fmt.Sprint(t.attempts(), current.Round)),
-		Request: &approval.Request{Needs: approval.Needs{Code: t.platform.ShortCode}},
+		Request: &approval.Request{Needs: approval.Needs{Code: t.platform.SignInCode}},
 	}
 	return "", answer{Status: statusSignIn, Say: phrase.WithCode(phrase.SignIn, t.Secrets.ShortCode(coded)), Next: phrase.KeepWaiting}
 }
@@ -138,7 +138,7 @@ func (t *turn) signInQuestion(round int) (*service.Submission, error) {
 		return nil, err
 	}
 	concealing := *t.platform.client
-	concealing.ConcealUsers = true
+	concealing.ConcealUsers, concealing.ShortCode = true, t.platform.SignInCode
 	q := t.question("", call)
 	q.Client, q.Hint, q.Floor, q.IdempotencyKey = &concealing, t.caller, tier.Tap, fmt.Sprint(t.attempts(), " ", round)
 	q.Expiry = min(t.Config.DefaultExpiry, cmp.Or(t.Config.Tools[config.SignInTool].Expiry, t.Config.DefaultExpiry))

@@ -33,7 +33,7 @@ func (c *change) admit(q *admission) (*approval.Approval, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(throttle.refuseIfMuted(), history.refuseIfDenied(q.Client.ID)); err != nil {
+	if err := cmp.Or(throttle.refuseIfMuted(profile), history.refuseIfDenied(q.Client.ID, profile)); err != nil {
 		return nil, err
 	}
 
@@ -73,13 +73,13 @@ func (c *change) joinOrDraft(q *admission, history callHistory, profile *person.
 		return nil, false, "", err
 	case joined && q.outdates(a):
 		joined = false
-	case joined && a.State == approval.Pending && profile.EnrolledSince(a.Request.Created):
-		// A key cannot approve a request that is older than itself, so someone who
-		// has just enrolled one needs the repeat to be a new request.
+	case joined && a.State == approval.Pending && profile.DevicesChangedSince(a.Request.Created):
+		// A key cannot approve a request that is older than itself, nor can a link
+		// once a device is removed. After either, the person needs the repeat to be a new request.
 		joined, stale = false, append(stale, a)
 	}
 	if !joined {
-		if a, err = c.draft(q, profile, history.ranLately()); err != nil {
+		if a, err = c.draft(q, profile, history.ranLately(profile)); err != nil {
 			return nil, false, "", err
 		}
 	}

@@ -25,9 +25,9 @@ import (
 type Submission struct {
 	Route  approval.Route
 	Client *config.Client
-	// Hint names the user, unless UserID does.
-	Hint, UserID string
-	Scopes       []string
+	// Hint names the user, unless UserID does, or their Subject at the upstream provider.
+	Hint, UserID, Subject string
+	Scopes                []string
 	// Call is nil for plain CIBA.
 	Call *binding.Call
 	// Floor is the lowest tier that the route, or the client's acr_values, accepts.
@@ -163,14 +163,11 @@ func unknownUser() error {
 // client may not learn who exists, it returns a made-up user who is disabled,
 // so that the request looks real but is never answered.
 func (s *Service) findUser(ctx context.Context, sub *Submission) (user *person.User, err error) {
-	if sub.UserID != "" {
-		user, err = s.parts.Users.ByID(ctx, sub.UserID)
-	} else {
-		user, err = s.parts.Users.ByHint(ctx, sub.Hint)
-	}
+	hint := person.Hint{ID: sub.UserID, Subject: sub.Subject, Text: sub.Hint}
+	user, err = s.parts.Users.Identify(ctx, hint)
 	switch {
 	case sub.Client.ConcealUsers && refusal.Is(err, refusal.UnknownUser):
-		return &person.User{ID: s.parts.Secrets.Pseudonym("hint " + s.parts.Users.Fold(cmp.Or(sub.UserID, sub.Hint))), Disabled: true}, nil
+		return &person.User{ID: s.parts.Secrets.Pseudonym("hint " + s.parts.Users.Fold(hint)), Disabled: true}, nil
 	case err == nil && user.Disabled && !sub.Client.ConcealUsers:
 		return nil, unknownUser()
 	}

@@ -44,7 +44,8 @@ func (s *Service) OpenLink(ctx context.Context, secret string) (Linked, error) {
 // With a refusal, it still returns the approval if there is one.
 func (s *Service) Decide(ctx context.Context, id string, answer *approval.Answer) (*approval.Approval, error) {
 	return s.advance(ctx, id, func(c *change, a *approval.Approval, profile *person.Profile) error {
-		setting := approval.Setting{Now: c.Now(), LinkApproves: s.parts.Router.LinkApproves(answer.Via), Code: s.parts.Secrets.ShortCode(a)}
+		linkApproves := s.parts.Router.LinkApproves(answer.Via) && profile.TrustsLink(a.Request.Created)
+		setting := approval.Setting{Now: c.Now(), LinkApproves: linkApproves, Code: s.parts.Secrets.ShortCode(a)}
 		body := event.Body{Answer: answer}
 		if answer.Proof != nil {
 			setting.Device = profile.Device(answer.Proof.Device)
@@ -111,29 +112,29 @@ func (c *change) mute(a *approval.Approval) error {
 	return nil
 }
 
-// FailCheck records a passkey check that failed or was dismissed. answer says
-// on which card and from where, and reason says what went wrong.
-func (s *Service) FailCheck(ctx context.Context, id string, answer *approval.Answer, reason string) (*approval.Approval, error) {
+// FailCheck records a passkey check that failed or was dismissed. reason says
+// what went wrong.
+func (s *Service) FailCheck(ctx context.Context, id string, view approval.View, reason string) (*approval.Approval, error) {
 	return s.update(ctx, id, func(c *change, a *approval.Approval) error {
-		if err := a.Answerable(answer.Card); err != nil {
+		if err := a.Answerable(view.Card); err != nil {
 			return records.CommitAndFail(err)
 		}
 		a.FailedChecks++
-		return c.countFailure(a, event.CheckFailed, event.Body{Answer: answer, Reason: reason})
+		return c.countFailure(a, event.CheckFailed, event.Body{Answer: view.Recorded(), Reason: reason})
 	})
 }
 
 // See records that the card was on the person's screen, and stops further
-// prompts. answer says which card and where.
-func (s *Service) See(ctx context.Context, id string, answer *approval.Answer) (*approval.Approval, error) {
+// prompts.
+func (s *Service) See(ctx context.Context, id string, view approval.View) (*approval.Approval, error) {
 	return s.update(ctx, id, func(c *change, a *approval.Approval) error {
-		if err := a.Answerable(answer.Card); err != nil || !a.Seen.IsZero() {
+		if err := a.Answerable(view.Card); err != nil || !a.Seen.IsZero() {
 			return records.CommitAndFail(err)
 		}
 		a.Seen = c.Now()
 		c.skipLaterDeliveries(a)
 		c.save(a)
-		c.recordFor(a, event.CardSeen, event.Body{Answer: answer})
+		c.recordFor(a, event.CardSeen, event.Body{Answer: view.Recorded()})
 		return nil
 	})
 }

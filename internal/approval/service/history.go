@@ -10,6 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // remembered is how long a denial stands, and how long a card warns of a repeat.
@@ -59,10 +60,12 @@ func (c *change) callHistory(call *binding.Call) (h callHistory, err error) {
 
 func (h callHistory) recent(t time.Time) bool { return h.change.Now().Before(t.Add(remembered)) }
 
-func (h callHistory) ranLately() bool { return h.recent(h.Ran) }
+func (h callHistory) ranLately(profile *person.Profile) bool {
+	return h.recent(h.Ran) && profile.HeldAt(h.Ran)
+}
 
-func (h callHistory) refuseIfDenied(client string) error {
-	if h.recent(h.Denied[client]) {
+func (h callHistory) refuseIfDenied(client string, profile *person.Profile) error {
+	if at := h.Denied[client]; h.recent(at) && profile.HeldAt(at) {
 		return refusal.New(refusal.AccessDenied, "the person has just declined this call; do not ask again")
 	}
 	return nil

@@ -30,9 +30,9 @@ func TestPollsAreSlowedOnlyWhilePending(t *testing.T) {
 func TestDeadlinesAreJudgedAtTheMoveAndTheTimerOnlyTidiesUp(t *testing.T) {
 	r := newRig(t, "")
 	unseen, seen, failed, uncollected, unredeemed := r.ask("1"), r.ask("2"), r.ask("3"), r.ask("4"), r.issued(r.ask("5"))
-	_, err := r.Service.See(r.ctx, seen.ID, answer(seen, ""))
+	_, err := r.Service.See(r.ctx, seen.ID, approval.View{Card: seen.Request.CardDigest, Via: "webhook"})
 	r.ok(err)
-	_, err = r.Service.FailCheck(r.ctx, failed.ID, answer(failed, ""), "dismissed")
+	_, err = r.Service.FailCheck(r.ctx, failed.ID, approval.View{Card: failed.Request.CardDigest, Via: "webhook"}, "dismissed")
 	r.ok(err)
 	r.ok(r.decide(uncollected, approval.Approve))
 

@@ -80,8 +80,7 @@ func (s *Service) Vouches(ctx context.Context, a *approval.Approval) (bool, erro
 	if err != nil {
 		return false, err
 	}
-	keyKept := a.Assurance.Device == "" || profile.Device(a.Assurance.Device) != nil
-	return keyKept && !profile.Disabled && a.Request.Created.After(profile.LastDisabled), nil
+	return a.VoidFor(profile) == "" && !profile.Disabled && a.Request.Created.After(profile.LastDisabled), nil
 }
 
 const outcomeUnknown event.Type = "outcome.unknown"

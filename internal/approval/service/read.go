@@ -105,10 +105,14 @@ func (s *Service) Recent(ctx context.Context, client *config.Client, hint string
 	if err != nil {
 		return nil, err
 	}
+	profile, err := records.Profile.Read(ctx, s.parts.Records, user.ID)
+	if err != nil {
+		return nil, err
+	}
 	var found []*approval.Approval
 	looked := 0
 	err = s.EachOf(ctx, user.ID, func(a *approval.Approval) (bool, error) {
-		if a.Request.Client == client.ID {
+		if a.Request.Client == client.ID && profile.HeldAt(a.Request.Created) {
 			found = append(found, a)
 		}
 		looked++

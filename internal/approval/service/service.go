@@ -26,9 +26,9 @@ import (
 // unknown_user_id refusal. A disabled user is returned, with Disabled set.
 type Users interface {
 	ByID(ctx context.Context, id string) (*person.User, error)
-	ByHint(ctx context.Context, hint string) (*person.User, error)
+	Identify(ctx context.Context, hint person.Hint) (*person.User, error)
 	// Fold returns one spelling for all the hints that would find the same user.
-	Fold(hint string) string
+	Fold(hint person.Hint) string
 }
 
 // Policy picks what a request needs.

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -67,7 +68,7 @@ func (s *Service) advance(ctx context.Context, id string, step func(*change, *ap
 		if err != nil {
 			return err
 		}
-		reason := why
+		reason := cmp.Or(why, a.VoidFor(profile))
 		if profile.Disabled && !request.Decoy {
 			reason = userDisabled
 		}
@@ -90,7 +91,7 @@ func (s *Service) Live(ctx context.Context, a *approval.Approval, now time.Time,
 		return false, err
 	}
 	profile, err := records.Profile.Read(ctx, s.parts.Records, a.Request.User)
-	return err == nil && (!profile.Disabled || a.Request.Decoy), err
+	return err == nil && a.VoidFor(profile) == "" && (!profile.Disabled || a.Request.Decoy), err
 }
 
 // Cancel withdraws an approval. One that has already ended stays as it is, and
@@ -118,7 +119,8 @@ func (s *Service) SetDisabled(ctx context.Context, user string, disabled bool, a
 		profile.Disabled = disabled
 		kind := event.UserEnabled
 		if disabled {
-			kind, profile.LastDisabled = event.UserDisabled, c.Now()
+			kind = event.UserDisabled
+			profile.EndSessions(c.Now())
 		}
 		records.Profile.Put(c.Change, profile, time.Time{})
 		c.Record(kind, event.Body{Actor: actor})

@@ -7,6 +7,7 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // mutedFor is how long a report silences a client for the person who made it.
@@ -41,8 +42,8 @@ func (t throttle) save() {
 	t.note.Put(t.change.Change, t.usage, t.change.Now().Add(max(t.change.service.parts.Config.MaxExpiry, mutedFor)))
 }
 
-func (t throttle) refuseIfMuted() error {
-	if t.change.Now().Before(t.MutedUntil) {
+func (t throttle) refuseIfMuted(profile *person.Profile) error {
+	if t.change.Now().Before(t.MutedUntil) && profile.HeldAt(t.MutedUntil.Add(-mutedFor)) {
 		return refusal.New(refusal.AccessDenied, "the person has declined requests from this client for now; do not ask again")
 	}
 	return nil

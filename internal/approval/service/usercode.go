@@ -84,6 +84,9 @@ func (s *Service) ClearUserCode(ctx context.Context, user, actor string) error {
 	})
 }
 
+// ForgetUserCode deletes the code of the change's user, whose id is changing hands.
+func ForgetUserCode(c *records.Change) { userCodeNote.Delete(c) }
+
 // HasUserCode reports whether a user has set a code.
 func (s *Service) HasUserCode(ctx context.Context, user string) (bool, error) {
 	code, err := userCodeNote.Read(ctx, s.parts.Records, user)

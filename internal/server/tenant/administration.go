@@ -8,9 +8,9 @@ import (
 	"github.com/argseal/argseal/internal/web/console"
 )
 
-func (t *Tenant) mountAdministration(context.Context) error {
+func (t *Tenant) mountAdministration(ctx context.Context) error {
 	t.Admin = admin.New(admin.Parts{
-		Config: t.Config, Service: t.Service, Records: t.Records, Master: t.Master, Audit: t.Audit, Dispatcher: t.Dispatcher,
+		Config: t.Config, Store: t.Store, Service: t.Service, Records: t.Records, Master: t.Master, Audit: t.Audit, Dispatcher: t.Dispatcher,
 		People: t.People, Devices: t.Devices, Policy: t.Policy, Cards: t.Cards,
 	})
 	if len(t.Config.AdminTokens) > 0 {
@@ -19,5 +19,5 @@ func (t *Tenant) mountAdministration(context.Context) error {
 	if len(t.Config.Admins) > 0 {
 		console.Mount(t.mux, console.Parts{Site: t.Site, Admin: t.Admin, Upstream: t.Upstream})
 	}
-	return nil
+	return t.Admin.Start(ctx)
 }

@@ -76,13 +76,14 @@ func noSuchDevice() error {
 }
 
 // Remove takes a key away, also from a user who is disabled or gone. Its
-// sessions, push subscriptions and invitation end with it. actor is as in an event.
+// sessions, push subscriptions and invitation end with it, and so do the
+// approvals and links that it may hold. actor is as in an event.
 func (r *Registry) Remove(ctx context.Context, userID, deviceID, actor string) error {
 	user, err := r.parts.User(ctx, userID)
 	if err != nil && refusal.From(err) == nil {
 		return err
 	}
-	return r.edit(ctx, userID, func(c *records.Change, profile *person.Profile) error {
+	err = r.edit(ctx, userID, func(c *records.Change, profile *person.Profile) error {
 		device := profile.Device(deviceID)
 		if device == nil {
 			return noSuchDevice()
@@ -91,6 +92,11 @@ func (r *Registry) Remove(ctx context.Context, userID, deviceID, actor string) e
 		r.announce(c, notice.DeviceRemoved, user, device.Name)
 		profile.Devices = slices.DeleteFunc(profile.Devices, func(d person.Device) bool { return d.ID == deviceID })
 		profile.Subscriptions = slices.DeleteFunc(profile.Subscriptions, func(s person.Subscription) bool { return s.Device == deviceID })
+		profile.LastRemoval = c.Now()
 		return nil
 	})
+	if err != nil || r.parts.Removed == nil {
+		return err
+	}
+	return r.parts.Removed(ctx, userID, actor)
 }

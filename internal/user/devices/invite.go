@@ -113,6 +113,6 @@ func (i *invitation) admits(secret string, account Account, now time.Time) bool 
 	hash := sha256.Sum256([]byte(secret))
 	profile := account.Profile
 	return subtle.ConstantTimeCompare(hash[:], i.Hash) == 1 && now.Before(i.Expires) &&
-		!profile.Disabled && i.Made.After(profile.LastDisabled) &&
+		!profile.Disabled && profile.HeldAt(i.Made) && i.Made.After(profile.LastDisabled) &&
 		(!i.First || len(profile.Devices) == 0) && (i.Device == "" || profile.Device(i.Device) != nil)
 }

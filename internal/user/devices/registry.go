@@ -46,6 +46,8 @@ type Parts struct {
 	Realm   Realm
 	// User finds a member of the realm by id. If there is none, the error is a refusal.
 	User func(ctx context.Context, id string) (*person.User, error)
+	// Removed, if set, ends what a user's removed device had approved.
+	Removed func(ctx context.Context, user, actor string) error
 }
 
 // Registry holds the keys of one realm.
@@ -68,6 +70,9 @@ func New(parts Parts) *Registry {
 
 // Realm returns the realm whose keys these are.
 func (r *Registry) Realm() Realm { return r.parts.Realm }
+
+// Profiles returns the kind of note that holds the realm's keys.
+func (r *Registry) Profiles() records.Note[person.Profile] { return r.profiles }
 
 // Account is an enabled user and what they have set up.
 type Account struct {

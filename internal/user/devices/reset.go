@@ -10,7 +10,7 @@ import (
 // does, and returns how many there were.
 func (r *Registry) RemoveAll(ctx context.Context, user, actor string) (int, error) {
 	err := r.parts.Records.Change(ctx, user, func(c *records.Change) error {
-		r.RevokeInvitation(c)
+		r.invitations.Delete(c)
 		return nil
 	})
 	if err != nil {

@@ -3,6 +3,7 @@ package devices
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"time"
 
 	"github.com/go-webauthn/webauthn/protocol"
@@ -171,11 +172,27 @@ func (r *Registry) start(ctx context.Context, account Account, device *person.De
 	return newSession(account, device, checked), nil
 }
 
-// SignOut ends a session, so that a copy of its cookie is no good either.
-func (r *Registry) SignOut(ctx context.Context, s *Session) error {
-	return r.parts.Records.Change(ctx, s.User.ID, func(c *records.Change) error {
+// Browser returns a name for the session's browser, which gives nothing away.
+func (s *Session) Browser() string { return records.Fingerprint("browser", s.ID) }
+
+// SignOut ends a session, so that a copy of its cookie is no good either, and
+// stops the notifications of its browser. browser is the name under which an
+// earlier session there subscribed, or "".
+func (r *Registry) SignOut(ctx context.Context, s *Session, browser string) error {
+	return r.edit(ctx, s.User.ID, func(c *records.Change, profile *person.Profile) error {
+		profile.Subscriptions = slices.DeleteFunc(profile.Subscriptions, func(sub person.Subscription) bool {
+			if sub.Browser == "" {
+				return sub.Device == s.Device.ID
+			}
+			return sub.Browser == browser || sub.Browser == s.Browser()
+		})
 		r.signedOut(s.ID).Put(c, new(true), c.Now().Add(r.parts.Config.Site.SessionTTL))
 		r.record(c, SessionEnded, event.Body{Device: event.DeviceOf(s.Device)})
 		return nil
 	})
+}
+
+// AnswerMark returns the secret by which a browser shows that it answered an approval.
+func (r *Registry) AnswerMark(approvalID string) string {
+	return encode(r.parts.Master.MAC(r.purpose("answered"), []byte(approvalID)))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/contact"
 	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/internal/user/tenure"
 	"github.com/argseal/argseal/store"
 )
 
@@ -34,7 +35,9 @@ type Directory struct {
 	remote *remote
 	// provider is nil unless Argseal is embedded in one.
 	provider func(ctx context.Context, hint string) (*person.User, error)
-	log      *slog.Logger
+	// tenures is nil until there is an [Editor].
+	tenures *tenure.Register
+	log     *slog.Logger
 }
 
 // New returns the directory of a checked config.
@@ -81,6 +84,11 @@ func (d *Directory) ByHint(ctx context.Context, hint string) (*person.User, erro
 	return userOf(d.resolve(ctx, d.parse(hint)))
 }
 
+// Identify returns the one user whom a hint of any kind names.
+func (d *Directory) Identify(ctx context.Context, hint person.Hint) (*person.User, error) {
+	return userOf(d.resolve(ctx, d.queryOf(hint)))
+}
+
 // ByEmail returns the one user with that address, in any letter case.
 func (d *Directory) ByEmail(ctx context.Context, email string) (*person.User, error) {
 	return userOf(d.resolve(ctx, query{Email: strings.ToLower(email)}))
@@ -112,7 +120,25 @@ func (d *Directory) resolve(ctx context.Context, q query) (*Record, error) {
 	if len(found) != 1 {
 		return nil, unknown()
 	}
+	if err := d.recognise(ctx, found[0]); err != nil {
+		return nil, err
+	}
 	return found[0], nil
+}
+
+// recognise makes sure that the user inherits nothing from an earlier holder of their id.
+func (d *Directory) recognise(ctx context.Context, record *Record) error {
+	if d.tenures == nil {
+		return nil
+	}
+	source := tenure.External
+	switch record.Source {
+	case File:
+		source = tenure.File
+	case Import, SCIM:
+		source = tenure.Stored
+	}
+	return d.tenures.Recognise(ctx, &record.User, source)
 }
 
 // possible keeps text that no user can have away from the store and the webhook.

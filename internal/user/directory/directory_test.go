@@ -56,7 +56,7 @@ func (f *fixture) node() *Editor {
 	runner := jobs.NewRunner(f.store.Jobs(), log)
 	db := records.New(f.store, runner, nil)
 	s := service.New(service.Parts{Config: f.cfg, Store: f.store, Records: db, Jobs: runner, Users: d})
-	return NewEditor(d, s, db, func(*records.Change) {})
+	return NewEditor(d, s, f.store, db)
 }
 
 func must(tb testing.TB, err error) {
@@ -123,7 +123,7 @@ func TestEverySpellingOfAHintFindsItsUser(t *testing.T) {
 				if got := f.find(hint); got != id {
 					t.Errorf("%s found %q, want %s", hint, got, id)
 				}
-				if f.Fold(hint) != f.Fold(hints[0]) {
+				if f.Fold(person.Hint{Text: hint}) != f.Fold(person.Hint{Text: hints[0]}) {
 					t.Errorf("%s and %s fold apart", hint, hints[0])
 				}
 			}
@@ -210,7 +210,7 @@ func FuzzHint(f *testing.F) {
 		if err != nil && !refusal.Is(err, refusal.UnknownUser) || err == nil && !d.parse(hint).fits(user) {
 			t.Errorf("%q found %v, %v", hint, user, err)
 		}
-		if hint != "" && d.Fold(hint) == "" {
+		if hint != "" && d.Fold(person.Hint{Text: hint}) == "" {
 			t.Errorf("%q folds to nothing", hint)
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
@@ -11,6 +12,8 @@ import (
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/internal/user/tenure"
+	"github.com/argseal/argseal/store"
 )
 
 // The events of the directory.
@@ -28,15 +31,44 @@ type Editor struct {
 	*Directory
 	service *service.Service
 	records *records.DB
-	// removing deletes what other packages keep of a user who is being removed.
-	removing func(*records.Change)
 	// turn lines up this process's changes before they compete for the lease.
 	turn chan struct{}
 }
 
-// NewEditor returns the editor of d.
-func NewEditor(d *Directory, s *service.Service, db *records.DB, removing func(*records.Change)) *Editor {
-	return &Editor{Directory: d, service: s, records: db, removing: removing, turn: make(chan struct{}, 1)}
+// NewEditor returns the editor of d, which from then on notices when an id changes hands.
+func NewEditor(d *Directory, s *service.Service, st store.Store, db *records.DB) *Editor {
+	listed := make([]person.User, len(d.file))
+	for i, record := range d.file {
+		listed[i] = record.User
+	}
+	d.tenures = tenure.New(tenure.Parts{
+		Store: st, Records: db, Name: "users", Profile: records.Profile, Listed: listed, Unlisted: d.mayHave,
+		Grace: 24 * time.Hour, Forget: service.ForgetUserCode,
+		Cancel: func(ctx context.Context, id string) error {
+			return s.CancelAll(ctx, id, "", "the user's id has passed to another person")
+		},
+	})
+	return &Editor{Directory: d, service: s, records: db, turn: make(chan struct{}, 1)}
+}
+
+// mayHave reports whether an id is in use, or could be. The lookup webhook is not asked.
+func (d *Directory) mayHave(ctx context.Context, id string) (bool, error) {
+	if d.remote != nil || d.provider != nil || strings.HasPrefix(id, person.AdminPrefix) {
+		return true, nil
+	}
+	record, err := d.Kept(ctx, id)
+	return record != nil, err
+}
+
+// Start brings the store in line with the config file, or returns why it cannot be.
+func (e *Editor) Start(ctx context.Context) error {
+	if err := e.RefuseClashes(ctx); err != nil {
+		return err
+	}
+	if err := e.Reindex(ctx); err != nil {
+		return err
+	}
+	return e.tenures.Start(ctx)
 }
 
 // Edit adds or changes one user of a source. change gets the user as they are,
@@ -78,7 +110,7 @@ func (d *Directory) RefuseClashes(ctx context.Context) error {
 		}
 		if len(held) > 0 {
 			return refusal.New(refusal.Conflict,
-				"the user %q is in the config file but already comes from %s, and a user has one source; take them out of the file (to move them there, then run `argseal users remove` and put them back)",
+				"the user %q is in the config file but already comes from %s, and a user has one source; take them out of the file (to move them there, then run `argseal users remove --keep-devices` and put them back)",
 				held[0].User.ID, held[0].Source.Origin())
 		}
 	}
@@ -94,8 +126,8 @@ func idsOf(records []*Record) []string {
 }
 
 // Remove deletes a stored user with their devices, and cancels what they have
-// open. For an id that is not stored it still forgets the devices, which is how
-// to finish with a user who has left the file or the lookup webhook.
+// open. For an id that is not stored it still forgets the devices of someone who
+// has left the file or the lookup webhook.
 // Unless only is empty, the user must be of that source.
 func (e *Editor) Remove(ctx context.Context, id string, only Source, actor string) error {
 	err := e.exclusively(ctx, func(ctx context.Context, _ time.Time) error {
@@ -108,7 +140,7 @@ func (e *Editor) Remove(ctx context.Context, id string, only Source, actor strin
 		}
 		// The devices go first, so that no crash leaves them to a later holder of the id.
 		err = e.records.Change(ctx, id, func(c *records.Change) error {
-			had, err := e.forget(c)
+			had, err := e.tenures.End(c)
 			if err != nil {
 				return err
 			}
@@ -126,7 +158,7 @@ func (e *Editor) Remove(ctx context.Context, id string, only Source, actor strin
 		}
 		// A device may have been enrolled between the two steps.
 		return e.records.Change(ctx, id, func(c *records.Change) error {
-			_, err := e.forget(c)
+			_, err := e.tenures.End(c)
 			return err
 		})
 	})
@@ -136,20 +168,32 @@ func (e *Editor) Remove(ctx context.Context, id string, only Source, actor strin
 	return e.service.CancelAll(ctx, id, actor, "the user was removed")
 }
 
-// forget empties a profile and returns what it held. An admin's disabling
-// stays, so that a source cannot undo it by removing and adding the user.
-func (e *Editor) forget(c *records.Change) (*person.Profile, error) {
-	e.removing(c)
-	had, err := records.Profile.Get(c)
-	if err != nil {
-		return nil, err
-	}
-	if had.Disabled {
-		records.Profile.Put(c, &person.Profile{Disabled: true}, time.Time{})
-	} else {
-		records.Profile.Delete(c)
-	}
-	return had, nil
+// Release deletes a stored user who is moving to another source. Their devices
+// wait for an entry with the same id and the same details.
+func (e *Editor) Release(ctx context.Context, id, actor string) error {
+	return e.exclusively(ctx, func(ctx context.Context, _ time.Time) error {
+		old, err := e.Kept(ctx, id)
+		switch {
+		case err != nil:
+			return err
+		case old == nil:
+			return refusal.New(refusal.NotFound, "no stored user has the id %q; `argseal users list` shows the ids", id)
+		case old.Source == File:
+			return clash(old)
+		}
+		if err := e.recognise(ctx, old); err != nil {
+			return err
+		}
+		err = e.records.Change(ctx, id, func(c *records.Change) error {
+			e.tenures.Release(c, &old.User)
+			c.Record(UserRemoved, event.Body{Actor: actor, Reason: "to move to another source; the devices were kept"})
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return e.stored.Delete(ctx, id)
+	})
 }
 
 // Standing returns the user, disabled if their source or an admin says so.

@@ -43,6 +43,16 @@ func (q query) key() Key {
 	return ""
 }
 
+func (d *Directory) queryOf(hint person.Hint) query {
+	switch {
+	case hint.ID != "":
+		return query{ID: hint.ID}
+	case hint.Subject != "":
+		return query{Subject: hint.Subject}
+	}
+	return d.parse(hint.Text)
+}
+
 func (d *Directory) parse(hint string) query {
 	hint = strings.TrimSpace(hint)
 	switch {
@@ -77,11 +87,11 @@ func (d *Directory) parseIdentifier(hint string) query {
 }
 
 // Fold returns one spelling for all the hints that would find the same user.
-func (d *Directory) Fold(hint string) string {
-	q := d.parse(hint)
-	// An id in a subject identifier folds as it does by itself.
+func (d *Directory) Fold(hint person.Hint) string {
+	q := d.queryOf(hint)
+	// An id folds as it does in a login_hint.
 	if q.key() == "" && q.ID != "" && q.ID[0] != '{' {
 		q = d.parse(q.ID)
 	}
-	return cmp.Or(string(q.key()), q.ID, hint)
+	return cmp.Or(string(q.key()), q.ID, hint.Text)
 }

@@ -49,8 +49,8 @@ func (e *Editor) refile(ctx context.Context, page []store.Entry) error {
 	}
 	var stale []store.Entry
 	for i, entry := range page {
-		if keys := users[i].keys(); !slices.Equal(keys, entry.Keys) {
-			entry.Keys = keys
+		if missing := slices.DeleteFunc(users[i].keys(), func(key string) bool { return slices.Contains(entry.Keys, key) }); len(missing) > 0 {
+			entry.Keys = append(entry.Keys, missing...)
 			stale = append(stale, entry)
 		}
 	}

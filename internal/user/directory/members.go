@@ -22,6 +22,9 @@ func (d *Directory) Members(ctx context.Context, group string, limit int) ([]*pe
 	slices.SortFunc(found, byID)
 	members := make([]*person.User, min(limit, len(found)))
 	for i := range members {
+		if err := d.recognise(ctx, found[i]); err != nil {
+			return nil, err
+		}
 		members[i] = &found[i].User
 	}
 	return members, nil

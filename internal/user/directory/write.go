@@ -12,6 +12,7 @@ import (
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/internal/user/tenure"
 	"github.com/argseal/argseal/store"
 )
 
@@ -70,10 +71,19 @@ func (e *Editor) announce(ctx context.Context, actor string, edit edit) error {
 	if old.Disabled != next.Disabled {
 		details["disabled"] = strconv.FormatBool(next.Disabled)
 	}
+	// SCIM names a person by more than these details, and deletes the one who leaves.
+	if edit.next.Source != SCIM && tenure.Replaces(old, next) {
+		if err := e.tenures.Reassign(ctx, old.ID); err != nil {
+			return err
+		}
+	}
 	return e.records.Change(ctx, old.ID, func(c *records.Change) error {
 		c.Record(UserUpdated, event.Body{Actor: actor, Details: details})
 		if moved {
 			notice.Send(c, notice.Notice{Kind: notice.AddressChanged, User: *old})
+		}
+		if old.Disabled != next.Disabled {
+			return e.tenures.Switch(c, next.Disabled)
 		}
 		return nil
 	})

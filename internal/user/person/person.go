@@ -30,6 +30,10 @@ type User struct {
 
 // Profile is what Argseal itself keeps of a person, whatever their directory.
 type Profile struct {
+	// Since is when the id last changed hands, or zero. What is older is an earlier holder's.
+	Since time.Time `json:"since,omitzero"`
+	// LastRemoval is when a device was last removed.
+	LastRemoval time.Time `json:"last_removal,omitzero"`
 	// LastDisabled ends whatever sign-in is older, even once the user is enabled again.
 	LastDisabled time.Time `json:"last_disabled,omitzero"`
 	// Disabled overrides the directory.
@@ -75,7 +79,31 @@ type Subscription struct {
 	Auth     string `json:"auth"`
 	// Device is the passkey whose session subscribed. Removing it unsubscribes.
 	Device string `json:"device,omitzero"`
+	// Browser names the browser that subscribed. Signing out there unsubscribes.
+	Browser string `json:"browser,omitzero"`
 }
+
+// HeldAt reports whether the person who has the id now already had it at t.
+// A request, vote or invitation for which it is false is an earlier holder's.
+func (p *Profile) HeldAt(t time.Time) bool { return !t.Before(p.Since) }
+
+// TrustsLink reports whether a link that was made at t may still approve. One
+// that is older than the removal of a device may be open on that device.
+func (p *Profile) TrustsLink(t time.Time) bool { return p.HeldAt(t) && t.After(p.LastRemoval) }
+
+// Backs reports whether a yes that was given at t still counts: it is this
+// person's, and the device that gave it is still theirs. device is "" for a yes
+// by link or button, which any of their devices may have given.
+func (p *Profile) Backs(device string, t time.Time) bool {
+	if device == "" {
+		return p.TrustsLink(t)
+	}
+	return p.Device(device) != nil
+}
+
+// EndSessions ends for good the sessions and the invitation that began up to t,
+// and the notifications of every browser.
+func (p *Profile) EndSessions(t time.Time) { p.LastDisabled, p.Subscriptions = t, nil }
 
 // Device returns the enrolled key with that id, or nil.
 func (p *Profile) Device(id string) *Device {
@@ -86,9 +114,9 @@ func (p *Profile) Device(id string) *Device {
 	return &p.Devices[i]
 }
 
-// EnrolledSince reports whether any key was enrolled after t.
-func (p *Profile) EnrolledSince(t time.Time) bool {
-	return slices.ContainsFunc(p.Devices, func(d Device) bool { return d.Enrolled.After(t) })
+// DevicesChangedSince reports whether any key was enrolled or removed after t.
+func (p *Profile) DevicesChangedSince(t time.Time) bool {
+	return p.LastRemoval.After(t) || slices.ContainsFunc(p.Devices, func(d Device) bool { return d.Enrolled.After(t) })
 }
 
 // Advance records a signature counter. It reports false for one that has not

@@ -3,6 +3,7 @@
 package signin
 
 import (
+	"cmp"
 	"crypto/subtle"
 	"embed"
 	"net/http"
@@ -163,4 +164,25 @@ func (g *Gate) Start(w http.ResponseWriter, r *http.Request, s *devices.Session)
 		http.SetCookie(w, g.sessionCookie(sealed, g.site.Config.Site.SessionTTL))
 	}
 	return err
+}
+
+// browserCookie outlives sessions, as a push subscription does. Browsers keep
+// a cookie for 400 days at most.
+func (g *Gate) browserCookie(name string) *http.Cookie {
+	return g.Cookie("browser", name, 400*24*time.Hour)
+}
+
+func (g *Gate) browser(r *http.Request) string {
+	const longest = 64
+	if cookie, err := r.Cookie(g.browserCookie("").Name); err == nil && len(cookie.Value) <= longest {
+		return cookie.Value
+	}
+	return ""
+}
+
+// NameBrowser returns the name by which a later sign-out finds what this browser has subscribed to.
+func (g *Gate) NameBrowser(w http.ResponseWriter, v *Visit) string {
+	name := cmp.Or(g.browser(v.Request), v.Session.Browser())
+	http.SetCookie(w, g.browserCookie(name))
+	return name
 }

@@ -112,7 +112,7 @@ func within(home, next string) string {
 }
 
 func (g *Gate) signOut(w http.ResponseWriter, v *Visit) error {
-	if err := g.devices.SignOut(v.Context(), v.Session); err != nil {
+	if err := g.devices.SignOut(v.Context(), v.Session, g.browser(v.Request)); err != nil {
 		return err
 	}
 	http.SetCookie(w, g.sessionCookie("", -time.Second))

@@ -66,6 +66,7 @@ pages.phase.cancelled.text: This request was cancelled and will not go ahead. Th
 pages.way.app: To approve this, open the app on your enrolled phone.
 pages.way.voice: To approve this, answer {client} in your conversation.
 pages.way.too_new: Your device was set up after this request was made, so for your safety it cannot approve it. Ask {client} to send the request again.
+pages.way.link_ended: One of your devices was removed after this request was made, so for your safety this link cannot approve it. Ask {client} to send the request again.
 pages.way.no_key: Approving this needs a passkey. Set one up, then ask {client} to send the request again.
 pages.way.address: Approving this needs a passkey, and passkeys do not work at this address. Tell your administrator that the service needs a domain name, not an IP address.
 
@@ -144,7 +145,7 @@ pages.devices.remove_last: This is your only passkey. Without it you cannot open
 pages.push.title: Notifications on this device
 pages.push.unsupported: This browser cannot show notifications. On an iPhone or iPad, choose Share, then Add to Home Screen, and open it from there.
 pages.push.off: Get a notification when a request is waiting for you.
-pages.push.on: Notifications are on.
+pages.push.on: Notifications are on. Signing out here turns them off.
 pages.push.blocked: Notifications are blocked for this site. Allow them in your browser's settings, then try again.
 pages.push.failed: That did not work. Try again, or use another browser.
 pages.push.turn_on: Turn on notifications

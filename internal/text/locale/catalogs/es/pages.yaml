@@ -66,6 +66,7 @@ pages.phase.cancelled.text: Esta solicitud se canceló y no se llevará a cabo. 
 pages.way.app: Para aprobarla, abre la aplicación en tu teléfono registrado.
 pages.way.voice: Para aprobarla, responde a {client} en la conversación.
 pages.way.too_new: Tu dispositivo se configuró después de esta solicitud y, por seguridad, no puede aprobarla. Pide a {client} que la envíe de nuevo.
+pages.way.link_ended: Se quitó uno de tus dispositivos después de hacerse esta solicitud, así que, por tu seguridad, este enlace no puede aprobarla. Pide a {client} que la envíe de nuevo.
 pages.way.no_key: Para aprobarla necesitas una llave de acceso. Crea una y pide a {client} que envíe la solicitud de nuevo.
 pages.way.address: Para aprobarla necesitas una llave de acceso, y no funcionan en esta dirección. Avisa a tu administrador de que el servicio necesita un nombre de dominio, no una dirección IP.
 
@@ -144,7 +145,7 @@ pages.devices.remove_last: Es tu única llave de acceso. Sin ella no podrás abr
 pages.push.title: Notificaciones en este dispositivo
 pages.push.unsupported: Este navegador no puede mostrar notificaciones. En un iPhone o iPad, elige Compartir, luego Añadir a pantalla de inicio, y ábrelo desde allí.
 pages.push.off: Recibe una notificación cuando haya una solicitud pendiente.
-pages.push.on: Las notificaciones están activadas.
+pages.push.on: Las notificaciones están activadas. Se desactivan al cerrar la sesión aquí.
 pages.push.blocked: Las notificaciones están bloqueadas para este sitio. Permítelas en los ajustes del navegador y reinténtalo.
 pages.push.failed: No funcionó. Reinténtalo o usa otro navegador.
 pages.push.turn_on: Activar notificaciones

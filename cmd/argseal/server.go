@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argseal/argseal/internal/overload"
 	"github.com/argseal/argseal/internal/server"
 	"github.com/argseal/argseal/internal/server/tenant"
 )
@@ -97,7 +96,6 @@ func serve(cmd *cobra.Command, files []string, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	overload.PaceCollector()
 	for {
 		select {
 		case <-hangup:

@@ -50,11 +50,3 @@ func TestParkedRequestsGiveUpTheirPlaceAndAreBounded(t *testing.T) {
 		t.Error("a parked request that leaves frees a parking place, and no other")
 	}
 }
-
-func TestASmallHeapGetsHeadroomAndALargeOneGrowsByAThird(t *testing.T) {
-	for live, want := range map[uint64]int{0: 1600, 8 << 20: 800, 64 << 20: 100, 1 << 30: 33} {
-		if got := percentFor(live); got != want {
-			t.Errorf("%d bytes live: GOGC %d, want %d", live, got, want)
-		}
-	}
-}

@@ -1,6 +1,8 @@
 // Package jwt reads the JWTs that others sign: client assertions, requests,
 // hints and DPoP proofs. go-jose checks signatures; this package holds the rules
 // that all of them share. It does not decide whose keys are trusted.
+//
+// Its API is not promised.
 package jwt
 
 import (
@@ -27,7 +29,7 @@ const (
 	minRSABits   = 2048
 )
 
-// Algorithms lists what others may sign with: asymmetric algorithms only.
+// Algorithms lists what a JWS may be signed with: asymmetric algorithms only.
 func Algorithms() []jose.SignatureAlgorithm {
 	return []jose.SignatureAlgorithm{
 		jose.ES256, jose.ES384, jose.ES512, jose.PS256, jose.PS384, jose.PS512, jose.RS256, jose.RS384, jose.RS512, jose.EdDSA,

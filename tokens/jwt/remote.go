@@ -59,30 +59,30 @@ func NewRemote(client *http.Client, uri string) *Remote {
 
 // Signed implements [Keys].
 func (r *Remote) Signed(ctx context.Context, t *Token) (bool, error) {
-	asked := r.clock()
-	if last := r.last.Load(); asked.Sub(last.good) < freshFor && t.SignedBy(last.keys...) {
+	needed := r.clock()
+	if last := r.last.Load(); needed.Sub(last.good) < freshFor && t.SignedBy(last.keys...) {
 		return true, nil
 	}
 	last := r.last.Load()
 	outage := errors.New("too many requests are waiting for a jwks_uri to be fetched")
 	if overload.Park(ctx) {
-		last = r.refresh(ctx, asked)
+		last = r.refresh(ctx, needed)
 		outage = last.err
 	}
-	if asked.Sub(last.good) < staleFor && t.SignedBy(last.keys...) {
+	if needed.Sub(last.good) < staleFor && t.SignedBy(last.keys...) {
 		return true, nil
 	}
 	return false, outage
 }
 
-// refresh returns the result of a fetch that began after asked, or a recent
+// refresh returns the result of a fetch that began after needed, or a recent
 // failure. It waits out the gap instead of refusing, so that a stream of forged
 // tokens cannot keep a new key from being seen.
-func (r *Remote) refresh(ctx context.Context, asked time.Time) *fetched {
+func (r *Remote) refresh(ctx context.Context, needed time.Time) *fetched {
 	r.fetching.Lock()
 	defer r.fetching.Unlock()
 	next := *r.last.Load()
-	if next.tried.After(asked) || next.failureStands(asked) {
+	if next.tried.After(needed) || next.failureStands(needed) {
 		return &next
 	}
 	if since := r.clock().Sub(next.tried); since < fetchGap {

@@ -1,6 +1,8 @@
 // Package keyring keeps a tenant's signing keys: it makes them, seals them with
 // the master key, rotates them, and signs with the current one. Every node
 // reads the same ring from the store. It knows no claim and no route.
+//
+// Its API is not promised.
 package keyring
 
 import (
@@ -16,6 +18,7 @@ import (
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/tokens/jwt"
 )
 
 // freshFor is how long a node uses the ring without reading it again.
@@ -69,7 +72,7 @@ func (r *Ring) Sign(ctx context.Context, typ string, payload []byte) (string, er
 // Verify returns the payload of a compact JWS that has that typ header and that
 // a present or retired key signed.
 func (r *Ring) Verify(ctx context.Context, typ, jws string) ([]byte, error) {
-	signed, err := jose.ParseSignedCompact(jws, []jose.SignatureAlgorithm{jose.ES256, jose.PS256, jose.RS256})
+	signed, err := jose.ParseSignedCompact(jws, jwt.Algorithms())
 	if err != nil || signed.Signatures[0].Protected.ExtraHeaders[jose.HeaderType] != typ {
 		return nil, ErrNotOurs
 	}

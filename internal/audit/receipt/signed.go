@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/internal/records/codec"
+	"github.com/argseal/argseal/tokens/jwt"
 )
 
 const checkpointType = "argseal-checkpoint+json"
@@ -79,7 +80,7 @@ func (k Keys) OpenCheckpoint(text []byte) (*Checkpoint, error) {
 
 // open checks a compact JWS. Its errors finish a sentence about the signed thing.
 func open[T any](keys Keys, typ, compact string) (v *T, keyID string, err error) {
-	signed, err := jose.ParseSignedCompact(compact, []jose.SignatureAlgorithm{jose.ES256, jose.PS256, jose.RS256, jose.EdDSA})
+	signed, err := jose.ParseSignedCompact(compact, jwt.Algorithms())
 	if err != nil || !strict(compact) || signed.Signatures[0].Protected.ExtraHeaders[jose.HeaderType] != typ {
 		return nil, "", fmt.Errorf("is not a JWS of type %s", typ)
 	}

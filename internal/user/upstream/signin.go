@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/go-jose/go-jose/v4"
 	"github.com/zitadel/oidc/v3/pkg/client/rp"
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"golang.org/x/oauth2"
@@ -104,7 +105,7 @@ func (p *Provider) accountOf(ctx context.Context, party rp.RelyingParty, tokens 
 }
 
 // party returns a relying party for one attempt. Sign-ins are rare, so each
-// reads the provider's documents anew.
+// reads the provider's discovery document anew.
 func (p *Provider) party(ctx context.Context, route string, a *attempt) (rp.RelyingParty, error) {
 	if !p.SignsIn() {
 		return nil, refusal.New(refusal.NotFound, "nobody signs in at an upstream provider here; an operator can set upstream.client_id")
@@ -117,6 +118,7 @@ func (p *Provider) party(ctx context.Context, route string, a *attempt) (rp.Rely
 		rp.WithHTTPClient(p.http),
 		rp.WithVerifierOpts(
 			rp.WithNonce(func(context.Context) string { return a.Nonce }),
+			func(verifier *rp.IDTokenVerifier) { verifier.KeySet = keySet{p} },
 			rp.WithIssuedAtOffset(jwt.Skew), rp.WithSupportedSigningAlgorithms(jwt.AlgorithmNames()...),
 		),
 	)
@@ -156,4 +158,23 @@ func (p *Provider) attemptOf(r *http.Request, route string) *attempt {
 		return nil
 	}
 	return a
+}
+
+// keySet has the relying party check ID tokens with the provider's cached keys,
+// in place of a fetcher of its own.
+type keySet struct{ keys jwt.Keys }
+
+func (k keySet) VerifySignature(ctx context.Context, jws *jose.JSONWebSignature) ([]byte, error) {
+	compact, err := jws.CompactSerialize()
+	if err != nil {
+		return nil, err
+	}
+	token, err := jwt.Parse(compact)
+	if err != nil {
+		return nil, fmt.Errorf("the ID token %w", err)
+	}
+	if signed, err := k.keys.Signed(ctx, token); !signed {
+		return nil, cmp.Or(err, errors.New("the ID token is not signed by a key of its issuer"))
+	}
+	return jws.UnsafePayloadWithoutVerification(), nil
 }

@@ -3,6 +3,9 @@ package ciba_test
 import (
 	"cmp"
 	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -22,6 +25,7 @@ import (
 	"github.com/argseal/argseal/ciba"
 	"github.com/argseal/argseal/internal/testbed"
 	"github.com/argseal/argseal/internal/testbed/keys"
+	"github.com/argseal/argseal/tokens"
 )
 
 const secret = "sample-provider-secret"
@@ -31,6 +35,9 @@ type sampleStorage struct {
 	*storage.Storage
 	key  keys.Key
 	down atomic.Bool
+	// failure, if set, is what looking up any client gives.
+	failure       atomic.Pointer[error]
+	secretChanged atomic.Bool
 }
 
 type cibaClient struct {
@@ -45,11 +52,21 @@ func (s *sampleStorage) GetClientByClientID(ctx context.Context, id string) (op.
 	if s.down.Load() {
 		return nil, oidc.ErrServerError()
 	}
+	if failure := s.failure.Load(); failure != nil {
+		return nil, *failure
+	}
 	client, err := s.Storage.GetClientByClientID(ctx, id)
 	if method := map[string]oidc.AuthMethod{"granted": oidc.AuthMethodBasic, "public": oidc.AuthMethodNone, "signer": oidc.AuthMethodPrivateKeyJWT}[id]; method != "" {
 		client = cibaClient{client, method}
 	}
 	return client, err
+}
+
+func (s *sampleStorage) AuthorizeClientIDSecret(ctx context.Context, id, secret string) error {
+	if s.secretChanged.Load() {
+		secret = "the one before"
+	}
+	return s.Storage.AuthorizeClientIDSecret(ctx, id, secret)
 }
 
 func (s *sampleStorage) GetKeyByIDAndClientID(context.Context, string, string) (*jose.JSONWebKey, error) {
@@ -65,7 +82,7 @@ type rig struct {
 }
 
 // newRig uses a stopped bed for its config and its clients, and serves the wrapped provider in its place.
-func newRig(t *testing.T) *rig {
+func newRig(t *testing.T, options ...op.Option) *rig {
 	r := &rig{Bed: testbed.Start(t, testbed.Options{Stopped: true, Binary: "unused"})}
 	users := storage.NewUserStore(r.Issuer)
 	clients := map[string]*storage.Client{}
@@ -74,16 +91,16 @@ func newRig(t *testing.T) *rig {
 	}
 	r.storage = &sampleStorage{Storage: storage.NewStorageWithClients(users, clients), key: keys.EC()}
 	var err error
-	r.provider, err = op.NewProvider(&op.Config{}, r.storage, op.StaticIssuer(r.Issuer), op.WithAllowInsecure())
+	r.provider, err = op.NewProvider(&op.Config{}, r.storage, op.StaticIssuer(r.Issuer), append(options, op.WithAllowInsecure())...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	r.options = ciba.Options{
 		ConfigFile: r.Write("inside.yaml", fmt.Sprintf(`
 issuer: %s
-clients: [{id: agent, auth_method: provider, tools: refund, redeems: refund}]
+clients: [{id: agent, auth_method: provider, tools: "*", redeems: "*"}]
 channels: {webhook: {url: %q, secret: %q}}
-tools: {refund: {tier: tap}}`, r.Issuer, r.Hook.URL, testbed.HookSecret)),
+tools: {refund: {tier: tap}, get_order: {tier: none}}`, r.Issuer, r.Hook.URL, testbed.HookSecret)),
 		Log: slog.New(slog.DiscardHandler),
 		User: func(_ context.Context, hint string) (*oidc.UserInfo, error) {
 			user := cmp.Or(users.GetUserByID(hint), users.GetUserByUsername(hint))
@@ -96,9 +113,9 @@ tools: {refund: {tier: tap}}`, r.Issuer, r.Hook.URL, testbed.HookSecret)),
 	return r
 }
 
-func serve(t *testing.T) *rig {
+func serve(t *testing.T, options ...op.Option) *rig {
 	t.Parallel()
-	r := newRig(t)
+	r := newRig(t, options...)
 	wrapped, err := ciba.Wrap(t.Context(), r.provider, r.options)
 	if err != nil {
 		t.Fatal(err)
@@ -204,6 +221,8 @@ func TestTheProvidersOwnGrantsGoOnAndItsDiscoveryGrows(t *testing.T) {
 
 	ours := r.Agent.Form("/oauth/token", url.Values{"grant_type": {"client_credentials"}, "scope": {"argseal"}}).Want(200, "").Field("access_token")
 	r.Anyone().With("Authorization", "Bearer "+ours).Get("/approvals?login_hint=id1").Want(200, "")
+	r.storage.secretChanged.Store(true)
+	r.Anyone().With("Authorization", "Bearer "+ours).Get("/approvals?login_hint=id1").Want(401, "invalid_client")
 }
 
 func TestWrapRefusesAConfigOfAnotherIssuer(t *testing.T) {
@@ -212,4 +231,49 @@ func TestWrapRefusesAConfigOfAnotherIssuer(t *testing.T) {
 	if _, err := ciba.Wrap(t.Context(), r.provider, r.options); err == nil || !strings.Contains(err.Error(), r.Issuer) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestATokenThatNobodySawDoesNotVerifyWithTheProvidersKeys(t *testing.T) {
+	for _, route := range []string{"keys", ".well-known/jwks.json"} {
+		t.Run(route, func(t *testing.T) {
+			r := serve(t, op.WithCustomKeysEndpoint(op.NewEndpoint(route)))
+			verify := func(token, route string) error {
+				var set jose.JSONWebKeySet
+				if err := json.Unmarshal([]byte(r.Anyone().Get("/"+route).Want(200, "").Body), &set); err != nil {
+					t.Fatal(err)
+				}
+				_, err := tokens.Verify(token, r.Issuer, set)
+				return err
+			}
+			approved := r.Agent.Ask(request("openid")).Approve().Poll().Want(200, "").Field("access_token")
+			unseen := r.Agent.JSON("/gate", `{"login_hint":"id2","tool":"get_order","args":{}}`).Want(200, "").Field("access_token")
+			if err := errors.Join(verify(approved, route), verify(unseen, ".well-known/argseal-jwks.json")); err != nil {
+				t.Error(err)
+			}
+			if err := verify(unseen, route); !errors.Is(err, tokens.ErrUnknownKey) {
+				t.Errorf("with the provider's keys, a token of tier none gives %v", err)
+			}
+			r.Agent.JSON("/redeem", `{"token":%q,"sub":"id2","tool":"get_order","args":{}}`, unseen).Want(200, "")
+		})
+	}
+}
+
+func TestOnlyAPlainNotFoundCancelsAClientsApprovals(t *testing.T) {
+	r := serve(t)
+	for _, client := range []testbed.Client{r.Agent, r.Client("granted", secret)} {
+		flow := client.Ask(testbed.Params{"scope": "openid", "login_hint": "id1", "authorization_details": ""})
+		prompt := flow.Prompt()
+		r.storage.failure.Store(new(errors.New("deadlock detected")))
+		r.Anyone().Decide(prompt, "approve").Want(503, "temporarily_unavailable")
+		flow.Poll().Want(503, "temporarily_unavailable")
+		r.storage.failure.Store(nil)
+		flow.Approve().Poll().Want(200, "")
+	}
+
+	flow := r.Agent.Ask(request("openid"))
+	prompt := flow.Prompt()
+	r.storage.failure.Store(new(fmt.Errorf("find the client: %w", sql.ErrNoRows)))
+	r.Anyone().Decide(prompt, "approve")
+	r.storage.failure.Store(nil)
+	flow.Poll().Want(400, "invalid_grant")
 }

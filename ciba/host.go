@@ -2,10 +2,12 @@ package ciba
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"net"
 	"slices"
+	"sync"
 
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"github.com/zitadel/oidc/v3/pkg/op"
@@ -21,6 +23,8 @@ type host struct {
 	storage  op.Storage
 	issuer   string
 	findUser func(ctx context.Context, hint string) (*oidc.UserInfo, error)
+	// seen holds the id of each client that the storage has returned.
+	seen sync.Map
 }
 
 // within gives a context what op gives those of its own calls to the storage.
@@ -28,8 +32,8 @@ func (h *host) within(ctx context.Context) context.Context {
 	return op.ContextWithIssuer(ctx, h.issuer)
 }
 
-// outage returns err if it shows that the storage could not answer. op has no
-// error for "not found", so any other error is taken for a no, as op takes it.
+// outage returns err if it shows that the storage could not answer. It is for
+// checking a credential, where op takes any error for a no.
 func outage(err error) error {
 	problem, _ := errors.AsType[*oidc.Error](err)
 	if _, network := errors.AsType[net.Error](err); network || errors.Is(err, context.Canceled) || problem != nil && problem.ErrorType == oidc.ServerError {
@@ -38,11 +42,27 @@ func outage(err error) error {
 	return nil
 }
 
+// lookupFailure says what the storage's error for a client means, and is nil if
+// the client is gone. op has no error for "not found", so only an error that
+// says so plainly counts as that. Any other is an outage if the client is known
+// to have existed, and proves nothing if it is not.
+func (h *host) lookupFailure(id string, listed bool, err error) error {
+	problem, _ := errors.AsType[*oidc.Error](err)
+	if errors.Is(err, sql.ErrNoRows) || problem != nil && problem.ErrorType == oidc.InvalidClient {
+		return nil
+	}
+	if _, seen := h.seen.Load(id); seen || listed || outage(err) != nil {
+		return fmt.Errorf("ask the provider's storage: %w", err)
+	}
+	return fmt.Errorf("%w: %w", clientauth.ErrUnconfirmed, err)
+}
+
 func (h *host) client(ctx context.Context, id string, listed *config.Client) (*clientauth.Provided, error) {
 	theirs, err := h.storage.GetClientByClientID(h.within(ctx), id)
 	if err != nil {
-		return nil, outage(err)
+		return nil, h.lookupFailure(id, listed != nil, err)
 	}
+	h.seen.Store(id, true)
 	if listed == nil && !slices.Contains(theirs.GrantTypes(), GrantType) {
 		return nil, nil
 	}

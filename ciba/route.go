@@ -2,11 +2,8 @@ package ciba
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
-	"maps"
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"slices"
 
@@ -23,6 +20,10 @@ import (
 // routesScope, as the only scope of a client_credentials request, asks for
 // Argseal's token for its JSON routes instead of the provider's.
 const routesScope = "argseal"
+
+// allKeysRoute has the provider's keys and Argseal's own. So does the usual
+// route, unless the provider publishes its own keys there.
+const allKeysRoute = "/.well-known/argseal-jwks.json"
 
 // ServeHTTP gives Argseal its own routes, and those requests at the provider's
 // endpoints that concern CIBA. All else goes to the provider untouched.
@@ -47,6 +48,8 @@ func (s *Server) shared(r *http.Request) httpx.Handler {
 	switch {
 	case r.Method == http.MethodGet && (r.URL.Path == oidc.DiscoveryEndpoint || r.URL.Path == oidc.AuthorizationServerMetadataEndpoint):
 		return s.discovery
+	case r.URL.Path == allKeysRoute:
+		route = openid.KeysRoute
 	case at(r, p.TokenEndpoint()) && isOwnGrant(peekForm(r)):
 		route = openid.TokenRoute
 	case at(r, p.IntrospectionEndpoint()) && isOwnToken(peekForm(r).Get("token")):
@@ -65,7 +68,7 @@ func (s *Server) isOwn(r *http.Request) bool {
 	p := s.provider
 	theirs := []*op.Endpoint{
 		p.AuthorizationEndpoint(), p.TokenEndpoint(), p.IntrospectionEndpoint(), p.UserinfoEndpoint(), p.RevocationEndpoint(),
-		p.EndSessionEndpoint(), p.DeviceAuthorizationEndpoint(), op.NewEndpoint("healthz"), op.NewEndpoint(oidc.DiscoveryEndpoint),
+		p.KeysEndpoint(), p.EndSessionEndpoint(), p.DeviceAuthorizationEndpoint(), op.NewEndpoint("healthz"), op.NewEndpoint(oidc.DiscoveryEndpoint),
 	}
 	return !slices.ContainsFunc(theirs, func(e *op.Endpoint) bool { return at(r, e) }) && s.tenant.Serves(r)
 }
@@ -97,44 +100,4 @@ func peekForm(r *http.Request) url.Values {
 	}{io.MultiReader(bytes.NewReader(head), r.Body), r.Body}
 	form, _ := url.ParseQuery(string(head))
 	return form
-}
-
-// discovery is the provider's document with CIBA added.
-func (s *Server) discovery(w http.ResponseWriter, r *http.Request) error {
-	theirs := httptest.NewRecorder()
-	s.provider.ServeHTTP(theirs, r)
-	body := theirs.Body.Bytes()
-	var document map[string]json.RawMessage
-	if theirs.Code == http.StatusOK && json.Unmarshal(body, &document) == nil && document != nil {
-		var err error
-		if body, err = s.extend(document); err != nil {
-			return err
-		}
-		theirs.Header().Del("Content-Length")
-	}
-	maps.Copy(w.Header(), theirs.Header())
-	w.WriteHeader(theirs.Code)
-	_, _ = w.Write(body)
-	return nil
-}
-
-func (s *Server) extend(document map[string]json.RawMessage) ([]byte, error) {
-	var added struct {
-		openid.Backchannel
-		Grants []oidc.GrantType `json:"grant_types_supported"`
-	}
-	if listed := document["grant_types_supported"]; listed != nil {
-		if err := json.Unmarshal(listed, &added.Grants); err != nil {
-			return nil, err
-		}
-	}
-	added.Backchannel, added.Grants = s.tenant.OpenID.Backchannel(), append(added.Grants, GrantType)
-	members, err := json.Marshal(added)
-	if err != nil {
-		return nil, err
-	}
-	if err := json.Unmarshal(members, &document); err != nil {
-		return nil, err
-	}
-	return json.Marshal(document)
 }

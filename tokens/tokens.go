@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-json-experiment/json"
+
+	"github.com/argseal/argseal/tokens/jwt"
 )
 
 // Type is the typ header of an access token.
@@ -55,15 +57,21 @@ var ErrUnknownKey = errors.New("the token is signed with a key that is not in th
 
 const maxSize = 64 << 10
 
-// Verify checks a token's signature, type and issuer. The caller judges its
-// expiry, audience and confirmation.
+// ExpiredError reports a token that is genuine but has run out.
+type ExpiredError struct {
+	// Claims say which approval it was for. They no longer allow anything.
+	Claims *Claims
+}
+
+func (*ExpiredError) Error() string { return "the token has expired" }
+
+// Verify checks a token's signature, type, issuer and expiry. The caller judges
+// its audience and confirmation.
 func Verify(token, issuer string, keys jose.JSONWebKeySet) (*Claims, error) {
 	if len(token) > maxSize {
 		return nil, errors.New("the token is too long to be an access token")
 	}
-	signed, err := jose.ParseSignedCompact(token, []jose.SignatureAlgorithm{
-		jose.ES256, jose.ES384, jose.ES512, jose.PS256, jose.PS384, jose.PS512, jose.RS256, jose.RS384, jose.RS512, jose.EdDSA,
-	})
+	signed, err := jose.ParseSignedCompact(token, jwt.Algorithms())
 	if err != nil {
 		return nil, errors.New("the token is not a signed JWT")
 	}
@@ -82,6 +90,9 @@ func Verify(token, issuer string, keys jose.JSONWebKeySet) (*Claims, error) {
 	claims := new(Claims)
 	if json.Unmarshal(payload, claims) != nil || claims.Issuer != issuer || claims.ApprovalID == "" {
 		return nil, errors.New("the token is not for an approval of this issuer")
+	}
+	if claims.Expired(time.Now()) {
+		return nil, &ExpiredError{claims}
 	}
 	return claims, nil
 }

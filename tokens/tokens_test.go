@@ -14,15 +14,18 @@ import (
 
 const issuer = "https://approvals.example.com"
 
+// expiry is in the year 2223.
+const expiry int64 = 8e9
+
 func sample() (keys.Key, jose.JSONWebKeySet, keys.Claims) {
 	key := keys.EC()
-	return key, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{key.Public()}}, keys.Claims{"iss": issuer, "approval_id": "a1", "exp": 1000}
+	return key, jose.JSONWebKeySet{Keys: []jose.JSONWebKey{key.Public()}}, keys.Claims{"iss": issuer, "approval_id": "a1", "exp": expiry}
 }
 
 func TestVerifyTakesOnlyTheIssuersAccessTokens(t *testing.T) {
 	key, set, claims := sample()
 	got, err := tokens.Verify(key.SignAs(tokens.Type, false, claims), issuer, set)
-	if err != nil || got.ApprovalID != "a1" || got.Expired(time.Unix(999, 0)) || !got.Expired(time.Unix(1000, 0)) {
+	if err != nil || got.ApprovalID != "a1" || got.Expired(time.Unix(expiry-1, 0)) || !got.Expired(time.Unix(expiry, 0)) {
 		t.Fatalf("got %+v, %v", got, err)
 	}
 	impostor := keys.EC()
@@ -37,6 +40,8 @@ func TestVerifyTakesOnlyTheIssuersAccessTokens(t *testing.T) {
 		"a key in its header": impostor.SignAs(tokens.Type, true, claims),
 		"another issuer":      key.SignAs(tokens.Type, false, claims.With(keys.Claims{"iss": "https://example.com"})),
 		"no approval":         key.SignAs(tokens.Type, false, claims.With(keys.Claims{"approval_id": nil})),
+		"an expired token":    key.SignAs(tokens.Type, false, claims.With(keys.Claims{"exp": time.Now().Unix()})),
+		"no expiry":           key.SignAs(tokens.Type, false, claims.With(keys.Claims{"exp": nil})),
 		"too much":            key.SignAs(tokens.Type, false, claims.With(keys.Claims{"more": strings.Repeat("a", 1<<16)})),
 	} {
 		if _, err := tokens.Verify(token, issuer, set); err == nil {
@@ -50,7 +55,7 @@ func FuzzVerify(f *testing.F) {
 	f.Add(key.SignAs(tokens.Type, false, claims))
 	f.Add(keys.Unsigned(claims))
 	f.Fuzz(func(t *testing.T, token string) {
-		if got, err := tokens.Verify(token, issuer, set); err == nil && (got.ApprovalID != "a1" || got.Expiry != 1000) {
+		if got, err := tokens.Verify(token, issuer, set); err == nil && (got.ApprovalID != "a1" || got.Expiry != expiry) {
 			t.Errorf("accepted claims that were never signed: %+v", got)
 		}
 	})

@@ -1,6 +1,8 @@
 // Package callback is CIBA's ping and push modes: it tells a client, at its
 // notification endpoint, that a request has been decided or has ended. Each
 // message is a durable job, and is built when it is sent.
+//
+// Its API is not promised.
 package callback
 
 import (
@@ -61,8 +63,8 @@ func (n *Notifier) Attach(runner *jobs.Runner) {
 	runner.Handle(queue, atOnce, n.run)
 }
 
-// wish is what a request left for its callback.
-type wish struct {
+// registration is what a request left for its callback.
+type registration struct {
 	Token string `json:"token"`
 	// Holder is what a pushed token is bound to.
 	Holder approval.Holder `json:"holder,omitzero"`
@@ -79,7 +81,7 @@ func (n *Notifier) For(client *config.Client, token string, holder approval.Hold
 	if len(token) > maxToken || !bearerSyntax.MatchString(token) {
 		return nil, refusal.New(refusal.InvalidRequest, "a client in %s mode must send client_notification_token: a random bearer token of at most %d characters", client.Delivery, maxToken)
 	}
-	plain, err := codec.Encode(&wish{token, holder})
+	plain, err := codec.Encode(&registration{token, holder})
 	return &approval.Callback{Queue: queue, Sealed: n.Master.Seal(purpose(client.ID), plain)}, err
 }
 
@@ -125,7 +127,7 @@ func (n *Notifier) record(ctx context.Context, job store.Job, a *approval.Approv
 	kind, body := sent, event.Body{Delivery: attempt}
 	if problem != nil {
 		kind, body.Reason = failed, problem.reason
-		attempt.Final = !problem.passing || attempt.Attempt >= maxAttempts
+		attempt.Final = !problem.transient || attempt.Attempt >= maxAttempts
 		n.Log.Warn("cannot notify a client", "client", client.ID, "approval", a.ID, "reason", problem.reason, "final", attempt.Final)
 	}
 	err := n.Service.RecordFor(ctx, a.ID, kind, body, func(c *records.Change) {

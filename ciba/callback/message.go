@@ -37,18 +37,18 @@ func (n *Notifier) compose(ctx context.Context, client *config.Client, a *approv
 	if err != nil {
 		return nil, err
 	}
-	wished, err := codec.Decode[wish](plain)
+	registered, err := codec.Decode[registration](plain)
 	if err != nil {
 		return nil, err
 	}
-	m := &message{bearer: wished.Token}
+	m := &message{bearer: registered.Token}
 	if client.Delivery == config.Ping {
 		m.body, err = codec.Encode(&notice{AuthReqID: n.Secrets.AuthReqID(a.ID)})
 		return m, err
 	}
 	if a.State == approval.Approved {
 		// If another attempt was first, this one goes on with that one's token.
-		if a, err = n.Service.Issue(ctx, a.ID, wished.Holder); a == nil || err != nil && refusal.From(err) == nil {
+		if a, err = n.Service.Issue(ctx, a.ID, registered.Holder); a == nil || err != nil && refusal.From(err) == nil {
 			return nil, err
 		}
 		now = a.Changed
@@ -92,8 +92,8 @@ func (n *Notifier) pushBody(ctx context.Context, client *config.Client, a *appro
 // failure is why a message did not arrive. Its reason holds no URL, which may have a secret.
 type failure struct {
 	reason string
-	// passing is set if another attempt may do better.
-	passing bool
+	// transient is set if another attempt may do better.
+	transient bool
 }
 
 func (n *Notifier) post(ctx context.Context, endpoint string, m *message) *failure {
@@ -117,6 +117,6 @@ func (n *Notifier) post(ctx context.Context, endpoint string, m *message) *failu
 	if status/100 == 2 {
 		return nil
 	}
-	passing := status/100 == 5 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
-	return &failure{fmt.Sprintf("the notification endpoint answered %d", status), passing}
+	transient := status/100 == 5 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+	return &failure{fmt.Sprintf("the notification endpoint answered %d", status), transient}
 }

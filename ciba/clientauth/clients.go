@@ -2,12 +2,15 @@
 // private_key_jwt, mutual TLS or a client_credentials token. It also works out
 // which key a caller holds, for sender-constrained tokens. It decides nothing
 // about approvals.
+//
+// Its API is not promised.
 package clientauth
 
 import (
 	"context"
 	"crypto/sha256"
 	"crypto/x509"
+	"errors"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
@@ -22,6 +25,10 @@ import (
 // returns nil if none with that id may use Argseal. listed is the file's entry
 // for the client, if it has one.
 type Provider func(ctx context.Context, id string, listed *config.Client) (*Provided, error)
+
+// ErrUnconfirmed is a [Provider]'s failure that may only mean that it has no such
+// client. A caller with that id is not accepted, but its approvals are kept.
+var ErrUnconfirmed = errors.New("the provider did not confirm the client")
 
 // Provided is a client whose credentials a [Provider] keeps.
 type Provided struct {
@@ -99,8 +106,16 @@ func unquoted(value config.JSON) []byte {
 	return value
 }
 
-// find returns the enabled client with that id, or nil.
+// find returns the enabled client whose id a caller has given, or nil.
 func (c *Clients) find(ctx context.Context, id string) (*registered, error) {
+	found, err := c.lookUp(ctx, id)
+	if errors.Is(err, ErrUnconfirmed) {
+		return nil, nil
+	}
+	return found, err
+}
+
+func (c *Clients) lookUp(ctx context.Context, id string) (*registered, error) {
 	found := c.byID[id]
 	switch {
 	case found != nil && found.Disabled:
@@ -121,12 +136,17 @@ func (c *Clients) find(ctx context.Context, id string) (*registered, error) {
 
 // Get returns the enabled client with that id, or a refusal.
 func (c *Clients) Get(ctx context.Context, id string) (*config.Client, error) {
-	found, err := c.find(ctx, id)
-	switch {
-	case err != nil:
+	found, err := c.get(ctx, id)
+	if err != nil {
 		return nil, err
-	case found == nil:
-		return nil, refusal.New(refusal.InvalidClient, "there is no enabled client with this id; check it against clients in the config")
 	}
 	return found.Client, nil
+}
+
+func (c *Clients) get(ctx context.Context, id string) (*registered, error) {
+	found, err := c.lookUp(ctx, id)
+	if err == nil && found == nil {
+		err = refusal.New(refusal.InvalidClient, "there is no enabled client with this id; check it against clients in the config")
+	}
+	return found, err
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -33,18 +34,24 @@ const (
 var revoked = records.Define[bool]("revoked", records.BackedUp, records.Impersonal)
 
 type clientClaims struct {
-	Client  string          `json:"client"`
-	ID      string          `json:"id"`
-	Expires int64           `json:"exp"`
-	Holder  approval.Holder `json:"cnf,omitzero"`
+	Client      string          `json:"client"`
+	ID          string          `json:"id"`
+	Expires     int64           `json:"exp"`
+	Holder      approval.Holder `json:"cnf,omitzero"`
+	Credentials credentials     `json:"credentials"`
 }
 
 // IsClientToken reports whether a token has the form of a client token.
 func IsClientToken(token string) bool { return strings.HasPrefix(token, clientTokenPrefix) }
 
 // ClientToken returns a token with which a client calls the JSON routes.
-func (a *Authenticator) ClientToken(client *config.Client, holder approval.Holder) (string, error) {
-	claims, err := codec.Encode(&clientClaims{client.ID, rand.Text(), a.now().Add(ClientTokenTTL).Unix(), holder})
+// The client has authenticated with this request and form.
+func (a *Authenticator) ClientToken(r *http.Request, form url.Values, client *config.Client, holder approval.Holder) (string, error) {
+	found, err := a.clients.get(r.Context(), client.ID)
+	if err != nil {
+		return "", err
+	}
+	claims, err := codec.Encode(&clientClaims{client.ID, rand.Text(), a.now().Add(ClientTokenTTL).Unix(), holder, a.credentialsOf(r, form, found)})
 	return a.sealClientToken(claims), err
 }
 
@@ -84,7 +91,16 @@ func (a *Authenticator) byClientToken(r *http.Request) (*config.Client, error) {
 	if err := a.Holds(r, claims.Holder); err != nil {
 		return nil, err
 	}
-	return a.clients.Get(r.Context(), claims.Client)
+	client, err := a.clients.get(r.Context(), claims.Client)
+	if err != nil {
+		return nil, err
+	}
+	if kept, err := a.stillHas(r.Context(), client, claims.Credentials); err != nil {
+		return nil, err
+	} else if !kept {
+		return nil, refusal.New(refusal.InvalidClient, "the client's credentials have changed since the bearer token was issued; get a new one with the client_credentials grant")
+	}
+	return client.Client, nil
 }
 
 // RevokeClientToken ends a token if it is this client's own, and reports whether it was.

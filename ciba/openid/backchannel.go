@@ -1,7 +1,6 @@
 package openid
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -33,17 +32,17 @@ func (s *Server) backchannel(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	question := &service.Submission{Route: approval.RouteBackchannel, Client: c.client}
-	if err := s.read(r, c, question); err != nil {
-		return s.Service.RecordRefusal(ctx, question, err)
+	submission := &service.Submission{Route: approval.RouteBackchannel, Client: c.client}
+	if err := s.read(r, c, submission); err != nil {
+		return s.Service.RecordRefusal(ctx, submission, err)
 	}
-	asked, err := s.Service.Submit(ctx, question)
+	admitted, err := s.Service.Submit(ctx, submission)
 	if err != nil {
 		return err
 	}
 	answer := acknowledgement{
-		AuthReqID: s.Secrets.AuthReqID(asked.ID), ApprovalID: asked.ID, ShortCode: s.Secrets.ShortCode(asked.Approval),
-		ExpiresIn: httpx.Seconds(asked.Expiry().Sub(asked.Now)),
+		AuthReqID: s.Secrets.AuthReqID(admitted.ID), ApprovalID: admitted.ID, ShortCode: s.Secrets.ShortCode(admitted.Approval),
+		ExpiresIn: httpx.Seconds(admitted.Expiry().Sub(admitted.Now)),
 	}
 	if c.client.Delivery != config.Push {
 		answer.Interval = httpx.Seconds(s.Config.Interval)
@@ -95,8 +94,7 @@ func (c caller) parameters(q *service.Submission) (err error) {
 	if c.client.FAPI() && q.Call == nil && q.Message == "" {
 		return refusal.New(refusal.InvalidRequest, "under profile fapi-ciba the person must be able to tell requests apart; send binding_message or authorization_details")
 	}
-	// Older versions of Auth0's SDK send request_expiry.
-	q.Expiry, err = param.Expiry(cmp.Or(get("requested_expiry"), get("request_expiry")))
+	q.Expiry, err = param.Expiry(get("requested_expiry"))
 	return err
 }
 
@@ -106,8 +104,8 @@ func scopes(client *config.Client, text string) ([]string, error) {
 	}
 	if allowed := client.ProviderScope; allowed != nil {
 		const most = 256
-		asked := strings.SplitN(text, " ", most)
-		client = &config.Client{Scopes: slices.DeleteFunc(asked, func(scope string) bool { return !allowed(scope) })}
+		requested := strings.SplitN(text, " ", most)
+		client = &config.Client{Scopes: slices.DeleteFunc(requested, func(scope string) bool { return !allowed(scope) })}
 	}
 	granted, err := param.Scopes(client, text)
 	if err == nil && !slices.Contains(granted, oidc.ScopeOpenID) {

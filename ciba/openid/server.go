@@ -1,6 +1,8 @@
 // Package openid serves the OpenID routes: discovery, keys, CIBA's backchannel
 // and token endpoints, introspection, revocation and userinfo. It translates
 // between the protocol and the approval service, and never touches the store.
+//
+// Its API is not promised.
 package openid
 
 import (

@@ -88,12 +88,12 @@ func parametersOf(request *jwt.Token, outside url.Values) (url.Values, error) {
 	parameters := url.Values{}
 	for _, name := range []string{
 		"scope", "acr_values", "login_hint", "login_hint_token", "id_token_hint", "binding_message", "user_code", "client_notification_token",
-		"requested_expiry", "request_expiry", "authorization_details", "request_context", "supersedes", "idempotency_key",
+		"requested_expiry", "authorization_details", "request_context", "supersedes", "idempotency_key",
 	} {
 		var text string
 		switch value := (*claims)[name]; {
 		case value == nil || json.Unmarshal(value, &text) == nil:
-		case name == "requested_expiry", name == "request_expiry", name == "authorization_details", name == "request_context":
+		case name == "requested_expiry", name == "authorization_details", name == "request_context":
 			text = string(value)
 		default:
 			return nil, errors.New("must have a string as " + name)

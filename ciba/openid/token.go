@@ -87,7 +87,7 @@ func (s *Server) clientCredentials(w http.ResponseWriter, r *http.Request, c cal
 	if err != nil {
 		return err
 	}
-	token, err := s.Auth.ClientToken(c.client, holder)
+	token, err := s.Auth.ClientToken(r, c.form, c.client, holder)
 	if err != nil {
 		return err
 	}

@@ -215,3 +215,15 @@ func TestACertificateInAHeaderCountsOnlyFromATrustedProxy(t *testing.T) {
 	bed.Nodes[0].Restart()
 	send().Want(401, "invalid_client")
 }
+
+func TestAClientTokenEndsWithItsSecret(t *testing.T) {
+	bed := start(t, "")
+	token := bed.Agent.Form("/oauth/token", credentialsGrant()).Want(200, "").Field("access_token")
+	const route = "/approvals?login_hint=u1"
+	bed.Configure("clients: [{id: agent, second_secret: " + secret + "}]")
+	bed.Nodes[0].Restart()
+	bearer(bed, token).Get(route).Want(200, "")
+	bed.Configure("clients: [{id: agent, secret: " + secret + "}]")
+	bed.Nodes[0].Restart()
+	bearer(bed, token).Get(route).Want(401, "invalid_client")
+}

@@ -127,7 +127,7 @@ func TestABadRequestGetsItsErrorAndPromptsNobody(t *testing.T) {
 	bed.Agent.Form("/bc-authorize", testbed.Request(params{"padding": strings.Repeat("a", 1<<20)})).Want(413, "request_too_large")
 	wantPrompts(t, bed, 0)
 
-	flow := bed.Ask(params{"binding_message": "Pay 20 EUR to Bob", "request_expiry": "77", "unknown": "ignored"})
+	flow := bed.Ask(params{"binding_message": "Pay 20 EUR to Bob", "requested_expiry": "77", "unknown": "ignored"})
 	same(t, "expires_in", flow.Ack.Field("expires_in"), "77")
 	same(t, "the prompt's message", testbed.Field(flow.Prompt().Body, "data.binding_message"), "Pay 20 EUR to Bob")
 }

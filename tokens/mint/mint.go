@@ -1,6 +1,8 @@
 // Package mint builds and checks the tokens of an approval. A token is a pure
 // function of the stored approval, so minting it again gives the same jti, and
 // it still redeems once. The package moves no approval.
+//
+// Its API is not promised.
 package mint
 
 import (
@@ -37,8 +39,9 @@ type Mint struct {
 	Issuer  string
 	Secrets *secret.Deriver
 	Keys    Keys
-
-	recent recent
+	// Ring signs the tokens that do not speak for the user. Inside a provider, its
+	// resource servers would accept any token that the provider's own key signed.
+	Ring *keyring.Ring
 }
 
 // Answer is a successful token response (CIBA §10.1.1, RFC 9396 §7).
@@ -84,7 +87,11 @@ func (m *Mint) Answer(ctx context.Context, client *config.Client, a *approval.Ap
 	if a.Token == nil {
 		return nil, errors.New("mint a token for an approval that was never issued")
 	}
-	signer, err := m.Keys.Signer(ctx, jose.SignatureAlgorithm(client.SigningAlg))
+	keys := m.Keys
+	if !reachedPerson(a) {
+		keys = m.Ring
+	}
+	signer, err := keys.Signer(ctx, cmp.Or(jose.SignatureAlgorithm(client.SigningAlg), jose.ES256))
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +103,6 @@ func (m *Mint) Answer(ctx context.Context, client *config.Client, a *approval.Ap
 	if answer.AccessToken, err = sign(signer, tokens.Type, access); err != nil {
 		return nil, err
 	}
-	m.recent.add(answer.AccessToken, signer.KeyID(), access)
 	if !reachedPerson(a) {
 		return answer, nil
 	}
@@ -148,17 +154,17 @@ func (m *Mint) Signed(ctx context.Context, t *jwt.Token) (bool, error) {
 // Verify checks that an access token is this issuer's, and is an invalid_token
 // refusal if not. It does not judge the token's expiry or its approval's state.
 func (m *Mint) Verify(ctx context.Context, token string) (*tokens.Claims, error) {
-	known := m.Keys.Known(ctx)
-	if own := m.recent.find(token); own != nil && len(known.Key(own.keyID)) > 0 {
-		return new(own.claims), nil
-	}
-	claims, err := tokens.Verify(token, m.Issuer, known)
+	claims, err := tokens.Verify(token, m.Issuer, m.Keys.Known(ctx))
 	if errors.Is(err, tokens.ErrUnknownKey) {
 		keys, outage := m.Keys.Public(ctx)
 		if outage != nil {
 			return nil, outage
 		}
 		claims, err = tokens.Verify(token, m.Issuer, keys)
+	}
+	if expired, ok := errors.AsType[*tokens.ExpiredError](err); ok {
+		// The store's clock decides that, and the approval's state gives the exact refusal.
+		return expired.Claims, nil
 	}
 	if err != nil {
 		return nil, refusal.New(refusal.InvalidToken, "%v; send the access_token that was issued for the approval", err)

@@ -69,7 +69,7 @@ func (t *Tenant) mountOpenID(ctx context.Context) (err error) {
 	t.workers = append(t.workers, func(ctx context.Context) { t.Keys.Run(ctx, cfg.KeyRotation, t.Log) })
 
 	t.Auth = clientauth.New(cfg, t.Clients, t.Service, t.Records, t.Master, time.Now, t.Log)
-	t.Mint = &mint.Mint{Issuer: cfg.Issuer, Secrets: t.Secrets, Keys: t.Keys}
+	t.Mint = &mint.Mint{Issuer: cfg.Issuer, Secrets: t.Secrets, Keys: t.Keys, Ring: t.Keys}
 	if provider := t.options.Provider; provider != nil {
 		t.Mint.Keys = provider.Keys(t.Keys)
 	}

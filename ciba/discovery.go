@@ -1,0 +1,61 @@
+package ciba
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"net/http"
+
+	"github.com/zitadel/oidc/v3/pkg/oidc"
+
+	"github.com/argseal/argseal/ciba/openid"
+)
+
+// heldResponse passes headers on, and keeps the status and body back.
+type heldResponse struct {
+	http.ResponseWriter
+	status int
+	body   bytes.Buffer
+}
+
+func (h *heldResponse) WriteHeader(status int)         { h.status = status }
+func (h *heldResponse) Write(data []byte) (int, error) { return h.body.Write(data) }
+
+// discovery is the provider's document with CIBA added.
+func (s *Server) discovery(w http.ResponseWriter, r *http.Request) error {
+	theirs := &heldResponse{ResponseWriter: w}
+	s.provider.ServeHTTP(theirs, r)
+	status, body := cmp.Or(theirs.status, http.StatusOK), theirs.body.Bytes()
+	var document map[string]json.RawMessage
+	if status == http.StatusOK && json.Unmarshal(body, &document) == nil && document != nil {
+		w.Header().Del("Content-Length")
+		var err error
+		if body, err = s.extend(document); err != nil {
+			return err
+		}
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(body)
+	return nil
+}
+
+func (s *Server) extend(document map[string]json.RawMessage) ([]byte, error) {
+	var added struct {
+		openid.Backchannel
+		Grants []oidc.GrantType `json:"grant_types_supported"`
+	}
+	if listed := document["grant_types_supported"]; listed != nil {
+		if err := json.Unmarshal(listed, &added.Grants); err != nil {
+			return nil, err
+		}
+	}
+	added.Backchannel, added.Grants = s.tenant.OpenID.Backchannel(), append(added.Grants, GrantType)
+	members, err := json.Marshal(added)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(members, &document); err != nil {
+		return nil, err
+	}
+	return json.Marshal(document)
+}

@@ -16,6 +16,8 @@ type Approval struct {
 	Outcome Outcome `json:"outcome"`
 	// Say is the sentence to tell the model. It is set with an error too.
 	Say string `json:"say"`
+	// Reason is what the person wrote when they said no. Say quotes it.
+	Reason string `json:"reason,omitempty"`
 	// Token is set once the outcome is Approved. It works once, for this call.
 	Token string `json:"access_token,omitempty"`
 	// IDToken comes with the token of a CIBA request.
@@ -24,6 +26,10 @@ type Approval struct {
 	User string `json:"sub,omitempty"`
 	// ShortCode is what the person must type, if the client is set up for one.
 	ShortCode string `json:"short_code,omitempty"`
+
+	// CollectKey is the Idempotency-Key with which the token can be fetched again
+	// if its answer is lost.
+	CollectKey string `json:"collect_key,omitempty"`
 
 	AuthReqID string        `json:"auth_req_id,omitempty"`
 	PingToken string        `json:"ping_token,omitempty"`
@@ -36,6 +42,7 @@ type answer struct {
 	ID        string `json:"approval_id"`
 	Status    string `json:"status"`
 	Say       string `json:"say"`
+	Reason    string `json:"reason"`
 	User      string `json:"sub"`
 	Token     string `json:"access_token"`
 	IDToken   string `json:"id_token"`
@@ -65,7 +72,7 @@ func (c *Client) Ask(ctx context.Context, r Request) (Approval, error) {
 
 // Start is the first step of [Client.Ask]: it holds the call and returns.
 func (c *Client) Start(ctx context.Context, r Request) (Approval, error) {
-	a := Approval{User: r.User}
+	a := Approval{User: r.User, CollectKey: rand.Text()}
 	if r.Ping {
 		a.PingToken = rand.Text()
 	}
@@ -113,7 +120,7 @@ func (c *Client) confirm(ctx context.Context, a Approval, narration string, hear
 	if err != nil {
 		return a.failed(err)
 	}
-	s.spends = true
+	s.spends, s.idempotencyKey = true, a.CollectKey
 	got, err := send[answer](ctx, c, s)
 	if codeOf(err) == "not_pending" {
 		return c.explain(ctx, a)
@@ -125,18 +132,30 @@ func (a Approval) path() string { return "/approvals/" + url.PathEscape(a.ID) }
 
 func (a Approval) interval() time.Duration { return cmp.Or(a.Interval, 5*time.Second) }
 
+// slower is the interval after a slow_down. Its limit keeps a wait of days responsive.
+func (a Approval) slower() time.Duration {
+	return max(a.Interval, min(a.interval()+5*time.Second, time.Minute))
+}
+
+// lastTry is how long an outage is ridden out. A yes in the request's last
+// moment can still be collected after its expiry.
+func (c *Client) lastTry(a Approval) time.Time { return a.Expires.Add(c.patience) }
+
 // Wait returns once the person has answered or the request has ended. It
 // collects nothing, so giving up costs nothing: after a yes, the outcome stays
 // Pending until [Client.Collect].
 func (c *Client) Wait(ctx context.Context, a Approval) (Approval, error) {
 	for a.Outcome == Pending {
 		began := c.now()
-		got, err := send[answer](ctx, c, step{method: http.MethodGet, path: a.path(), hold: longestHold, until: a.Expires})
+		got, err := send[answer](ctx, c, step{method: http.MethodGet, path: a.path(), hold: longestHold, until: c.lastTry(a)})
 		switch {
 		case codeOf(err) == "slow_down" || codeOf(err) == "too_many_requests":
-			a.Interval = a.interval() + 5*time.Second
+			a.Interval = a.slower()
 		case err != nil:
 			return a.failed(err)
+		case got.Status == "issued":
+			// An earlier Collect may have lost its answer, and the next one finds out.
+			return a.in("approved"), nil
 		case got.Status != "pending":
 			return a.after(got), nil
 		}
@@ -147,9 +166,11 @@ func (c *Client) Wait(ctx context.Context, a Approval) (Approval, error) {
 }
 
 // Collect fetches the token if the person has said yes. It does not wait for them.
+// Until the token is redeemed, collecting the same approval again gives the same token.
 func (c *Client) Collect(ctx context.Context, a Approval) (Approval, error) {
 	s := postForm("/oauth/token", url.Values{"grant_type": {"urn:openid:params:grant-type:ciba"}, "auth_req_id": {a.AuthReqID}})
-	s.spends = true
+	a.CollectKey = cmp.Or(a.CollectKey, rand.Text())
+	s.spends, s.idempotencyKey, s.until = true, a.CollectKey, c.lastTry(a)
 	for a.Outcome == Pending {
 		got, err := send[answer](ctx, c, s)
 		switch code := codeOf(err); {
@@ -160,7 +181,7 @@ func (c *Client) Collect(ctx context.Context, a Approval) (Approval, error) {
 		case code == "authorization_pending":
 			return a, nil
 		case code == "slow_down":
-			a.Interval = a.interval() + 5*time.Second
+			a.Interval = a.slower()
 			c.pause(ctx, a.Interval)
 		case code == "invalid_grant", code == "access_denied", code == "expired_token", code == "transaction_failed":
 			return c.explain(ctx, a)

@@ -132,16 +132,6 @@ func TestAnOutageIsNeverADenial(t *testing.T) {
 	want(t, a.Say, phrase.Unavailable)
 }
 
-func TestALostTokenIsReportedAndNotAskedForAgain(t *testing.T) {
-	w := newWorld(t, "")
-	w.Answer(argsealtest.Prompt.Approve)
-	w.fail("oauth", loseAnswer)
-	a, err := w.agent.Ask(t.Context(), refundRequest())
-	must(t, err)
-	want(t, a.Outcome, client.Lost)
-	want(t, a.Say, phrase.Lost)
-	want(t, len(w.bodies("gate")), 1)
-}
 
 func TestGivingUpLeavesTheApprovalToBeJoined(t *testing.T) {
 	w := newWorld(t, "")

@@ -49,6 +49,8 @@ type DPoP struct {
 type Execution struct {
 	ApprovalID string `json:"approval_id"`
 	User       string `json:"sub"`
+	// Approvers are the ids of the people who approved.
+	Approvers []string `json:"approvers"`
 	// Args are the held arguments. Run these, not the caller's.
 	Args json.RawMessage `json:"args"`
 }

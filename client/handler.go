@@ -24,7 +24,11 @@ const maxBody = 1 << 20
 // an error there is answered with 403. The token and what binds it to a key are
 // taken from the request, unless identify sets them, as it must behind a proxy
 // that changes the URL or ends TLS.
+//
+// On a route with variables, such as /orders/{id}/refund, the Resource defaults
+// to the request's path, so an approval runs only on the path that it names.
 func (g Guard) Handler(identify func(*http.Request) (Caller, error), next http.Handler) http.Handler {
+	var path pathBinding
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -44,11 +48,19 @@ func (g Guard) Handler(identify func(*http.Request) (Caller, error), next http.H
 			return
 		}
 		caller.takeFrom(r)
+		byPath := caller.Resource == "" && path.varies(r)
+		if byPath {
+			caller.Resource = sentPath(r)
+		}
 		execution, err := g.Redeem(r.Context(), caller, json.RawMessage(body))
+		if refused, ok := errors.AsType[*Error](err); ok && byPath && refused.Code == "stale_context" {
+			refused.Description += "; this route's path is part of the call, so ask with the resource " + caller.Resource
+		}
 		if err != nil {
-			g.turnAway(w, r, err)
+			g.answerRefusal(w, r, err)
 			return
 		}
+		path.ran(r)
 		// Nothing that the person did not see may steer the tool.
 		held := withBody(r, execution.Args)
 		held.URL.RawQuery, held.RequestURI, held.Form, held.PostForm = "", r.URL.EscapedPath(), nil, nil
@@ -91,16 +103,11 @@ func (c *Caller) takeFrom(r *http.Request) {
 		}
 	}
 	if proofs := r.Header.Values("DPoP"); c.DPoP == nil && len(proofs) == 1 {
-		// RequestURI is the path as the caller sent it, before any prefix was stripped.
-		path, _, _ := strings.Cut(r.RequestURI, "?")
-		if !strings.HasPrefix(path, "/") {
-			path = r.URL.EscapedPath()
-		}
-		c.DPoP = &DPoP{Proof: proofs[0], Method: r.Method, URL: scheme + "://" + r.Host + path}
+		c.DPoP = &DPoP{Proof: proofs[0], Method: r.Method, URL: scheme + "://" + r.Host + sentPath(r)}
 	}
 }
 
-func (g Guard) turnAway(w http.ResponseWriter, r *http.Request, err error) {
+func (g Guard) answerRefusal(w http.ResponseWriter, r *http.Request, err error) {
 	refused, _ := errors.AsType[*Error](err)
 	switch codeOf(err) {
 	case "", "unauthorized", "invalid_client", unexpectedAnswer:

@@ -135,3 +135,35 @@ clients: [{id: agent, secret: %s, scopes: [openid], tools: ["*"], delivery: ping
 	must(t, err)
 	want(t, a.Outcome, client.Approved)
 }
+
+func TestAnApprovalForOnePathDoesNotRunOnAnother(t *testing.T) {
+	w := newWorld(t, "")
+	on := func(path string) func(*http.Request) {
+		return func(r *http.Request) { r.URL.Path, r.RequestURI = path, path }
+	}
+	approved := func(resource string) string {
+		r := refundRequest()
+		r.Resource = resource
+		return w.approved(r).Token
+	}
+	const own, other = "/v1/orders/1/refund", "/v1/orders/2/refund"
+	for _, pattern := range []string{"POST /v1/orders/{id}/refund", "/v1/orders/"} {
+		mux := http.NewServeMux()
+		mux.Handle(pattern, w.route(http.StatusCreated))
+		token := approved(own)
+		for _, wrong := range []string{token, approved("")} {
+			refused := post(mux, wrong, sampleJSON, on(other))
+			want(t, refused.Code, http.StatusUnauthorized)
+			want(t, strings.Contains(refused.Body.String(), "ask with the resource "+other), true)
+		}
+		want(t, post(mux, token, sampleJSON, on(own)).Code, http.StatusCreated)
+	}
+
+	fixed := http.NewServeMux()
+	fixed.Handle("POST /v1/refunds", w.route(http.StatusCreated))
+	want(t, post(fixed, approved(""), sampleJSON).Code, http.StatusCreated)
+
+	withoutPattern := w.route(http.StatusCreated)
+	want(t, post(withoutPattern, approved(""), sampleJSON, on(own)).Code, http.StatusCreated)
+	want(t, post(withoutPattern, approved(""), sampleJSON, on(other)).Code, http.StatusUnauthorized)
+}

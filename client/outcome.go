@@ -25,7 +25,7 @@ const (
 	Undeliverable Outcome = "undeliverable"
 	Superseded    Outcome = "superseded"
 	Cancelled     Outcome = "cancelled"
-	// Lost was approved, but its one token went astray or to another caller.
+	// Lost was approved, but its one token went to another caller.
 	// Whether to ask again is for the person to say.
 	Lost Outcome = "lost"
 	// Refused comes with an [*Error], and Unavailable with any other error.
@@ -46,8 +46,13 @@ func Say(err error) string {
 func (a Approval) after(got *answer) Approval {
 	a.ID, a.User = cmp.Or(a.ID, got.ID), cmp.Or(got.User, a.User)
 	if got.Token == "" {
+		a.Reason = got.Reason
 		// The answer of /bc-authorize has no status.
-		return a.in(cmp.Or(got.Status, "pending"))
+		if a = a.in(cmp.Or(got.Status, "pending")); got.Status == "pending" {
+			// Only the server knows whether it is the user who was asked.
+			a.Say = cmp.Or(got.Say, a.Say)
+		}
+		return a
 	}
 	a.Outcome, a.Say, a.Token, a.IDToken = Approved, phrase.State("issued"), got.Token, got.IDToken
 	// A client that may not learn who exists is told once they have answered on
@@ -71,7 +76,7 @@ func (a Approval) in(state string) Approval {
 	case "redeemed":
 		a.Outcome, a.Say = Lost, phrase.Code("already_redeemed")
 	case "denied", "unverified":
-		a.Outcome = Denied
+		a.Outcome, a.Say = Denied, phrase.Denied(a.Reason)
 	case "expired", "abandoned", "lapsed":
 		a.Outcome = Expired
 	case "undeliverable", "superseded", "cancelled":

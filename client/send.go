@@ -31,6 +31,8 @@ type step struct {
 	spends bool
 	// until replaces the client's patience, if it is later.
 	until time.Time
+	// idempotencyKey makes the server repeat an answer that has a token.
+	idempotencyKey string
 }
 
 func postForm(path string, form url.Values) step {
@@ -95,6 +97,9 @@ func attempt[T any](ctx context.Context, c *Client, s step) (answer *T, retryAft
 	request.SetBasicAuth(url.QueryEscape(c.id), url.QueryEscape(c.secret))
 	if s.contentType != "" {
 		request.Header.Set("Content-Type", s.contentType)
+	}
+	if s.idempotencyKey != "" {
+		request.Header.Set("Idempotency-Key", s.idempotencyKey)
 	}
 	if s.hold > 0 {
 		request.Header.Set("Prefer", "wait="+seconds(s.hold))

@@ -30,9 +30,6 @@ func (s *Server) token(w http.ResponseWriter, r *http.Request) error {
 	return refusal.New(refusal.UnsupportedGrantType, "this grant_type is not supported; send %s or client_credentials", GrantCIBA)
 }
 
-// minIdempotencyKey keeps a key too long to guess.
-const minIdempotencyKey = 16
-
 // poll is CIBA §10.1 and §11. Everything that could refuse comes before the
 // approval is spent.
 func (s *Server) poll(w http.ResponseWriter, r *http.Request, c caller) (err error) {
@@ -40,10 +37,10 @@ func (s *Server) poll(w http.ResponseWriter, r *http.Request, c caller) (err err
 	if wait, given := httpx.PreferredWait(r); given {
 		poll.Wait = wait
 	}
-	poll.IdempotencyKey = r.Header.Get("Idempotency-Key")
-	switch length := len(poll.IdempotencyKey); {
-	case length > 0 && length < minIdempotencyKey || length > param.MaxID:
-		return refusal.New(refusal.InvalidRequest, "Idempotency-Key must have %d to %d characters; send a random one, and the same with every poll of a request", minIdempotencyKey, param.MaxID)
+	if poll.IdempotencyKey, err = param.IdempotencyKey(r.Header.Get("Idempotency-Key")); err != nil {
+		return err
+	}
+	switch {
 	case c.client.Delivery == config.Push:
 		return refusal.New(refusal.UnauthorizedClient, "this client's tokens are pushed to its notification endpoint; it may not poll")
 	case poll.AuthReqID == "":

@@ -40,7 +40,7 @@ func Label(name, value string, limit int) error {
 	return nil
 }
 
-// Check applies the limits of an Ask's hint and keys.
+// Check applies the limits of a submission's hint and keys.
 func Check(a *service.Submission) error {
 	if strings.TrimSpace(a.Hint) == "" && a.UserID == "" && a.Subject == "" {
 		return refusal.New(refusal.InvalidRequest, "login_hint is missing; send the user's id, e-mail address or phone number")
@@ -139,4 +139,13 @@ func Floor(acrValues string) (highest tier.Tier) {
 		highest = max(highest, named)
 	}
 	return highest
+}
+
+// IdempotencyKey checks the header of that name, which may be empty.
+func IdempotencyKey(header string) (string, error) {
+	const shortest = 16
+	if header != "" && (len(header) < shortest || len(header) > MaxID) {
+		return "", refusal.New(refusal.InvalidRequest, "Idempotency-Key must have %d to %d characters; send a random one, and the same with every poll of a request", shortest, MaxID)
+	}
+	return header, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/argseal/argseal/client"
 	"github.com/argseal/argseal/internal/agent/gateway"
+	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/text/textfile"
 )
@@ -44,6 +45,9 @@ func askCommand() *cobra.Command {
 prints the approval, token included, as JSON. With COMMAND, it redeems the token,
 runs COMMAND with the held arguments on its standard input, and records the outcome.
 
+A wait rides out restarts of the server. If ask itself is stopped, the request
+stays open, and the same command takes it up again.
+
 Credentials come from ARGSEAL_CLIENT_ID and ARGSEAL_CLIENT_SECRET, which COMMAND
 does not inherit.
 
@@ -51,7 +55,7 @@ Exit codes:
    0  approved, and COMMAND succeeded   13  cancelled or superseded
    1  wrong usage                       14  refused by the server
   10  denied; do not ask again          15  no answer from the server, or interrupted
-  11  ran out of time                   16  approved, but the token was lost
+  11  ran out of time                   16  approved, but another caller got it
   12  the person could not be reached   17  approved, but COMMAND failed`,
 		Example: `  argseal ask --server http://localhost:8080 --user u1 deploy '{"env":"prod"}' -- ./deploy.sh`,
 		RunE:    f.run,
@@ -59,7 +63,7 @@ Exit codes:
 	f.add(cmd)
 	flags, r := cmd.Flags(), &f.request
 	flags.StringVar(&r.Message, "message", "", "a line of your own for the card")
-	flags.DurationVar(&r.Expiry, "expiry", 0, "how long the person has (default: the server's)")
+	flags.Var((*lifetime)(&r.Expiry), "expiry", "how long the person has, such as 10m, 12h or 3d (default: the server's)")
 	flags.StringVar(&r.IdempotencyKey, "idempotency-key", "", "a `key` that makes a rerun find the same approval, even once it has ended")
 	flags.StringVar(&r.Resource, "resource", "", "what the call acts on")
 	flags.StringVar(&r.Revision, "resource-revision", "", "that resource's present revision")
@@ -76,15 +80,15 @@ func (f *askFlags) run(cmd *cobra.Command, words []string) error {
 			return fmt.Errorf("%w; check the command after --", err)
 		}
 	}
-	asker, err := f.client()
+	agent, err := f.client()
 	if err = errors.Join(err, f.readCall(cmd.InOrStdin(), words)); err != nil {
 		return err
 	}
 	f.request.OnPending = func(a client.Approval) { cmd.PrintErrln(a.Say) }
-	a, err := asker.Ask(cmd.Context(), f.request)
+	a, err := agent.Ask(cmd.Context(), f.request)
 	if len(argv) == 0 {
 		// The rest is of use only for resuming a wait, and holds a secret.
-		shown := client.Approval{ID: a.ID, Outcome: a.Outcome, Say: a.Say}
+		shown := client.Approval{ID: a.ID, Outcome: a.Outcome, Say: a.Say, Reason: a.Reason}
 		if a.Outcome == client.Approved {
 			shown.Token, shown.User = a.Token, a.User
 		}
@@ -98,7 +102,7 @@ func (f *askFlags) run(cmd *cobra.Command, words []string) error {
 	case len(argv) == 0:
 		return nil
 	}
-	return f.execute(cmd, client.Guard{Client: asker, Tool: f.request.Tool}, a, argv)
+	return f.execute(cmd, client.Guard{Client: agent, Tool: f.request.Tool}, a, argv)
 }
 
 func (f *askFlags) readCall(stdin io.Reader, words []string) (err error) {
@@ -134,7 +138,9 @@ func (f *askFlags) execute(cmd *cobra.Command, guard client.Guard, a client.Appr
 		return notDone(cmd, outcomeOfRedeem(err), client.Say(err), err)
 	}
 	child := gateway.Child(argv, clientSecret())
-	child.Env = append(child.Env, "ARGSEAL_APPROVAL_ID="+execution.ApprovalID)
+	// A list of strings always encodes.
+	approvers, _ := json.Marshal(append([]string{}, execution.Approvers...))
+	child.Env = append(child.Env, "ARGSEAL_APPROVAL_ID="+execution.ApprovalID, "ARGSEAL_APPROVERS="+string(approvers))
 	child.Stdin, child.Stdout, child.Stderr = bytes.NewReader(append(execution.Args, '\n')), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	failure := child.Run()
 
@@ -184,4 +190,16 @@ func notDone(cmd *cobra.Command, outcome client.Outcome, sentence string, cause 
 		return exitLost
 	}
 	return exitUnavailable
+}
+
+// lifetime is a duration flag that also takes days, as the config does.
+type lifetime time.Duration
+
+func (l *lifetime) Type() string   { return "duration" }
+func (l *lifetime) String() string { return time.Duration(*l).String() }
+
+func (l *lifetime) Set(text string) error {
+	parsed, err := config.ParseDuration(text)
+	*l = lifetime(parsed)
+	return err
 }

@@ -44,7 +44,8 @@ func TestAskRunsACommandOnTheHeldArguments(t *testing.T) {
 func TestAskHasAnExitCodeForEachEnd(t *testing.T) {
 	s := newStage(t)
 	s.play("lose/oauth/token")
-	expect(t, s.run(s.ask("refund"), "approve"), 16, phrase.Lost)
+	expect(t, s.run(s.ask("--idempotency-key", "first", "refund"), "approve"), 0, `"outcome":"approved"`)
+	expect(t, s.run(s.ask("--idempotency-key", "first", "refund")), 16, phrase.Lost)
 	expect(t, s.run(s.ask("--expiry", "1s", "refund")), 11, phrase.State("expired"))
 	expect(t, s.run(s.ask("unlisted")), 14, `"outcome":"refused"`)
 	s.Nodes[0].Kill()

@@ -3,7 +3,9 @@
 package agents
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -33,6 +35,7 @@ tools:
 //
 //	/stage/approve, /stage/deny   answer the oldest prompt not yet answered; give its approval's id
 //	/stage/prompts                the number of prompts so far
+//	/stage/ping                   the Authorization header and body of the next ping, as a JSON pair
 //	/stage/restart                kill the server and start it again
 //	/stage/lose/ROUTE             pass the next request to ROUTE on, and drop its answer
 //	/stage/slow_down/ROUTE        answer it with slow_down
@@ -45,13 +48,21 @@ type stage struct {
 	cues     chan func()
 	answered int
 	faults   sync.Map
+	pings    chan [2]string
 }
 
 func newStage(t *testing.T) *stage { return newStageOn(t, testbed.SQLite) }
 
 func newStageOn(t *testing.T, store testbed.Store) *stage {
 	t.Parallel()
-	s := &stage{Bed: testbed.Start(t, testbed.Options{Store: store, Config: config}), t: t, cues: make(chan func())}
+	s := &stage{t: t, cues: make(chan func()), pings: make(chan [2]string, 16)}
+	endpoint := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		s.pings <- [2]string{r.Header.Get("Authorization"), string(body)}
+	}))
+	t.Cleanup(endpoint.Close)
+	pinged := fmt.Sprintf(`clients: [{id: pinged, secret: %s, tools: [refund], delivery: ping, notification_endpoint: %q}, `, testbed.AgentSecret, endpoint.URL)
+	s.Bed = testbed.Start(t, testbed.Options{Store: store, Config: strings.Replace(config, "clients: [", pinged, 1)})
 	target, _ := url.Parse(s.Nodes[0].URL)
 	s.proxy = httputil.NewSingleHostReverseProxy(target)
 	s.proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
@@ -94,6 +105,10 @@ func (s *stage) play(cue string) string {
 		return prompt.Approval
 	case "prompts":
 		return fmt.Sprint(len(s.prompts()))
+	case "ping":
+		testbed.Eventually(s.t, "a ping", func() bool { return len(s.pings) > 0 })
+		pair, _ := json.Marshal(<-s.pings)
+		return string(pair)
 	case "restart":
 		s.Nodes[0].Restart()
 	default:

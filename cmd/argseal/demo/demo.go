@@ -4,6 +4,7 @@ package demo
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -80,9 +81,13 @@ func (d *demo) play(ctx context.Context, auto bool) error {
 
 func (d *demo) awaitToken(ctx context.Context, authReqID string) (answer, error) {
 	poll := url.Values{"grant_type": {"urn:openid:params:grant-type:ciba"}, "auth_req_id": {authReqID}}.Encode()
+	// With the same key, a poll whose answer was lost can be sent again.
+	key, retries := rand.Text(), 3
 	for {
-		grant, err := d.post(ctx, agent, "/oauth/token", poll)
-		if err != nil || grant.Error != "authorization_pending" {
+		grant, err := d.post(ctx, agent, "/oauth/token", poll, "Idempotency-Key", key)
+		if err != nil && retries > 0 {
+			retries--
+		} else if err != nil || grant.Error != "authorization_pending" {
 			return grant, err
 		}
 	}

@@ -147,15 +147,15 @@ func (a answer) want(err error, code string) error {
 	return err
 }
 
-func (s *stage) post(ctx context.Context, client, route, body string) (a answer, err error) {
-	_, text, err := send(ctx, http.MethodPost, s.issuer+route, body, url.UserPassword(client, s.secret))
+func (s *stage) post(ctx context.Context, client, route, body string, header ...string) (a answer, err error) {
+	_, text, err := send(ctx, http.MethodPost, s.issuer+route, body, url.UserPassword(client, s.secret), header...)
 	if err == nil {
 		err = json.Unmarshal(text, &a)
 	}
 	return a, err
 }
 
-func send(ctx context.Context, method, target, body string, client *url.Userinfo) (status int, text []byte, err error) {
+func send(ctx context.Context, method, target, body string, client *url.Userinfo, header ...string) (status int, text []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, method, target, strings.NewReader(body))
 	if err != nil {
 		return 0, nil, err
@@ -165,6 +165,9 @@ func send(ctx context.Context, method, target, body string, client *url.Userinfo
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	if strings.HasPrefix(body, "{") {
 		request.Header.Set("Content-Type", "application/json")
+	}
+	for ; len(header) > 0; header = header[2:] {
+		request.Header.Set(header[0], header[1])
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {

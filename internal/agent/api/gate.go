@@ -148,6 +148,9 @@ func (s *Server) confirm(w http.ResponseWriter, r *http.Request, client *config.
 	if err := param.CheckContext(&spoken.Context); err != nil {
 		return err
 	}
+	if spoken.IdempotencyKey, err = param.IdempotencyKey(r.Header.Get("Idempotency-Key")); err != nil {
+		return err
+	}
 	if spoken.Holder, err = s.Auth.Holder(r, client); err != nil {
 		return err
 	}

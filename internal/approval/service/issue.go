@@ -82,20 +82,30 @@ func (s *Service) Issue(ctx context.Context, id string, holder approval.Holder) 
 }
 
 func (s *Service) collect(ctx context.Context, id string, poll Poll) (*approval.Approval, error) {
-	var collector string
-	if poll.IdempotencyKey != "" {
-		collector = s.parts.Secrets.Pseudonym("collector " + poll.IdempotencyKey)
-	}
+	collector := s.collector(poll.IdempotencyKey)
 	return s.advance(ctx, id, func(c *change, a *approval.Approval, _ *person.Profile) error {
 		switch {
 		case a.State == approval.Approved:
 			a.Collector = collector
 			return c.issue(a, poll.Holder)
-		case a.State == approval.Issued && collector != "" && a.Collector == collector && c.Now().Before(a.Token.Expires):
+		case c.issuedTo(a, collector):
 			return nil
 		}
 		return records.CommitAndFail(TokenRefusal(a))
 	})
+}
+
+// collector is how an Idempotency-Key is stored. It is "" for no key.
+func (s *Service) collector(key string) string {
+	if key == "" {
+		return ""
+	}
+	return s.parts.Secrets.Pseudonym("collector " + key)
+}
+
+// issuedTo reports whether a has a live token that went to this collector.
+func (c *change) issuedTo(a *approval.Approval, collector string) bool {
+	return a.State == approval.Issued && collector != "" && a.Collector == collector && c.Now().Before(a.Token.Expires)
 }
 
 func (c *change) issue(a *approval.Approval, holder approval.Holder) error {
@@ -127,11 +137,14 @@ type Spoken struct {
 	Yes     bool
 	Context approval.RequestContext
 	Holder  approval.Holder
+	// IdempotencyKey, if set, lets a repeated yes get the same token.
+	IdempotencyKey string
 }
 
 // Confirm applies a spoken answer, which counts for tier voice and nothing else.
 // A yes issues the token in the same change.
 func (s *Service) Confirm(ctx context.Context, client *config.Client, id string, spoken *Spoken) (*approval.Approval, error) {
+	collector := s.collector(spoken.IdempotencyKey)
 	return s.advance(ctx, id, func(c *change, a *approval.Approval, _ *person.Profile) error {
 		r := a.Request
 		body := event.Body{Actor: "client:" + client.ID, Claimed: &spoken.Context, Spoken: "no"}
@@ -146,6 +159,8 @@ func (s *Service) Confirm(ctx context.Context, client *config.Client, id string,
 			body.Error, body.Reason = string(refused.Code), refused.Description
 			c.recordFor(a, event.DecisionRefused, body)
 			return records.CommitAndFail(refused)
+		case spoken.Yes && c.issuedTo(a, collector):
+			return nil
 		case a.State != approval.Pending:
 			return records.CommitAndFail(a.Answerable(r.CardDigest))
 		case !spoken.Yes:
@@ -156,6 +171,7 @@ func (s *Service) Confirm(ctx context.Context, client *config.Client, id string,
 		if err := c.move(a, approval.Approved, body); err != nil {
 			return err
 		}
+		a.Collector = collector
 		return c.issue(a, spoken.Holder)
 	})
 }

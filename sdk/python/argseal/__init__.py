@@ -3,9 +3,12 @@
 The arguments go to the server as they are: nothing here hashes or decides.
 """
 
-from ._ask import Approval, Outcome, Request, ask, ask_async
+from ._approval import Approval, Outcome, Pending
+from ._ask import Request, ask, ask_async, cancel, start, start_async
 from ._client import Args, ArgsealError, Client, Target
-from ._guard import Caller, Guard
+from ._guard import Caller, Execution, Guard
+from ._ping import receive_ping
+from ._wait import collect, collect_async, resume, resume_async
 
 __all__ = [
     "Approval",
@@ -13,10 +16,20 @@ __all__ = [
     "ArgsealError",
     "Caller",
     "Client",
+    "Execution",
     "Guard",
     "Outcome",
+    "Pending",
     "Request",
     "Target",
     "ask",
     "ask_async",
+    "cancel",
+    "collect",
+    "collect_async",
+    "receive_ping",
+    "resume",
+    "resume_async",
+    "start",
+    "start_async",
 ]

@@ -1,33 +1,20 @@
-"""Ask and wait."""
+"""Hold a call, and wait for the person."""
 
 import asyncio
+import contextlib
+import logging
+import secrets
 import threading
 import time
 import urllib.parse
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any
 
-from ._client import OUTAGE, Answer, ArgsealError, Client, Target, call_of, claims_of, in_thread, not_argseal
-from ._say import sentence
-
-T = TypeVar("T")
-
-Outcome = Literal[
-    "approved", "denied", "expired", "undeliverable", "superseded", "cancelled", "lost", "refused", "unavailable"
-]
-
-_ENDINGS: dict[str, Outcome] = {
-    "denied": "denied",
-    "access_denied": "denied",
-    "unverified": "denied",
-    "expired": "expired",
-    "abandoned": "expired",
-    "lapsed": "expired",
-    "undeliverable": "undeliverable",
-    "superseded": "superseded",
-    OUTAGE: "unavailable",
-}
+from ._approval import Approval, Pending, conclude, failed
+from ._client import Answer, ArgsealError, Client, Target, call_of, encode, in_thread, not_argseal, path_of
+from ._say import pending_sentence
+from ._wait import resume, resume_async
 
 
 @dataclass(frozen=True)
@@ -48,27 +35,8 @@ class Request:
     idempotency_key: str | None = field(default=None, kw_only=True)
     #: Recorded as the client's claim: conversation_id, goal and so on.
     context: Mapping[str, str] | None = field(default=None, kw_only=True)
-
-
-@dataclass(frozen=True)
-class Approval:
-    """What came of a request. Give a model only `say`.
-
-    "lost" was approved, but its one token went astray. Whether to ask again is
-    for the person to say.
-    """
-
-    outcome: Outcome
-    say: str
-    id: str = ""
-    #: These two are set if the outcome is "approved".
-    token: str = field(default="", repr=False)
-    user: str = ""
-    error: ArgsealError | None = None
-
-    def __bool__(self) -> bool:
-        """Only an approved call is true, so that `if ask(...)` fails closed."""
-        return self.outcome == "approved"
+    #: For a client whose delivery is ping. Such a request always reaches the person. See receive_ping.
+    ping: bool = field(default=False, kw_only=True)
 
 
 def ask(
@@ -82,10 +50,17 @@ def ask(
 
     It rides out restarts of the server, and never makes a second request of the
     person. on_pending gets the sentence to tell them before the wait, which holds
-    the short code if they need one. confirm reads a voice call's narration aloud
-    and reports a yes; without it, such a call goes to their device.
+    the short code if they need one; an error there is only logged. confirm reads a
+    voice call's narration aloud and reports a yes; without it, such a call goes to
+    their device.
     """
-    return _Asking(client, threading.Event(), on_pending, confirm).run(request)
+    started = start(client, request, confirm=confirm)
+    if isinstance(started, Approval):
+        return started
+    if on_pending:
+        with logging_errors(started):
+            on_pending(started.say)
+    return resume(client, started)
 
 
 async def ask_async(
@@ -96,97 +71,109 @@ async def ask_async(
     confirm: Callable[[str], Awaitable[bool]] | None = None,
 ) -> Approval:
     """Like ask. If the task is cancelled the approval stays open, and asking again joins it."""
+    started = await start_async(client, request, confirm=confirm)
+    if isinstance(started, Approval):
+        return started
+    if on_pending:
+        with logging_errors(started):
+            await on_pending(started.say)
+    return await resume_async(client, started)
+
+
+@contextlib.contextmanager
+def logging_errors(pending: Pending) -> Iterator[None]:
+    """The person has been asked, so a failure to tell them must not end the wait."""
+    try:
+        yield
+    except Exception as error:
+        logging.getLogger("argseal").warning("on_pending failed, and the wait for %s goes on: %r", pending.id, error)
+
+
+def start(client: Client, request: Request, *, confirm: Callable[[str], bool] | None = None) -> Approval | Pending:
+    """The first half of ask: hold the call and return. Give a Pending to resume or collect."""
+    return _start(client, request, confirm, threading.Event())
+
+
+async def start_async(
+    client: Client, request: Request, *, confirm: Callable[[str], Awaitable[bool]] | None = None
+) -> Approval | Pending:
+    """Like start."""
     loop = asyncio.get_running_loop()
 
-    def on_loop(callback: Callable[[str], Awaitable[T]] | None) -> Callable[[str], T] | None:
-        if callback is None:
-            return None
+    async def listen(narration: str) -> bool:
+        return confirm is not None and await confirm(narration)
 
-        async def call(text: str) -> T:
-            return await callback(text)
+    def on_loop(narration: str) -> bool:
+        return asyncio.run_coroutine_threadsafe(listen(narration), loop).result()
 
-        return lambda text: asyncio.run_coroutine_threadsafe(call(text), loop).result()
-
-    return await in_thread(lambda stop: _Asking(client, stop, on_loop(on_pending), on_loop(confirm)).run(request))
+    return await in_thread(lambda stop: _start(client, request, on_loop if confirm else None, stop))
 
 
-@dataclass
-class _Asking:
-    client: Client
-    stop: threading.Event
-    on_pending: Callable[[str], object] | None
-    confirm: Callable[[str], bool] | None
-
-    def run(self, request: Request) -> Approval:
-        held: Answer = {}
-        try:
-            held = self.client._send("/gate", self._gate_body(request), self.stop)
-            if "approval_id" not in held:
-                raise not_argseal()
-            return _conclude(request, held, self._settle(held))
-        except ArgsealError as error:
-            return Approval(_ENDINGS.get(error.code, "refused"), error.say, held.get("approval_id", ""), error=error)
-
-    def _gate_body(self, request: Request) -> Answer:
-        return {
-            **call_of(request.tool, request.args, request.target),
-            "login_hint": request.user,
-            "scope": " ".join(request.scopes) or None,
-            "binding_message": request.message,
-            "requested_expiry": request.expiry,
-            "supersedes": request.supersedes,
-            "idempotency_key": request.idempotency_key,
-            "request_context": dict(request.context) if request.context else None,
-            "no_voice": self.confirm is None,
-        }
-
-    def _settle(self, held: Answer) -> Answer:
-        path = "/approvals/" + urllib.parse.quote(held["approval_id"], safe="")
-        if self.stop.is_set():
-            return held
-        if held["status"] == "confirm" and self.confirm:
-            answer = "yes" if self.confirm(held["narration"]) is True else "no"
-            spoken = {"answer": answer, "narration": held["narration"], "execution_started": False}
-            try:
-                return self.client._send(path + "/confirm", spoken, self.stop)
-            except ArgsealError as error:
-                if error.code != "not_pending":
-                    raise
-            return self.client._send(path, None, self.stop)
-        if held["status"] not in ("pending", "approved"):
-            return held
-        if self.on_pending:
-            self.on_pending(held["say"])
-        return self._wait(path, held)
-
-    def _wait(self, path: str, held: Answer) -> Answer:
-        """Watch without collecting, so that only the last step can lose a token."""
-        until, interval = time.monotonic() + held.get("expires_in", 0), held.get("interval", 5)
-        grant = {"grant_type": "urn:openid:params:grant-type:ciba", "auth_req_id": held["auth_req_id"]}
-        while True:
-            began = time.monotonic()
-            try:
-                seen = self.client._send(path, None, self.stop, hold=25, until=until)
-                if seen["status"] == "approved":
-                    return self.client._send("/oauth/token", urllib.parse.urlencode(grant), self.stop)
-                if seen["status"] != "pending":
-                    return seen
-            except ArgsealError as error:
-                if error.code in ("slow_down", "too_many_requests"):
-                    interval += 5
-                # After one of these, the next look at the approval tells its end.
-                elif error.code not in ("invalid_grant", "access_denied", "expired_token"):
-                    raise
-            self.stop.wait(began + interval - time.monotonic())
+def cancel(client: Client, approval_id: str) -> None:
+    """Withdraw an approval, unless its token has been redeemed."""
+    client._send(path_of(approval_id), None, threading.Event(), method="DELETE")
 
 
-def _conclude(request: Request, held: Answer, last: Answer) -> Approval:
-    approval_id = held["approval_id"]
-    if token := last.get("access_token"):
-        # A client that may not learn who exists can get a pseudonym, which starts with ~.
-        sub = held.get("sub") or claims_of(token).get("sub", "~")
-        user = request.user if sub.startswith("~") else sub
-        return Approval("approved", sentence("approved"), approval_id, token, user)
-    if last["status"] in ("issued", "redeemed"):
-        return Approval("lost", sentence("lost" if last["status"] == "issued" else "already_redeemed"), approval_id)
-    return Approval(_ENDINGS.get(last["status"], "cancelled"), last["say"], approval_id)
+def _start(
+    client: Client, request: Request, confirm: Callable[[str], bool] | None, stop: threading.Event
+) -> Approval | Pending:
+    approval_id, ping_token = "", secrets.token_urlsafe() if request.ping else ""
+    try:
+        if request.ping:
+            held = client._send("/bc-authorize", _backchannel_form(request, ping_token), stop)
+        else:
+            call = call_of(request.tool, request.args, request.target)
+            held = client._send("/gate", {**call, **_parameters(request), "no_voice": confirm is None}, stop)
+        if not (approval_id := held.get("approval_id", "")):
+            raise not_argseal()
+        if held.get("status") == "confirm" and confirm and not stop.is_set():
+            return conclude(approval_id, request.user, _send_spoken(client, held, confirm(held["narration"]), stop))
+        # The answer of /bc-authorize has no status.
+        if "auth_req_id" not in held or held.get("status", "pending") not in ("pending", "issued"):
+            return conclude(approval_id, request.user, held)
+    except ArgsealError as error:
+        return failed(error, approval_id)
+    return Pending(
+        id=approval_id,
+        say=held.get("say") or pending_sentence(held.get("short_code", "")),
+        user=held.get("sub", request.user),
+        auth_req_id=held["auth_req_id"],
+        collect_key=secrets.token_urlsafe(),
+        ping_token=ping_token,
+        expires_at=time.time() + held.get("expires_in", 0),
+        interval=held.get("interval", 5),
+    )
+
+
+def _send_spoken(client: Client, held: Answer, yes: bool, stop: threading.Event) -> Answer:
+    path = path_of(held["approval_id"])
+    spoken = {"answer": "yes" if yes is True else "no", "narration": held["narration"], "execution_started": False}
+    try:
+        return client._send(path + "/confirm", spoken, stop, idempotency_key=secrets.token_urlsafe())
+    except ArgsealError as error:
+        if error.code != "not_pending":
+            raise
+    return client._send(path, None, stop)
+
+
+def _parameters(request: Request) -> Answer:
+    return {
+        "login_hint": request.user,
+        "scope": " ".join(request.scopes) or None,
+        "binding_message": request.message,
+        "requested_expiry": request.expiry,
+        "supersedes": request.supersedes,
+        "idempotency_key": request.idempotency_key,
+        "request_context": dict(request.context) if request.context else None,
+    }
+
+
+def _backchannel_form(request: Request, ping_token: str) -> str:
+    members = {
+        **_parameters(request),
+        "scope": " ".join(["openid", *request.scopes]),
+        "authorization_details": [{"type": "tool_call", **call_of(request.tool, request.args, request.target)}],
+        "client_notification_token": ping_token,
+    }
+    given = {name: value for name, value in members.items() if value is not None}
+    return urllib.parse.urlencode({name: v if isinstance(v, str) else encode(v) for name, v in given.items()})

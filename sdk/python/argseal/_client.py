@@ -53,7 +53,18 @@ class Target:
 def call_of(tool: str, args: Mapping[str, Any], target: Target) -> Answer:
     """Return a call as every route spells it."""
     pins = {"version": target.version, "resource": target.resource, "resource_revision": target.revision}
-    return {"tool": tool, "args": dict(args), **pins}
+    return {"tool": tool, "args": dict(args), **{name: pin for name, pin in pins.items() if pin is not None}}
+
+
+def path_of(approval_id: str) -> str:
+    return "/approvals/" + urllib.parse.quote(approval_id, safe="")
+
+
+def encode(value: object) -> str:
+    try:
+        return json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise ArgsealError("invalid_request", f"the arguments cannot be sent as JSON: {error}") from error
 
 
 class Client:
@@ -80,11 +91,26 @@ class Client:
         self._opener.add_handler(urllib.request.HTTPHandler() if loopback else urllib.request.HTTPSHandler())
 
     def _send(
-        self, path: str, body: Answer | str | None, stop: threading.Event, *, hold: int = 0, until: float | None = None
+        self,
+        path: str,
+        body: Answer | str | None,
+        stop: threading.Event,
+        *,
+        method: str | None = None,
+        hold: int = 0,
+        expires_at: float = 0,
+        idempotency_key: str = "",
     ) -> Answer:
-        """Take a step until the server answers or refuses it, patience runs out, or stop is set."""
-        until = max(time.monotonic() + self._patience, until or 0)
-        request = self._request(path, body, hold)
+        """Take a step until the server answers or refuses it, patience runs out, or stop is set.
+
+        Patience starts at expires_at if that is later, since a yes in the last moment can be collected after it.
+        """
+        until = time.monotonic() + max(0, expires_at - time.time()) + self._patience
+        request = self._request(path, body, method)
+        if hold:
+            request.add_header("Prefer", f"wait={hold}")
+        if idempotency_key:
+            request.add_header("Idempotency-Key", idempotency_key)
         backoff, cause = 0.1, "the wait was given up"
         while not stop.is_set():
             retry_after = ""
@@ -102,22 +128,18 @@ class Client:
             backoff = min(2 * backoff, 2)
         raise ArgsealError(OUTAGE, f"no answer from {self._server} ({cause}); check that it runs")
 
-    def _request(self, path: str, body: Answer | str | None, hold: int) -> urllib.request.Request:
+    def _request(self, path: str, body: Answer | str | None, method: str | None) -> urllib.request.Request:
         headers = {"Authorization": self._authorization}
-        if hold:
-            headers["Prefer"] = f"wait={hold}"
         if isinstance(body, dict):
             headers["Content-Type"] = "application/json"
-            try:
-                body = json.dumps({name: value for name, value in body.items() if value is not None}, allow_nan=False)
-            except (TypeError, ValueError) as error:
-                raise ArgsealError("invalid_request", f"the arguments cannot be sent as JSON: {error}") from error
-        return urllib.request.Request(self._server + path, None if body is None else body.encode(), headers)
+            body = encode({name: value for name, value in body.items() if value is not None})
+        data = None if body is None else body.encode()
+        return urllib.request.Request(self._server + path, data, headers, method=method)
 
 
 def _read(status: int, text: bytes) -> Answer | None:
     """Return the answer, raise the refusal, or return None for an outage."""
-    answer = _parse(text or b"{}")
+    answer = parse(text or b"{}")
     if answer is not None and 200 <= status < 300:
         return answer
     if answer and status < 500 and isinstance(answer.get("error"), str):
@@ -127,7 +149,7 @@ def _read(status: int, text: bytes) -> Answer | None:
     return None
 
 
-def _parse(text: bytes) -> Answer | None:
+def parse(text: bytes) -> Answer | None:
     with contextlib.suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(text), dict):
             return value
@@ -137,7 +159,7 @@ def _parse(text: bytes) -> Answer | None:
 def claims_of(token: str) -> Answer:
     """Read a token without checking it. Only the answer to a redemption can be trusted."""
     try:
-        return _parse(base64.urlsafe_b64decode(token.split(".")[1] + "==")) or {}
+        return parse(base64.urlsafe_b64decode(token.split(".")[1] + "==")) or {}
     except (IndexError, ValueError):
         return {}
 

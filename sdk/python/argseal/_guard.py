@@ -35,6 +35,18 @@ class Caller:
 
 
 @dataclass(frozen=True)
+class Execution:
+    """The right to run one call, once."""
+
+    approval_id: str
+    user: str
+    #: The held arguments. Run these, not the caller's.
+    args: Args
+    #: The ids of the people who approved.
+    approvers: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Guard:
     """Stands in front of one tool.
 
@@ -68,13 +80,13 @@ class Guard:
             raise TypeError("this tool is async, and would be reported before it ran; use wrap_async")
 
         def guarded(caller: Caller, args: Args) -> R:
-            held = self._redeem(caller, args, threading.Event())
+            execution = self.redeem(caller, args)
             try:
-                result = run(held["args"])
+                result = run(execution.args)
             except Exception:
-                self._report(held, "failed")
+                self.report(execution, succeeded=False)
                 raise
-            self._report(held, "succeeded")
+            self.report(execution, succeeded=True)
             return result
 
         return guarded
@@ -83,18 +95,38 @@ class Guard:
         """Like wrap. If the task is cancelled in mid-run, the result is unknown and none is recorded."""
 
         async def guarded(caller: Caller, args: Args) -> R:
-            held = await in_thread(functools.partial(self._redeem, caller, args))
+            execution = await in_thread(functools.partial(self._redeem, caller, args))
             try:
-                result = await run(held["args"])
+                result = await run(execution.args)
             except Exception:
-                await in_thread(lambda _: self._report(held, "failed"))
+                await in_thread(lambda _: self.report(execution, succeeded=False))
                 raise
-            await in_thread(lambda _: self._report(held, "succeeded"))
+            await in_thread(lambda _: self.report(execution, succeeded=True))
             return result
 
         return guarded
 
-    def _redeem(self, caller: Caller, args: Args, stop: threading.Event) -> Answer:
+    def redeem(self, caller: Caller, args: Args) -> Execution:
+        """Spend the token on this call, or raise ArgsealError. Run the call, and then call report."""
+        return self._redeem(caller, args, threading.Event())
+
+    def report(self, execution: Execution, *, succeeded: bool) -> None:
+        """Record what became of an execution.
+
+        A failure to record is only logged, since the caller could take it for a failure of the call and try again.
+        """
+        stop = threading.Event()
+        impatient = threading.Timer(5, stop.set)
+        impatient.start()
+        outcome = {"approval_id": execution.approval_id, "status": "succeeded" if succeeded else "failed"}
+        try:
+            self.client._send("/outcome", outcome, stop)
+        except ArgsealError as error:
+            logging.getLogger("argseal").warning("the outcome of %s was not recorded: %s", execution.approval_id, error)
+        finally:
+            impatient.cancel()
+
+    def _redeem(self, caller: Caller, args: Args, stop: threading.Event) -> Execution:
         if not caller.token:
             raise ArgsealError(_INSUFFICIENT, "this call needs an approval; ask for one and present its token")
         # Checked first on the token's own word, so that a weak token is not spent.
@@ -111,12 +143,13 @@ class Guard:
         held = self.client._send("/redeem", body, stop)
         if "approval_id" not in held or "args" not in held:
             raise not_argseal()
+        execution = Execution(held["approval_id"], caller.user, held["args"], tuple(held.get("approvers") or ()))
         try:
             self._accept(held)
         except ArgsealError:
-            self._report(held, "failed")
+            self.report(execution, succeeded=False)
             raise
-        return held
+        return execution
 
     def _accept(self, claims: Answer) -> None:
         """Fail closed: a claim that is missing, unknown or from the future does not count."""
@@ -129,15 +162,3 @@ class Guard:
         # Tier none has an auth_time, but nobody was there.
         if not (rank > 0 and isinstance(proved, int) and -_CLOCK_SKEW <= int(time.time()) - proved <= self.max_age):
             raise ArgsealError(_INSUFFICIENT, "the person has not proved themselves recently enough; ask again")
-
-    def _report(self, held: Answer, status: str) -> None:
-        """Keep a failure from the caller, who could take it for a failure of the call and try again."""
-        stop = threading.Event()
-        impatient = threading.Timer(5, stop.set)
-        impatient.start()
-        try:
-            self.client._send("/outcome", {"approval_id": held["approval_id"], "status": status}, stop)
-        except ArgsealError as error:
-            logging.getLogger("argseal").warning("the outcome of %s was not recorded: %s", held["approval_id"], error)
-        finally:
-            impatient.cancel()

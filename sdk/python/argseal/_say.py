@@ -34,3 +34,17 @@ _SENTENCES = {
 def sentence(code: str) -> str:
     """Return the sentence for an error code, or for "approved" or "lost"."""
     return next((text for codes, text in _SENTENCES.items() if code in codes.split()), _INVALID)
+
+
+def pending_sentence(short_code: str) -> str:
+    """Return the sentence for a request that is open, with its short code if it has one."""
+    code = f" Your code is {' '.join(short_code)}." if short_code else ""
+    return "I have asked for your approval. Nothing will be done until you give it." + code
+
+
+def denial(reason: str) -> str:
+    """Return the sentence for a no with a reason, which stays on one line and inside its quotation marks."""
+    words = " ".join(reason.replace('"', "'").split())
+    if not words:
+        return sentence("denied")
+    return f'That was not approved, so I have not done it. The person who declined wrote: "{words}"'

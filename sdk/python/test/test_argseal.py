@@ -3,12 +3,15 @@
 import asyncio
 import json
 import os
+import subprocess
+import sys
 import threading
 import unittest
 import urllib.request
 from collections.abc import Callable
 
-from argseal import Approval, Args, ArgsealError, Caller, Client, Guard, Request, ask, ask_async
+import argseal
+from argseal import Approval, Args, ArgsealError, Caller, Client, Guard, Pending, Request, ask, ask_async
 from argseal._say import sentence
 
 SERVER, SECRET = os.environ["ARGSEAL_SERVER"], os.environ["ARGSEAL_CLIENT_SECRET"]
@@ -80,9 +83,52 @@ class Test(unittest.TestCase):
         self.assertEqual(ask(client, refund("restart"), on_pending=lambda _: person.start()).outcome, "approved")
         self.assertEqual(int(stage("prompts")), before + 1)
 
-    def test_a_lost_token_is_reported_and_not_asked_for_again(self) -> None:
+    def test_a_token_whose_answer_is_lost_is_collected_again(self) -> None:
         stage("lose/oauth/token")
-        self.assertEqual(answered(refund("lost"), "approve").outcome, "lost")
+        approval = answered(refund("lost"), "approve")
+        execution = Guard(client, "refund").redeem(Caller(approval.token, approval.user), dict(refund("lost").args))
+        self.assertEqual(execution.approval_id, approval.id)
+
+    def test_a_stored_request_is_resumed_by_another_process_and_only_it_gets_the_token_again(self) -> None:
+        pending, joined = argseal.start(client, refund("stored")), argseal.start(client, refund("stored"))
+        assert isinstance(pending, Pending) and isinstance(joined, Pending)
+        self.assertFalse(pending)
+        self.assertIs(argseal.collect(client, pending), pending)
+        stage("approve")
+        script = """from argseal import *; import os
+client = Client(os.environ["ARGSEAL_SERVER"], "agent", os.environ["ARGSEAL_CLIENT_SECRET"])
+print(resume(client, Pending.from_json(input())).outcome)"""
+        other = subprocess.check_output([sys.executable, "-Bc", script], input=pending.to_json(), text=True)
+        self.assertEqual(other, "approved\n")
+        self.assertEqual([argseal.resume(client, each).outcome for each in (pending, joined)], ["approved", "lost"])
+        argseal.cancel(client, pending.id)
+        self.assertEqual(argseal.collect(client, pending).outcome, "cancelled")
+        self.assertRaises(ValueError, Pending.from_json, "{}")
+
+    def test_a_ping_counts_only_with_its_own_token(self) -> None:
+        pinged = Client(SERVER, "pinged", SECRET)
+        pending = argseal.start(pinged, Request("u1", "refund", {"order": "ping"}, ping=True, expiry=200))
+        assert isinstance(pending, Pending), pending
+        self.assertEqual(pending.say, pinged._send(f"/approvals/{pending.id}", None, threading.Event())["say"])
+        stage("approve")
+        authorization, body = json.loads(stage("ping"))
+        find = {pending.auth_req_id: pending}.get
+        self.assertEqual(argseal.receive_ping("Bearer wr\u00f6ng", body.encode(), find), (401, None))
+        self.assertEqual(argseal.receive_ping(authorization, b'{"auth_req_id":"unknown"}', find), (401, None))
+        self.assertEqual(argseal.receive_ping(authorization, b"[]", find), (400, None))
+        self.assertEqual(argseal.receive_ping(authorization, body.encode(), find), (204, pending))
+        self.assertEqual(argseal.collect(pinged, pending).outcome, "approved")
+
+    def test_an_error_in_on_pending_does_not_abandon_the_wait(self) -> None:
+        def mute(_: str) -> None:
+            stage("approve")
+            raise RuntimeError("cannot speak")
+
+        with self.assertLogs("argseal") as logged:
+            self.assertTrue(ask(client, refund("mute"), on_pending=mute))
+            waited = ask_async(client, refund("mute too"), on_pending=lambda say: asyncio.to_thread(mute, say))
+            self.assertTrue(asyncio.run(waited))
+        self.assertEqual(len(logged.records), 2)
 
     def test_a_cancelled_task_leaves_the_approval_to_be_joined(self) -> None:
         async def interrupt() -> str:

@@ -34,12 +34,32 @@ export class ArgsealError extends Error {
   }
 }
 
+/** @internal */
+export function notArgseal(): ArgsealError {
+  return new ArgsealError("unexpected_answer", "the answer is not Argseal's; check that server is its issuer");
+}
+
+/** @internal Throws the error unless it is a refusal with one of these codes. */
+export function allow(error: unknown, ...codes: string[]): void {
+  if (!(error instanceof ArgsealError && codes.includes(error.code))) {
+    throw error;
+  }
+}
+
+/** @internal */
+export function pathOf(id: string): string {
+  return `/approvals/${encodeURIComponent(id)}`;
+}
+
 interface Step {
+  method?: "DELETE";
+  /** Makes the server repeat an answer that has a token. */
+  idempotencyKey?: string;
   body?: object;
   /** Seconds for which the server may hold its answer. */
   hold?: number;
-  /** Replaces the client's patience, if it is later. */
-  until?: number;
+  /** The client's patience starts only then, since a yes in the last moment can be collected later. */
+  expiresAt?: number;
   /** Uses something up, so an attempt that is under way is not aborted. */
   spends?: boolean;
   signal?: AbortSignal;
@@ -73,7 +93,7 @@ export class Client {
 
   /** @internal Takes a step until the server answers or refuses it, or patience runs out. */
   async send<T>(path: string, step: Step = {}): Promise<T> {
-    const until = Math.max(Date.now() + this.#patience, step.until ?? 0);
+    const until = Math.max(Date.now(), step.expiresAt ?? 0) + this.#patience;
     const request = this.#request(step);
     for (let backoff = 100; ; backoff = Math.min(2 * backoff, 2000)) {
       step.signal?.throwIfAborted();
@@ -99,13 +119,16 @@ export class Client {
     }
   }
 
-  #request({ body, hold }: Step): RequestInit {
+  #request({ method, body, hold, idempotencyKey }: Step): RequestInit {
     const headers = new Headers({ authorization: this.#authorization });
     if (hold) {
       headers.set("prefer", `wait=${hold}`);
     }
+    if (idempotencyKey) {
+      headers.set("idempotency-key", idempotencyKey);
+    }
     if (body === undefined || body instanceof URLSearchParams) {
-      return { method: body ? "POST" : "GET", headers, body };
+      return { method: method ?? (body ? "POST" : "GET"), headers, body };
     }
     headers.set("content-type", "application/json");
     return { method: "POST", headers, body: encode(body) };
@@ -132,7 +155,8 @@ export class Client {
   }
 }
 
-function encode(body: object): string {
+/** @internal */
+export function encode(body: object): string {
   try {
     return JSON.stringify(body, (key, value: unknown) => {
       // JSON.stringify would quietly write null.
@@ -146,7 +170,8 @@ function encode(body: object): string {
   }
 }
 
-function parse(text: string): Problem | undefined {
+/** @internal */
+export function parse(text: string): Problem | undefined {
   try {
     const value: unknown = JSON.parse(text || "{}");
     return typeof value === "object" && value !== null ? value : undefined;

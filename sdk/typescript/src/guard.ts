@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 
-import { ArgsealError, callOf, claimsOf, type Claims, type Client, type Target } from "./client.js";
+import { ArgsealError, callOf, claimsOf, notArgseal, type Claims, type Client, type Target } from "./client.js";
 
 /** What an executor demands, whatever the server's policy says. */
 export interface Needs {
@@ -20,6 +20,14 @@ export interface Caller extends Target {
   certThumbprint?: string;
 }
 
+/** What the server said when it redeemed the token. */
+export interface Execution {
+  approvalId: string;
+  user: string;
+  /** The ids of the people who approved. */
+  approvers: string[];
+}
+
 const insufficient = "insufficient_user_authentication";
 const tiers = ["none", "voice", "tap", "verify"].map((tier) => `urn:argseal:${tier}`);
 const clockSkewSeconds = 5;
@@ -32,7 +40,7 @@ const clockSkewSeconds = 5;
 export function guard<Args extends object, Result>(
   client: Client,
   tool: string,
-  run: (args: Args) => Result | Promise<Result>,
+  run: (args: Args, execution: Execution) => Result | Promise<Result>,
   needs: Needs = {},
 ): (caller: Caller, args: Args) => Promise<Result> {
   if (needs.tier !== undefined && !tiers.includes(`urn:argseal:${needs.tier}`)) {
@@ -53,14 +61,14 @@ export function guard<Args extends object, Result>(
       // Only attempts that got no answer share this.
       execution_id: randomUUID(),
     };
-    const held = await client.send<Claims & { approval_id?: string; args?: Args }>("/redeem", { body });
+    const held = await client.send<Claims & { approval_id?: string; args?: Args; approvers?: string[] }>("/redeem", { body });
     if (!held.approval_id || !held.args) {
-      throw new ArgsealError("unexpected_answer", "the answer is not Argseal's; check that server is its issuer");
+      throw notArgseal();
     }
     let status = "failed";
     try {
       accept(needs, held);
-      const result = await run(held.args);
+      const result = await run(held.args, { approvalId: held.approval_id, user: caller.user, approvers: held.approvers ?? [] });
       status = "succeeded";
       return result;
     } finally {

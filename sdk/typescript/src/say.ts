@@ -27,3 +27,15 @@ const sentences: Record<string, string> = {
 export function sentence(code: string): string {
   return Object.entries(sentences).find(([codes]) => codes.split(" ").includes(code))?.[1] ?? invalid;
 }
+
+/** The sentence for a request that is open, with its short code if it has one. */
+export function pendingSentence(shortCode?: string): string {
+  const code = shortCode ? ` Your code is ${shortCode.split("").join(" ")}.` : "";
+  return `I have asked for your approval. Nothing will be done until you give it.${code}`;
+}
+
+/** The sentence for a no with a reason, which stays on one line and inside its quotation marks. */
+export function denial(reason: string): string {
+  const words = reason.replaceAll('"', "'").replace(/\s+/g, " ").trim();
+  return words ? `That was not approved, so I have not done it. The person who declined wrote: "${words}"` : sentence("denied");
+}

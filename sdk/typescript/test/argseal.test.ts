@@ -1,8 +1,10 @@
 // Run by `go test ./e2e/agents`, which starts the server and plays the person.
 import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
 import { test } from "node:test";
+import { promisify } from "node:util";
 
-import { ask, challenge, Client, guard, type AskRequest } from "../src/index.js";
+import { ask, cancel, challenge, Client, collect, guard, receivePing, resume, start, type AskRequest } from "../src/index.js";
 import { sentence } from "../src/say.js";
 
 const { ARGSEAL_SERVER: server = "", ARGSEAL_CLIENT_SECRET: secret = "" } = process.env;
@@ -65,9 +67,44 @@ test("ask rides out a restart, 503 and slow_down with one prompt", async () => {
   assert.equal(Number(await stage("prompts")), before + 1);
 });
 
-test("a lost token is reported, and not asked for again", async () => {
+test("a token whose answer is lost is collected again", async () => {
   await stage("lose/oauth/token");
-  assert.equal((await ask(client, { ...request("lost"), onPending: () => stage("approve") })).outcome, "lost");
+  assert.equal(await guard(client, "refund", () => "ran")(await approved("lost"), request("lost").args), "ran");
+});
+
+test("a stored request is resumed by another process, and only it gets the token again", async () => {
+  const [pending, joined] = [await start(client, request("stored")), await start(client, request("stored"))];
+  assert.ok(pending.outcome === "pending" && joined.outcome === "pending");
+  assert.equal(await collect(client, pending), pending);
+  await stage("approve");
+  const script = `import { Client, resume } from ${JSON.stringify(new URL("../src/index.js", import.meta.url))};
+    const client = new Client({ server: process.env.ARGSEAL_SERVER, id: "agent", secret: process.env.ARGSEAL_CLIENT_SECRET });
+    console.log((await resume(client, JSON.parse(process.argv[1]))).outcome);`;
+  const other = await promisify(execFile)(process.execPath, ["--input-type=module", "-e", script, JSON.stringify(pending)]);
+  assert.equal(other.stdout, "approved\n");
+  assert.deepEqual([(await resume(client, pending)).outcome, (await resume(client, joined)).outcome], ["approved", "lost"]);
+  await cancel(client, pending.id);
+  assert.equal((await collect(client, pending)).outcome, "cancelled");
+});
+
+test("a ping counts only with its own token", async () => {
+  const pinged = new Client({ server, id: "pinged", secret });
+  const pending = await start(pinged, { ...request("ping"), ping: true, context: { goal: "a refund" }, expirySeconds: 200 });
+  assert.ok(pending.outcome === "pending", pending.say);
+  assert.equal(pending.say, (await pinged.send<{ say: string }>(`/approvals/${pending.id}`)).say);
+  await stage("approve");
+  const [authorization, body] = JSON.parse(await stage("ping")) as [string, string];
+  const find = (id: string) => (id === pending.authReqId ? pending : undefined);
+  assert.deepEqual(await receivePing("Bearer wrong", body, find), { status: 401 });
+  assert.deepEqual(await receivePing(authorization, '{"auth_req_id":"unknown"}', find), { status: 401 });
+  assert.deepEqual(await receivePing(authorization, "[]", find), { status: 400 });
+  assert.deepEqual(await receivePing(authorization, body, find), { status: 204, pending });
+  assert.equal((await collect(pinged, pending)).outcome, "approved");
+});
+
+test("an error in onPending does not abandon the wait", async () => {
+  const onPending = () => stage("approve").then(() => assert.fail("cannot speak"));
+  assert.equal((await ask(client, { ...request("mute"), onPending })).outcome, "approved");
 });
 
 test("an aborted wait leaves the approval to be joined", async () => {

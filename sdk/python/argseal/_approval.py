@@ -1,0 +1,102 @@
+"""Where a request stands, and how the server's answers are read."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ._client import OUTAGE, Answer, ArgsealError, claims_of, not_argseal
+from ._say import denial, sentence
+
+Outcome = Literal[
+    "approved", "denied", "expired", "undeliverable", "superseded", "cancelled", "lost", "refused", "unavailable"
+]
+
+_ENDINGS: dict[str, Outcome] = {
+    "denied": "denied",
+    "unverified": "denied",
+    "expired": "expired",
+    "abandoned": "expired",
+    "lapsed": "expired",
+    "undeliverable": "undeliverable",
+    "superseded": "superseded",
+}
+_FAILURES: dict[str, Outcome] = {"access_denied": "denied", OUTAGE: "unavailable"}
+
+
+@dataclass(frozen=True)
+class Approval:
+    """What came of a request. Give a model only `say`.
+
+    "lost" was approved, but its one token went to another caller. Whether to ask
+    again is for the person to say.
+    """
+
+    outcome: Outcome
+    say: str
+    id: str = ""
+    #: These two are set if the outcome is "approved".
+    token: str = field(default="", repr=False)
+    user: str = ""
+    error: ArgsealError | None = None
+    #: What the person wrote when they said no. `say` quotes it.
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        """Only an approved call is true, so that `if ask(...)` fails closed."""
+        return self.outcome == "approved"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pending:
+    """A request that is still open. It can be stored and resumed by another process, and it holds secrets."""
+
+    outcome: Literal["pending"] = "pending"
+    id: str
+    #: What to tell the person. It holds the short code if they need one.
+    say: str
+    user: str
+    auth_req_id: str = field(repr=False)
+    #: The Idempotency-Key with which the token can be fetched again if its answer is lost.
+    collect_key: str = field(repr=False)
+    ping_token: str = field(default="", repr=False)
+    #: In seconds since 1970.
+    expires_at: float
+    interval: int
+
+    def __bool__(self) -> bool:
+        """Nothing is approved yet, so that `if start(...)` fails closed."""
+        return False
+
+    def to_json(self) -> str:
+        """Return the text to store."""
+        return json.dumps(dataclasses.asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Pending":
+        """Read what to_json wrote."""
+        try:
+            return cls(**json.loads(text))
+        except TypeError as error:
+            raise ValueError("this is not a stored Pending; give the text that to_json returned") from error
+
+
+def conclude(approval_id: str, user: str, last: Answer) -> Approval:
+    """Read an answer that has a token, or that says why there will be none."""
+    if token := last.get("access_token"):
+        # A client that may not learn who exists can get a pseudonym, which starts with ~.
+        sub = last.get("sub") or claims_of(token).get("sub", "~")
+        return Approval("approved", sentence("approved"), approval_id, token, user if sub.startswith("~") else sub)
+    if "status" not in last or "say" not in last:
+        raise not_argseal()
+    if last["status"] in ("issued", "redeemed"):
+        return Approval("lost", sentence("lost" if last["status"] == "issued" else "already_redeemed"), approval_id)
+    outcome = _ENDINGS.get(last["status"], "cancelled")
+    if outcome == "denied" and (reason := last.get("reason")):
+        return Approval(outcome, denial(reason), approval_id, reason=reason)
+    return Approval(outcome, last["say"], approval_id)
+
+
+def failed(error: ArgsealError, approval_id: str) -> Approval:
+    """Turn a refusal or an outage into an outcome."""
+    return Approval(_FAILURES.get(error.code, "refused"), error.say, approval_id, error=error)

@@ -1,0 +1,88 @@
+import { ArgsealError, claimsOf, notArgseal, outage } from "./client.js";
+import { denial, sentence } from "./say.js";
+
+/** "lost" was approved, but its one token went to another caller. Whether to ask again is for the person to say. */
+export type Outcome =
+  | "approved"
+  | "denied"
+  | "expired"
+  | "undeliverable"
+  | "superseded"
+  | "cancelled"
+  | "lost"
+  | "refused"
+  | "unavailable";
+
+/** What came of a request. Give a model only `say`. It quotes `reason`, which a person may write with a no. */
+export type Approval =
+  | { outcome: "approved"; id: string; say: string; token: string; user: string }
+  | { outcome: Exclude<Outcome, "approved">; id?: string; say: string; reason?: string; error?: ArgsealError };
+
+/** A request that is still open. It can be stored as JSON and resumed by another process, and it holds secrets. */
+export interface Pending {
+  outcome: "pending";
+  id: string;
+  /** What to tell the person. It holds the short code if they need one. */
+  say: string;
+  shortCode?: string;
+  user: string;
+  authReqId: string;
+  /** The Idempotency-Key with which the token can be fetched again if its answer is lost. */
+  collectKey: string;
+  pingToken?: string;
+  /** In milliseconds since 1970. */
+  expiresAt: number;
+  intervalSeconds: number;
+}
+
+/** @internal The members of every answer about an approval. */
+export interface Answer {
+  approval_id?: string;
+  status?: string;
+  say?: string;
+  reason?: string;
+  sub?: string;
+  access_token?: string;
+  narration?: string;
+  short_code?: string;
+  auth_req_id?: string;
+  expires_in?: number;
+  interval?: number;
+}
+
+const endings: Record<string, Exclude<Outcome, "approved">> = {
+  denied: "denied",
+  unverified: "denied",
+  expired: "expired",
+  abandoned: "expired",
+  lapsed: "expired",
+  undeliverable: "undeliverable",
+  superseded: "superseded",
+};
+
+/** @internal Reads an answer that has a token, or that says why there will be none. */
+export function conclude({ id, user }: Pick<Pending, "id" | "user">, last: Answer): Approval {
+  const { access_token: token, status, reason } = last;
+  if (token) {
+    // A client that may not learn who exists can get a pseudonym, which starts with ~.
+    const sub = last.sub ?? claimsOf(token).sub ?? "~";
+    return { outcome: "approved", id, say: sentence("approved"), token, user: sub.startsWith("~") ? user : sub };
+  }
+  if (!status || !last.say) {
+    throw notArgseal();
+  }
+  if (status === "issued" || status === "redeemed") {
+    return { outcome: "lost", id, say: sentence(status === "issued" ? "lost" : "already_redeemed") };
+  }
+  const outcome = endings[status] ?? "cancelled";
+  return outcome === "denied" && reason ? { outcome, id, say: denial(reason), reason } : { outcome, id, say: last.say };
+}
+
+/** @internal Turns a refusal or an outage into an outcome, and throws any other error. */
+export function failed(error: unknown, id?: string): Approval {
+  if (!(error instanceof ArgsealError)) {
+    throw error;
+  }
+  const outcome = error.code === "access_denied" ? "denied" : error.code === outage ? "unavailable" : "refused";
+  return { outcome, id, say: error.say, error };
+}

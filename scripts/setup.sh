@@ -9,7 +9,7 @@ have() { command -v "$1" >/dev/null; }
 
 # Without root, Debian's packages are unpacked under .tools and run from there.
 unpack_debs() {
-  local state="$tools/apt" root="$tools/root" deb program path
+  local state="$tools/apt" root="$tools/root" deb path
   mkdir -p "$state/lists/partial" "$state/cache/archives/partial" "$root"
   local apt=(apt-get -qq -o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state/cache" -o Debug::NoLocking=1)
   "${apt[@]}" update
@@ -17,11 +17,10 @@ unpack_debs() {
   for deb in "$state"/cache/archives/*.deb; do dpkg -x "$deb" "$root"; done
   local libs
   libs=$(find "$root/usr/lib" "$root/lib" -maxdepth 2 -type d -path '*-linux-gnu*' 2>/dev/null | paste -sd: || true)
-  for program in usr/lib/chromium/chromium usr/bin/redis-server; do
-    path="$root/$program"
+  for path in "$root"/usr/{lib/chromium/chromium,bin/redis-server,sbin/pgbouncer} "$root"/usr/lib/postgresql/*/bin/{initdb,postgres,pg_basebackup}; do
     [ -e "$path" ] || continue
-    printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "$libs" "$path" >"$tools/bin/${program##*/}"
-    chmod +x "$tools/bin/${program##*/}"
+    printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "$libs" "$path" >"$tools/bin/${path##*/}"
+    chmod +x "$tools/bin/${path##*/}"
   done
 }
 
@@ -48,6 +47,8 @@ done
 
 missing=()
 have redis-server || have valkey-server || missing+=(redis-server)
+have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || missing+=(postgresql)
+have pgbouncer || [ -x /usr/sbin/pgbouncer ] || missing+=(pgbouncer)
 have chromium || have chromium-browser || have google-chrome || missing+=(chromium fonts-dejavu-core)
 [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
 

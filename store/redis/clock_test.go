@@ -50,7 +50,7 @@ func TestANodeThatHasDriftedRevivesAndStretchesNothing(t *testing.T) {
 	d := open(t, Options{URL: redistest.Start(t).URL})
 	for _, drift := range []time.Duration{-time.Hour, -time.Second, time.Hour} {
 		passed := d.client.Time(t.Context()).Val()
-		d.lanes[0].epoch.Add(drift.Microseconds())
+		d.lanes[0].clock.Set(d.lanes[0].clock.Now().Add(drift).UnixMicro())
 		at, redis := committedAt(t, d, passed)
 		if at.Before(passed) || at.After(redis.Add(clockSlack)) {
 			t.Errorf("with a drift of %v, a change between %v and %v was judged at %v", drift, passed, redis, at)

@@ -68,7 +68,7 @@ func (l *lane) inspect(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("connect to Redis: %w", explain(err))
 	}
-	l.setClock(now.UnixMicro())
+	l.clock.Set(now.UnixMicro())
 	options := l.db.options
 	switch {
 	case v.about.get("role") == "slave":

@@ -81,7 +81,7 @@ func (j jobs) Claim(ctx context.Context, want map[string]int, lease time.Duratio
 		if err != nil || len(counts) != 1+len(queues) {
 			return errReply
 		}
-		j.lanes[shard].setClock(counts[0])
+		j.lanes[shard].clock.Set(counts[0])
 		due[shard] = counts[1:]
 		return nil
 	})

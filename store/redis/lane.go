@@ -24,65 +24,19 @@ type lane struct {
 	replicas replicas
 	// judged is the latest verdict on the primary's settings.
 	judged atomic.Pointer[verdict]
-	// epoch plus the monotonic time since born is Redis's clock, in microseconds.
-	// The node's own wall clock plays no part.
-	born  time.Time
-	epoch atomic.Int64
+	clock  backend.Clock
 
-	updates  chan *update
-	commands chan *command
+	updates  *backend.Queue[*update]
+	commands *backend.Queue[*command]
 	// commits numbers the lane's commits. Only its writer touches it.
 	commits int64
 }
 
-// maxBatch bounds how long the first in a queue waits for the rest.
-const maxBatch = 256
-
 func (d *db) startLane(shard store.Shard) *lane {
-	l := &lane{db: d, shard: shard, born: time.Now(), updates: make(chan *update), commands: make(chan *command)}
-	d.background.Go(func() { serveBatches(d.life, l.updates, backend.Gather, l.commitAll) })
-	d.background.Go(func() { serveBatches(d.life, l.commands, func(int) {}, l.sendAll) })
+	l := &lane{db: d, shard: shard, updates: backend.NewQueue[*update](d.life), commands: backend.NewQueue[*command](d.life)}
+	d.background.Go(func() { l.updates.Serve(backend.Gather, l.commitAll) })
+	d.background.Go(func() { l.commands.Serve(func(int) {}, l.sendAll) })
 	return l
-}
-
-// serveBatches takes all who are waiting at once. The queue has no buffer, so
-// whatever it has taken is always answered.
-func serveBatches[T any](life context.Context, queue <-chan T, gather func(last int), serve func([]T)) {
-	for batch := []T(nil); ; {
-		select {
-		case first := <-queue:
-			gather(len(batch))
-			batch = []T{first}
-		case <-life.Done():
-			return
-		}
-		for waiting := true; waiting && len(batch) < maxBatch; {
-			select {
-			case next := <-queue:
-				batch = append(batch, next)
-			default:
-				waiting = false
-			}
-		}
-		serve(batch)
-	}
-}
-
-// submit waits for done even if ctx ends meanwhile, so that the caller always
-// learns what became of its work.
-func submit[T any](ctx context.Context, l *lane, queue chan<- T, work T, done <-chan struct{}) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	select {
-	case queue <- work:
-		<-done
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-l.db.life.Done():
-		return backend.ErrClosed
-	}
 }
 
 // command is one that needs no replica's word.
@@ -98,7 +52,7 @@ func send[C goredis.Cmder](ctx context.Context, l *lane, add func(context.Contex
 		result = add(ctx, pipe)
 		return result
 	}}
-	if err = submit(ctx, l, l.commands, c, c.done); err == nil && !errors.Is(c.sent.Err(), goredis.Nil) {
+	if err = l.commands.Submit(ctx, c, c.done); err == nil && !errors.Is(c.sent.Err(), goredis.Nil) {
 		err = c.sent.Err()
 	}
 	return result, err
@@ -129,16 +83,11 @@ func (l *lane) primary(ctx context.Context) (goredis.UniversalClient, error) {
 	return l.db.client, nil
 }
 
-func (l *lane) setClock(redisMicros int64) {
-	l.epoch.Store(redisMicros - time.Since(l.born).Microseconds())
-}
-
-// now is never ahead of Redis's clock, and behind it by about one trip.
 func (l *lane) now() time.Time {
 	if clock := l.db.options.Clock; clock != nil {
 		return clock()
 	}
-	return time.UnixMicro(l.epoch.Load() + time.Since(l.born).Microseconds())
+	return l.clock.Now()
 }
 
 // clockArg is the first argument of a script that begins with [luaClock].

@@ -121,7 +121,7 @@ func Open(ctx context.Context, options Options) (store.Store, error) {
 	}
 	d.log.Info("opened the Redis store", "namespace", d.namespace, "cluster", clustered)
 	d.background.Go(d.listen)
-	d.background.Go(d.recheckWatchers)
+	d.background.Go(func() { d.watchers.Recheck(d.life, func() time.Duration { return 2 * time.Second }) })
 	d.background.Go(d.sweepRegularly)
 	return d, nil
 }

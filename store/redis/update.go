@@ -41,7 +41,7 @@ func (d *db) update(ctx context.Context, shard store.Shard, inRecovery bool, cha
 		return err
 	}
 	l, u := d.lanes[shard], &update{ctx: ctx, shard: shard, change: change, inRecovery: inRecovery, done: make(chan struct{})}
-	if err := submit(ctx, l, l.updates, u, u.done); err != nil {
+	if err := l.updates.Submit(ctx, u, u.done); err != nil {
 		return err
 	}
 	return u.result
@@ -148,7 +148,7 @@ func (l *lane) settle(g *group) (again bool, err error) {
 		return false, errReply
 	}
 	micros, _ := reply[1].(int64)
-	l.setClock(micros)
+	l.clock.Set(micros)
 	switch outcome, _ := reply[0].(int64); outcome {
 	case stampChanged:
 		_, err := l.db.verify(l.db.life, g.shard)

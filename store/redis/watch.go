@@ -2,7 +2,6 @@ package redis
 
 import (
 	"context"
-	"time"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -22,16 +21,6 @@ func (d *db) listen() {
 			d.watchers.WakeAll()
 		} else if parts, err := backend.Unpack(message.Payload); err == nil && len(parts) > 1 && parts[0] != d.node {
 			d.watchers.Wake(parts[1:]...)
-		}
-	}
-}
-
-// recheckWatchers bounds what a lost wake-up costs, at no more than a hundred reads a second.
-func (d *db) recheckWatchers() {
-	for last := time.Now(); backend.Sleep(d.life, 2*time.Second); {
-		if time.Since(last) >= time.Duration(d.watchers.Count())*10*time.Millisecond {
-			d.watchers.WakeAll()
-			last = time.Now()
 		}
 	}
 }

@@ -1,8 +1,10 @@
 package backend
 
 import (
+	"context"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Watchers are those in this process who wait for an approval to change. The
@@ -67,5 +69,18 @@ func Nudge(signal chan<- struct{}) {
 	select {
 	case signal <- struct{}{}:
 	default:
+	}
+}
+
+// Recheck wakes all watchers at intervals until ctx ends, which bounds what a
+// lost signal costs. With many watchers it waits longer, so as to cause at most
+// 200 reads in one interval.
+func (w *Watchers) Recheck(ctx context.Context, interval func() time.Duration) {
+	const readsPerInterval = 200
+	for last := time.Now(); Sleep(ctx, interval()); {
+		if time.Since(last) >= time.Duration(w.Count())*interval()/readsPerInterval {
+			w.WakeAll()
+			last = time.Now()
+		}
 	}
 }

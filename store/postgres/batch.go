@@ -1,0 +1,163 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/argseal/argseal/store/internal/backend"
+)
+
+// SQLSTATE codes. The last is raised by require_before.
+const (
+	codeForbidden = "42501"
+	codeNoTable   = "42P01"
+	codeNoSchema  = "3F000"
+	codeLate      = "AS001"
+)
+
+func hasCode(err error, code string) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == code
+}
+
+// batch is statements that share one round trip. In their SQL, {} is the schema.
+type batch struct {
+	db     *db
+	queued pgx.Batch
+	after  []func()
+}
+
+func (b *batch) exec(sql string, args ...any) *pgx.QueuedQuery {
+	return b.queued.Queue(b.db.schema.expand(sql), args...)
+}
+
+// rows scans each row into the same variables, and then calls visit.
+func (b *batch) rows(sql string, args, into []any, visit func()) {
+	b.exec(sql, args...).Query(func(rows pgx.Rows) error {
+		_, err := pgx.ForEachRow(rows, into, func() error {
+			visit()
+			return nil
+		})
+		return err
+	})
+}
+
+// row leaves the variables as they are if there is no row.
+func (b *batch) row(sql string, args []any, into ...any) { b.rows(sql, args, into, func() {}) }
+
+// then runs work once the whole batch has succeeded.
+func (b *batch) then(work func()) { b.after = append(b.after, work) }
+
+// session is a connection that is lent for a while.
+type session struct {
+	db   *db
+	conn *pgxpool.Conn
+}
+
+func (s session) send(ctx context.Context, fill func(*batch)) error {
+	b := &batch{db: s.db}
+	fill(b)
+	err := s.conn.SendBatch(ctx, &b.queued).Close()
+	if hasCode(err, codeNoTable) || hasCode(err, codeNoSchema) {
+		return s.db.errGone()
+	}
+	if err != nil {
+		return fmt.Errorf("Postgres: %w", err) //nolint:staticcheck // It is a name.
+	}
+	for _, work := range b.after {
+		work()
+	}
+	return nil
+}
+
+// lend runs work on a connection, and rolls back a transaction that it leaves open.
+func (d *db) lend(ctx context.Context, limit time.Duration, work func(context.Context, session) error) error {
+	if d.life.Err() != nil {
+		return backend.ErrClosed
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	conn, err := d.pool.Acquire(ctx)
+	if err != nil {
+		return fmt.Errorf("connect to Postgres: %w", err)
+	}
+	defer conn.Release()
+	err = work(ctx, session{d, conn})
+	switch {
+	case conn.Conn().IsClosed() && ctx.Err() == nil:
+		// The server has gone, so the pool's other connections are dead too.
+		d.pool.Reset()
+	case conn.Conn().PgConn().TxStatus() != 'I':
+		// If this fails, the pool closes the connection.
+		_, _ = conn.Exec(ctx, `ROLLBACK`)
+	}
+	return err
+}
+
+func (d *db) exchange(ctx context.Context, limit time.Duration, fill func(*batch)) error {
+	return d.lend(ctx, limit, func(ctx context.Context, s session) error { return s.send(ctx, fill) })
+}
+
+// read sends statements, and then checks that the store was fit to answer them.
+// It is also for writes that may be lost or repeated.
+func (d *db) read(ctx context.Context, fill func(*batch)) error {
+	var c *condition
+	err := d.exchange(ctx, tripLimit, func(b *batch) {
+		fill(b)
+		c = b.condition()
+	})
+	if err != nil {
+		return err
+	}
+	return d.admit(c, d.gate)
+}
+
+// begin opens a transaction that starts with lock. The server ends it if this
+// node freezes, so that no lock is held for long.
+func (s session) begin(ctx context.Context, lock func(*batch)) (*condition, error) {
+	var c *condition
+	err := s.send(ctx, func(b *batch) {
+		b.exec(`BEGIN ISOLATION LEVEL READ COMMITTED`)
+		b.exec(`SET LOCAL idle_in_transaction_session_timeout = '5s'`)
+		lock(b)
+		c = b.condition()
+	})
+	if err == nil && c.unsafe != "" {
+		err = errUnsafe(c.unsafe)
+	}
+	return c, err
+}
+
+// write runs statements in one transaction, and returns once it is durable.
+func (d *db) write(ctx context.Context, limit time.Duration, fill func(*batch)) error {
+	return d.lend(ctx, limit, func(ctx context.Context, s session) error {
+		c, err := s.begin(ctx, func(*batch) {})
+		if err == nil {
+			err = d.admit(c, d.gate)
+		}
+		if err != nil {
+			return err
+		}
+		return s.send(ctx, func(b *batch) {
+			fill(b)
+			b.exec(`COMMIT`)
+		})
+	})
+}
+
+// raw is a string as a bytea parameter, which is never NULL.
+func raw(s string) []byte { return backend.NotNil([]byte(s)) }
+
+func rawAll(names []string) [][]byte {
+	all := make([][]byte, len(names))
+	for i, name := range names {
+		all[i] = raw(name)
+	}
+	return all
+}

@@ -41,12 +41,14 @@ func (l *Log) export(ctx context.Context, q Query, w, out io.Writer, header stri
 }
 
 func row(e *Event) []byte {
-	whole := e.JSON()
+	flat := e.exported()
+	whole := encode(flat)
 	cells := []string{e.Time.Format(receipt.TimeLayout), string(e.Type), e.Approval}
 	for _, name := range []string{"user", "client", "tool", "correlation_id", "actor", "error", "reason"} {
-		cells = append(cells, plain(member(whole, name)))
+		cells = append(cells, flat.Facts.text(name))
 	}
-	cells = append(cells, string(member(member(member(whole, "request"), "call"), "args")), string(whole))
+	call := flat.Facts.object("request").object("call")
+	cells = append(cells, cmp.Or(call.text("args_text"), string(call["args"])), string(whole))
 	line := strconv.AppendInt(make([]byte, 0, 2*len(whole)), e.Index, 10)
 	for _, cell := range cells {
 		line = append(append(append(line, `,"`...), strings.ReplaceAll(inert(cell), `"`, `""`)...), '"')

@@ -15,7 +15,6 @@ import (
 )
 
 const (
-
 	// A post ends at whichever of these it reaches first.
 	feedEvents = 500
 	feedBytes  = 512 << 10
@@ -84,43 +83,50 @@ func (l *Log) feed(ctx context.Context, client *http.Client) error {
 	}
 	_, checkpoint, err := l.checkpointAt(ctx, t)
 	for err == nil && next < t.Size {
-		first := next
-		var events []byte
-		if events, next, err = l.batch(ctx, first, min(first+feedEvents, t.Size)); err != nil {
+		first, data := next, feedData{Issuer: l.parts.Config.Issuer, Checkpoint: checkpoint}
+		if data.Events, err = l.batch(ctx, first, min(first+feedEvents, t.Size)); err != nil {
 			return err
 		}
-		data := object{}.with("issuer", quoted(l.parts.Config.Issuer)).with("events", events).with("checkpoint", quoted(checkpoint))
-		if err = l.post(ctx, client, fmt.Sprintf("audit_%d_%d", first, next-1), data.done()); err == nil {
+		next += int64(len(data.Events))
+		if err = l.post(ctx, client, fmt.Sprintf("audit_%d_%d", first, next-1), data); err == nil {
 			err = l.setMark(ctx, fed, next)
 		}
 	}
 	return err
 }
 
-func (l *Log) batch(ctx context.Context, from, to int64) (array []byte, next int64, err error) {
+// feedData is the data of one post.
+type feedData struct {
+	Issuer     string           `json:"issuer"`
+	Events     []jsontext.Value `json:"events"`
+	Checkpoint string           `json:"checkpoint"`
+}
+
+// batch returns as many of the events from from up to to as fit in one post.
+func (l *Log) batch(ctx context.Context, from, to int64) (events []jsontext.Value, err error) {
+	size := 0
 	err = l.walkEvents(ctx, from, to, nil, func(e *Event) error {
 		line := e.JSON()
-		if len(array) > 0 && len(array)+len(line) > feedBytes {
+		if size += len(line) + len(","); len(events) > 0 && size > feedBytes {
 			return errPostFull
 		}
-		array, next = append(append(array, ','), line...), e.Index+1
+		events = append(events, line)
 		return nil
 	})
 	if err != nil && !errors.Is(err, errPostFull) {
-		return nil, 0, err
+		return nil, err
 	}
-	if len(array) == 0 {
-		return nil, 0, damaged(from, "was removed")
+	if len(events) == 0 {
+		return nil, damaged(from, "was removed")
 	}
-	array[0] = '['
-	return append(array, ']'), next, nil
+	return events, nil
 }
 
-func (l *Log) post(ctx context.Context, client *http.Client, id string, data jsontext.Value) error {
+func (l *Log) post(ctx context.Context, client *http.Client, id string, data feedData) error {
 	ctx, cancel := context.WithTimeout(ctx, feedTimeout)
 	defer cancel()
 	feed := l.parts.Config.Audit.Feed
-	message := signedpost.Message[jsontext.Value]{ID: id, Type: "audit.events", Timestamp: time.Now().UTC(), Data: data}
+	message := signedpost.Message[feedData]{ID: id, Type: "audit.events", Timestamp: time.Now().UTC(), Data: data}
 	request, err := message.Request(ctx, signedpost.Endpoint{URL: feed.URL, Secret: string(feed.Secret)})
 	if err != nil {
 		return err

@@ -3,13 +3,11 @@ package audit
 import (
 	"bytes"
 	"encoding/csv"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/mod/sumdb/tlog"
 	"pgregory.net/rapid"
@@ -73,7 +71,7 @@ func TestRangesReadBackAsWritten(t *testing.T) {
 }
 
 func TestAnUnreadableBodyDoesNotStopTheSealer(t *testing.T) {
-	e := new(drafter).draft(&store.Event{Type: "sample", Body: []byte(`{"a":1,"a":2}`)})
+	e := draft(&store.Event{Type: "sample", Body: []byte(`{"a":1,"a":2}`)})
 	if body, err := e.Body(); err != nil || body.Details["unreadable"] != `{"a":1,"a":2}` {
 		t.Errorf("got %s, %v", e.JSON(), err)
 	}
@@ -85,7 +83,7 @@ func TestNoCellIsAFormula(t *testing.T) {
 		"\t=1": `\u0009=1`, "a\r\n=1": `a\u000d\u000a=1`, "a;=1": "a;'=1", `a;"=1"`: `a;'"=1"`,
 		"a-b": "a-b", "user@example.com": "user@example.com", "": "", "a\u202eb": `a\u202eb`,
 	} {
-		e := new(drafter).draft(&store.Event{Type: "sample", Body: object{}.with("correlation_id", quoted(cell)).done()})
+		e := draft(&store.Event{Type: "sample", Body: encode(map[string]string{"correlation_id": cell})})
 		cells, err := csv.NewReader(bytes.NewReader(row(&e))).Read()
 		if err != nil || cells[7] != want {
 			t.Errorf("%q gives %q (%v), want %q", cell, cells, err, want)
@@ -93,25 +91,13 @@ func TestNoCellIsAFormula(t *testing.T) {
 	}
 }
 
-// FuzzMembers holds the quick reader to the JSON library.
-func FuzzMembers(f *testing.F) {
+func FuzzEscape(f *testing.F) {
 	for _, seed := range []string{`{}`, `{"a":1,"b":{"c":[1,"]}"]},"d":"\\\","}`, `{"a"`, `{"a":"`, `{"":[]}`, "{\"a\":\"\u202e\"}"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		for range members(text) {
-			continue
-		}
-		var want map[string]jsontext.Value
-		if (*jsontext.Value)(&text).Canonicalize() != nil || json.Unmarshal(text, &want) != nil {
+		if (*jsontext.Value)(&text).Canonicalize() != nil {
 			return
-		}
-		got := map[string]jsontext.Value{}
-		for name, value := range members(text) {
-			got[plain([]byte(`"`+string(name)+`"`))] = value
-		}
-		if !maps.EqualFunc(got, want, func(a, b jsontext.Value) bool { return bytes.Equal(a, b) }) {
-			t.Fatalf("%s reads as %s", text, got)
 		}
 		if escaped := jsontext.Value(bytes.Clone(Escape(text))); escaped.Canonicalize() != nil || !bytes.Equal(escaped, text) {
 			t.Fatalf("escaping %s changes its meaning", text)
@@ -121,7 +107,7 @@ func FuzzMembers(f *testing.F) {
 
 // FuzzSegment checks that damaged events can be read without a crash.
 func FuzzSegment(f *testing.F) {
-	e := new(drafter).draft(&store.Event{Type: "approval.approved", Approval: "a", Body: []byte(`{"user":"u1","answer":{"address":"x"},"waited_ms":5}`)})
+	e := draft(&store.Event{Type: "approval.approved", Approval: "a", Body: []byte(`{"user":"u1","answer":{"address":"x"},"waited_ms":5}`)})
 	f.Add(appendEvent(nil, &e))
 	e.erase()
 	f.Add(appendEvent(nil, &e))
@@ -132,7 +118,7 @@ func FuzzSegment(f *testing.F) {
 				t.Fatalf("a row takes several lines: %q", line)
 			}
 			_, _ = e.Body()
-			factsOf(&e)
+			e.summary()
 			before := e.leaf().Hash()
 			if e.erase(); e.leaf().Hash() != before {
 				t.Fatal("erasing changed the leaf")

@@ -98,7 +98,7 @@ func (e *Event) detached() Event {
 func (t *timeline) state() (state approval.State, answered bool) {
 	for i := range t.events {
 		if next, moved := receipt.StateOf(t.events[i].Type); moved {
-			state, answered = next, answered || t.events[i].fact("answer") != nil
+			state, answered = next, answered || t.events[i].summary().Answer != nil
 		}
 	}
 	return state, answered

@@ -108,9 +108,8 @@ func (l *Log) fold(t *tip, batch []store.Queued) store.Segment {
 	const envelope = 96
 	segment := store.Segment{First: t.Size, Events: make([]byte, 0, sizeOf(batch)+envelope*len(batch))}
 	grown := tree{earliest: batch[0].Time, hashes: make([]byte, 0, 64*(len(batch)+32))}
-	var d drafter
 	for _, queued := range inOrder(batch) {
-		e := d.draft(&queued.Event)
+		e := draft(&queued.Event)
 		segment.Events, segment.Keys = appendEvent(segment.Events, &e), append(segment.Keys, e.Approval)
 		grown.hashes = t.add(e.leaf().Hash(), grown.hashes)
 		if e.Time.Before(grown.earliest) {

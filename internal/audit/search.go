@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -25,16 +24,6 @@ type Query struct {
 }
 
 func (q Query) matcher() func(*Event) bool {
-	type fact struct {
-		name        string
-		value, text []byte
-	}
-	var facts []fact
-	for name, want := range map[string]string{"user": q.User, "client": q.Client, "tool": q.Tool, "correlation_id": q.Correlation} {
-		if want != "" {
-			facts = append(facts, fact{name, quoted(want), object{}.with(name, quoted(want))[1:]})
-		}
-	}
 	family, entered := q.Type+".", event.Entered(q.State)
 	return func(e *Event) bool {
 		switch {
@@ -44,12 +33,15 @@ func (q Query) matcher() func(*Event) bool {
 			q.Type != "" && string(e.Type) != q.Type && !strings.HasPrefix(string(e.Type), family):
 			return false
 		}
-		return !slices.ContainsFunc(facts, func(f fact) bool {
-			// The quick look is not enough, since an argument may have the same name.
-			return !bytes.Contains(e.body, f.text) || !bytes.Equal(e.fact(f.name), f.value)
-		})
+		if q.User+q.Client+q.Tool+q.Correlation == "" {
+			return true
+		}
+		s := e.summary()
+		return fits(q.User, s.User) && fits(q.Client, s.Client) && fits(q.Tool, s.Tool) && fits(q.Correlation, s.Correlation)
 	}
 }
+
+func fits(wanted, found string) bool { return wanted == "" || wanted == found }
 
 // span seals, and returns positions outside which no event fits the query.
 func (l *Log) span(ctx context.Context, q Query) (from, to int64, err error) {

@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
@@ -80,35 +79,6 @@ func (l *Log) Stats(ctx context.Context, q Query, step time.Duration, out io.Wri
 	return c.stats(), nil
 }
 
-// facts are the few members of a body that are counted.
-type facts struct {
-	pair
-	code, channel string
-	// waited is 0 unless the event ends a wait. first is set if it holds the request.
-	waited int64
-	first  bool
-}
-
-func factsOf(e *Event) (f facts) {
-	for name, value := range members(e.open(e.body)) {
-		switch string(name) {
-		case "tool":
-			f.tool = plain(value)
-		case "client":
-			f.client = plain(value)
-		case "error":
-			f.code = plain(value)
-		case "delivery":
-			f.channel = plain(member(value, "channel"))
-		case "waited_ms":
-			f.waited, _ = strconv.ParseInt(string(value), 10, 64)
-		case "request":
-			f.first = true
-		}
-	}
-	return f
-}
-
 func (c *counter) count(e *Event, since time.Time) {
 	if e.Erased {
 		c.erased++
@@ -117,11 +87,11 @@ func (c *counter) count(e *Event, since time.Time) {
 	state, moved := receipt.StateOf(e.Type)
 	switch {
 	case e.Type == event.DeliverySent, e.Type == event.DeliveryFailed:
-		c.countDelivery(factsOf(e).channel, e.Type == event.DeliverySent)
+		c.countDelivery(e.summary().Delivery.Channel, e.Type == event.DeliverySent)
 	case moved, e.Type == event.RequestRefused, e.Type == event.RedemptionRefused:
-		f := factsOf(e)
-		c.tally(f.pair).count(e.Type, state, f)
-		if f.waited > 0 && c.step > 0 {
+		s := e.summary()
+		c.tally(pair{s.Tool, s.Client}).count(e.Type, state, s)
+		if s.WaitedMS > 0 && c.step > 0 {
 			c.period(e.Time, since).Ended[state]++
 		}
 	}

@@ -38,22 +38,22 @@ func newTally() *Tally {
 	}
 }
 
-func (t *Tally) count(kind event.Type, state approval.State, f facts) {
+func (t *Tally) count(kind event.Type, state approval.State, s summary) {
 	switch {
 	case kind == event.RequestRefused:
 		t.Refused++
 	case kind == event.RedemptionRefused:
-		t.Refusals[refusal.Code(f.code)]++
+		t.Refusals[refusal.Code(s.Error)]++
 	case state == approval.Pending:
 		t.Requests++
-	case f.first:
+	case s.Request != nil:
 		t.Allowed++
 	case state == approval.Redeemed:
 		t.Redeemed++
-	case f.waited > 0:
+	case s.WaitedMS > 0:
 		t.Ended[state]++
 		if state == approval.Approved || state == approval.Denied {
-			t.waits[threeDigits(f.waited)]++
+			t.waits[threeDigits(s.WaitedMS)]++
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/audit/receipt"
 	"github.com/argseal/argseal/internal/text/progress"
 	"github.com/argseal/argseal/store"
@@ -158,7 +159,7 @@ func (v *verifier) account(e *Event) error {
 		return nil
 	}
 	v.erasures++
-	if !v.accounted.addRanges(plain(member(e.fact("details"), "events")), e.Index) {
+	if !v.accounted.addRanges(decode[event.Body](e.open(e.body)).Details["events"], e.Index) {
 		return damaged(e.Index, "is an erasure that no longer says what it erased")
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/mod/sumdb/tlog"
 
@@ -51,25 +52,16 @@ type Leaf struct {
 	Body, Withheld Hash
 }
 
-// Hash returns the RFC 9162 leaf hash of the leaf's RFC 8785 form. Every event
-// passes here, so the members are written by hand, in their canonical order.
+// Hash returns the RFC 9162 leaf hash of the leaf's RFC 8785 form.
 func (l *Leaf) Hash() tlog.Hash {
-	var room [320]byte
-	text := append(room[:0], 0, '{')
-	if l.Approval != "" {
-		text = append(quote(append(text, `"approval_id":`...), l.Approval), ',')
-	}
-	text = hex.AppendEncode(append(text, `"body_hash":"`...), l.Body[:])
-	text = l.Time.UTC().AppendFormat(append(text, `","time":"`...), TimeLayout)
-	text = quote(append(text, `","type":`...), string(l.Type))
-	if l.Withheld != (Hash{}) {
-		text = append(hex.AppendEncode(append(text, `,"withheld_hash":"`...), l.Withheld[:]), '"')
-	}
-	return sha256.Sum256(append(text, '}'))
-}
-
-func quote(dst []byte, text string) []byte {
-	// The only error is invalid UTF-8, which is written as U+FFFD all the same.
-	dst, _ = jsontext.AppendQuote(dst, text)
-	return dst
+	// The members are in their canonical order. Encoding cannot fail, since
+	// invalid UTF-8 is written as U+FFFD.
+	text, _ := json.Marshal(&struct {
+		Approval string     `json:"approval_id,omitzero"`
+		Body     Hash       `json:"body_hash"`
+		Time     string     `json:"time"`
+		Type     event.Type `json:"type"`
+		Withheld Hash       `json:"withheld_hash,omitzero"`
+	}{l.Approval, l.Body, l.Time.UTC().Format(TimeLayout), l.Type, l.Withheld}, jsontext.AllowInvalidUTF8(true))
+	return tlog.RecordHash(text)
 }

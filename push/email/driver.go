@@ -33,6 +33,7 @@ type Config struct {
 	Security       Security      `yaml:"security" doc:"starttls (the default), tls, or none, which is accepted only on loopback."`
 	Username       string        `yaml:"username" doc:"The account at the relay, if it needs one."`
 	Password       config.Secret `yaml:"password" doc:"The account's password."`
+	OAuth          *OAuth        `yaml:"oauth" doc:"Sign in with an access token (XOAUTH2) in place of a password, as Microsoft 365 requires."`
 	From           string        `yaml:"from" doc:"The sender, such as Approvals <approvals@example.com>."`
 }
 
@@ -55,7 +56,12 @@ func (c *Config) Open(_ *driver.Host, at config.Pos, f *config.Faults) push.Chan
 	} else {
 		config.Between(f, at.At("port"), c.Port, 1, 65535)
 	}
-	if c.Username != "" || c.Password != "" {
+	if c.OAuth != nil {
+		f.Require(at.At("username"), c.Username)
+		if c.OAuth.check(f, at.At("oauth")); c.Password != "" {
+			f.Add(at.At("password"), "cannot be set together with oauth; remove one of them")
+		}
+	} else if c.Username != "" || c.Password != "" {
 		f.Require(at.At("username"), c.Username)
 		f.Require(at.At("password"), string(c.Password))
 	}

@@ -8,12 +8,14 @@ package email
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"time"
 
 	mail "github.com/wneessen/go-mail"
 
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/exchange"
 )
 
 // Security is how the connection to the relay is protected.
@@ -29,14 +31,36 @@ const (
 type channel struct {
 	config Config
 	tls    *tls.Config
+	// tokens is nil unless the relay takes access tokens.
+	tokens *exchange.Tokens
 }
 
 // New returns the channel.
 func New(config Config) push.Channel {
-	return &channel{config, &tls.Config{ServerName: config.Host, MinVersion: tls.VersionTLS12}}
+	c := &channel{config: config, tls: &tls.Config{ServerName: config.Host, MinVersion: tls.VersionTLS12}}
+	if config.OAuth != nil {
+		c.tokens = config.OAuth.tokens()
+	}
+	return c
 }
 
 func (c *channel) Send(ctx context.Context, m *push.Message) (string, error) {
+	if c.tokens == nil {
+		return c.send(ctx, m, mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin), mail.WithPassword(string(c.config.Password)))
+	}
+	token, fresh, err := c.tokens.Get(ctx)
+	if err != nil {
+		return "", err
+	}
+	ref, err := c.send(ctx, m, mail.WithSMTPAuth(mail.SMTPAuthXOAUTH2), mail.WithPassword(token.AccessToken))
+	if failure, ok := errors.AsType[*push.Failure](err); ok && failure.Fix == checkSignIn {
+		failure.Fix = "let the application send as this mailbox, and turn SMTP AUTH on for it"
+		c.tokens.Refused(token, fresh, failure)
+	}
+	return ref, err
+}
+
+func (c *channel) send(ctx context.Context, m *push.Message, signIn ...mail.Option) (string, error) {
 	message, err := compose(c.config.From, m)
 	if err != nil {
 		return "", &push.Failure{Cause: push.Refused, Reason: "the e-mail could not be built", Fix: "check the user's e-mail address"}
@@ -45,7 +69,7 @@ func (c *channel) Send(ctx context.Context, m *push.Message) (string, error) {
 	// open after a failed greeting, so the socket is closed from here.
 	session, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	client, err := mail.NewClient(c.config.Host, c.options(session)...)
+	client, err := mail.NewClient(c.config.Host, c.options(session, signIn)...)
 	if err == nil {
 		err = client.DialAndSendWithContext(session, message)
 	}
@@ -56,7 +80,7 @@ func (c *channel) Send(ctx context.Context, m *push.Message) (string, error) {
 	return "", explain(err, context.Cause(ctx))
 }
 
-func (c *channel) options(session context.Context) []mail.Option {
+func (c *channel) options(session context.Context, signIn []mail.Option) []mail.Option {
 	policy := mail.TLSMandatory
 	if c.config.Security == TLS || c.config.Security == None {
 		policy = mail.NoTLS
@@ -74,8 +98,7 @@ func (c *channel) options(session context.Context) []mail.Option {
 	if c.config.Username == "" {
 		return options
 	}
-	return append(options, mail.WithOpportunisticSMTPAuth(mail.SMTPAuthPlain, mail.SMTPAuthLogin),
-		mail.WithUsername(c.config.Username), mail.WithPassword(string(c.config.Password)))
+	return append(append(options, mail.WithUsername(c.config.Username)), signIn...)
 }
 
 func (c *channel) dial(ctx context.Context, network, address string) (net.Conn, error) {

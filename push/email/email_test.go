@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/testbed"
 	"github.com/argseal/argseal/internal/testbed/standin"
 	"github.com/argseal/argseal/push"
@@ -107,5 +108,38 @@ func TestErrorAfterAcceptanceIsNoFailure(t *testing.T) {
 	relay.DropAfterData.Store(true)
 	if pushtest.Send(t, channel, m); len(relay.Messages()) != 1 {
 		t.Errorf("got %d messages", len(relay.Messages()))
+	}
+}
+
+func TestAnInternationalDomainIsSentToInPunycode(t *testing.T) {
+	relay, channel, m := start(t, standin.SMTPOptions{})
+	m.To = "a@Bücher.example"
+	if pushtest.Send(t, channel, m); relay.Messages()[0].To != "a@xn--bcher-kva.example" {
+		t.Errorf("got %+v", relay.Messages())
+	}
+}
+
+func TestXOAUTH2(t *testing.T) {
+	login := standin.NewTeams(t)
+	for token, c := range map[string]struct {
+		secret, refresh config.Secret
+		works           bool
+	}{
+		"for-https://outlook.office365.com/.default": {standin.TeamsSecret, "", true},
+		"for-sample-refresh-token":                   {standin.TeamsSecret, "sample-refresh-token", true},
+		"for another mailbox":                        {standin.TeamsSecret, "", false},
+		"never given":                                {"wrong", "", false},
+	} {
+		relay, plain, m := start(t, standin.SMTPOptions{Token: token})
+		pushtest.Fail(t.Context(), t, plain, m, push.Misconfigured)
+		settings := plain.config
+		settings.Password, settings.OAuth = "", &OAuth{
+			TokenURL: login.URL + "/" + standin.TeamsTenant + "/oauth2/v2.0/token", ClientID: standin.TeamsApp, ClientSecret: c.secret, RefreshToken: c.refresh,
+		}
+		if !c.works {
+			pushtest.Fail(t.Context(), t, New(settings), m, push.Misconfigured)
+		} else if pushtest.Send(t, New(settings), m); !relay.Messages()[0].SignedIn {
+			t.Errorf("%s: got %+v", token, relay.Messages())
+		}
 	}
 }

@@ -16,7 +16,10 @@ import (
 	"github.com/argseal/argseal/push/internal/exchange"
 )
 
-const peer = "the mail relay"
+const (
+	peer        = "the mail relay"
+	checkSignIn = "check username and password, and that the account may send by SMTP; Microsoft 365 needs oauth in place of a password"
+)
 
 // explain goes by the relay's reply code. The library's IsTemp is of no use: it
 // calls a broken connection permanent. late is set if time ran out.
@@ -28,7 +31,7 @@ func explain(err, late error) *push.Failure {
 		return refusedMessage(failed)
 	}
 	if reply, ok := errors.AsType[*textproto.Error](err); ok {
-		return replied(reply.Code, push.Misconfigured, "check username and password, and that the account may send by SMTP", err)
+		return replied(reply.Code, push.Misconfigured, checkSignIn, err)
 	}
 	_, network := errors.AsType[net.Error](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)

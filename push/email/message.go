@@ -3,11 +3,13 @@ package email
 import (
 	"fmt"
 	"html"
+	netmail "net/mail"
 	"strings"
 	"time"
 
 	mail "github.com/wneessen/go-mail"
 
+	"github.com/argseal/argseal/internal/user/contact"
 	"github.com/argseal/argseal/push"
 	"github.com/argseal/argseal/push/internal/plaintext"
 )
@@ -16,15 +18,20 @@ const maxTitle = 1000
 
 func compose(from string, m *push.Message) (*mail.Msg, error) {
 	message := mail.NewMsg(mail.WithNoDefaultUserAgent())
-	if err := message.From(from); err != nil {
+	sender, err := netmail.ParseAddress(from)
+	if err != nil {
 		return nil, err
 	}
-	if err := message.To(m.To); err != nil {
+	// Few relays take a domain that is not in its punycode form.
+	sender.Address = contact.ASCIIDomain(sender.Address)
+	if err := message.From(sender.String()); err != nil {
+		return nil, err
+	}
+	if err := message.To(contact.ASCIIDomain(m.To)); err != nil {
 		return nil, err
 	}
 	// The same id on every try lets a mailbox drop a second copy.
-	sender := message.GetFrom()[0].Address
-	message.SetMessageIDWithValue(m.ID + sender[strings.LastIndexByte(sender, '@'):])
+	message.SetMessageIDWithValue(m.ID + sender.Address[strings.LastIndexByte(sender.Address, '@'):])
 	message.Subject(m.Words.Subject)
 	message.SetDateWithValue(m.Time)
 	message.SetGenHeader("Expires", m.Expires.Format(time.RFC1123Z))

@@ -9,14 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/jwt"
 
-	"github.com/argseal/argseal/push"
 	"github.com/argseal/argseal/push/internal/exchange"
 )
 
@@ -29,12 +27,7 @@ const (
 // account trades a service account's key for access tokens.
 type account struct {
 	project string
-	grant   jwt.Config
-	vendor  exchange.Vendor
-
-	current atomic.Pointer[oauth2.Token]
-	// turn lets one sender fetch a token while the others wait, each to its own deadline.
-	turn chan struct{}
+	tokens  *exchange.Tokens
 }
 
 func readAccount(credentials []byte, transport http.RoundTripper) (*account, error) {
@@ -57,13 +50,13 @@ func readAccount(credentials []byte, transport http.RoundTripper) (*account, err
 	if !readable(file.Key) {
 		return nil, errors.New("has a private_key that cannot be read; " + newKey)
 	}
-	return &account{
-		project: file.Project, turn: make(chan struct{}, 1), vendor: exchange.Vendor{Name: "Google's token service", Transport: transport},
-		grant: jwt.Config{
-			Email: file.Email, PrivateKey: []byte(file.Key), PrivateKeyID: file.KeyID,
-			Scopes: []string{scope}, TokenURL: cmp.Or(file.TokenURL, defaultTokenURL),
-		},
-	}, nil
+	grant := &jwt.Config{
+		Email: file.Email, PrivateKey: []byte(file.Key), PrivateKeyID: file.KeyID,
+		Scopes: []string{scope}, TokenURL: cmp.Or(file.TokenURL, defaultTokenURL),
+	}
+	fetch := func(ctx context.Context) (*oauth2.Token, error) { return grant.TokenSource(ctx).Token() }
+	vendor := exchange.Vendor{Name: "Google's token service", Transport: transport}
+	return &account{file.Project, exchange.NewTokens(vendor, "check this machine's clock; if it is right, "+newKey, fetch)}, nil
 }
 
 func readable(key string) bool {
@@ -77,33 +70,3 @@ func readable(key string) bool {
 	}
 	return err == nil
 }
-
-// token returns an access token, and whether it was fetched just now.
-func (a *account) token(ctx context.Context) (token *oauth2.Token, fresh bool, err error) {
-	select {
-	case a.turn <- struct{}{}:
-		defer func() { <-a.turn }()
-	case <-ctx.Done():
-		return nil, false, exchange.NoAnswer(a.vendor.Name, ctx.Err())
-	}
-	if token = a.current.Load(); token.Valid() {
-		return token, false, nil
-	}
-	try := a.vendor.Begin(ctx)
-	defer try.End()
-	token, err = a.grant.TokenSource(context.WithValue(try.Context, oauth2.HTTPClient, try.Client())).Token()
-	if err == nil && token.AccessToken != "" {
-		a.current.Store(token)
-		return token, true, nil
-	}
-	failure := try.Failure()
-	if failure.Cause != push.Temporary {
-		failure.Cause, failure.Fix = push.Misconfigured, "check this machine's clock; if it is right, "+newKey
-	}
-	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		failure.Detail = string(refused.Body)
-	}
-	return nil, false, failure
-}
-
-func (a *account) forget(token *oauth2.Token) { a.current.CompareAndSwap(token, nil) }

@@ -44,7 +44,7 @@ func New(credentials []byte, baseURL string) (push.Channel, error) {
 func (*channel) Takes(push.Kind) bool { return true }
 
 func (c *channel) Send(ctx context.Context, m *push.Message) (string, error) {
-	token, fresh, err := c.account.token(ctx)
+	token, fresh, err := c.account.tokens.Get(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -65,10 +65,7 @@ func (c *channel) Send(ctx context.Context, m *push.Message) (string, error) {
 		failure.RetryAfter = quotaWait
 	}
 	if try.Status == http.StatusUnauthorized && code == "" {
-		c.account.forget(token)
-		if !fresh {
-			failure.Cause = push.Temporary
-		}
+		c.account.tokens.Refused(token, fresh, failure)
 	}
 	return "", failure
 }

@@ -26,7 +26,9 @@ func Driver() driver.Driver {
 type Config struct {
 	config.Channel `yaml:",inline"`
 	AccountSID     string        `yaml:"account_sid" doc:"The Twilio account, which starts with AC."`
-	AuthToken      config.Secret `yaml:"auth_token" doc:"The account's auth token."`
+	AuthToken      config.Secret `yaml:"auth_token" doc:"The account's auth token. Twilio signs its reports with it, so without it none are asked for."`
+	APIKey         string        `yaml:"api_key" doc:"An API key, which starts with SK, to send with in place of the auth token."`
+	APISecret      config.Secret `yaml:"api_secret" doc:"The API key's secret."`
 	From           string        `yaml:"from" doc:"The sender: a number, a sender name, or the SID of a Messaging Service."`
 	ShowTitle      bool          `yaml:"show_title" doc:"Put the card's title, which may hold arguments, in the text."`
 	Countries      []string      `yaml:"countries" doc:"Send only to numbers of these countries, such as US and GB."`
@@ -38,8 +40,14 @@ var alphanumeric = regexp.MustCompile(`^[A-Za-z0-9]*$`)
 
 // Open implements [driver.Section].
 func (c *Config) Open(host *driver.Host, at config.Pos, f *config.Faults) push.Channel {
-	for key, value := range map[string]string{"account_sid": c.AccountSID, "auth_token": string(c.AuthToken)} {
-		f.Require(at.At(key), value)
+	withKey := c.APIKey != "" || c.APISecret != ""
+	if strings.HasPrefix(c.AccountSID, "SK") {
+		f.Add(at.At("account_sid"), "is an API key; move it to api_key with its api_secret, and give the account, which starts with AC")
+	}
+	for key, value := range map[string]string{"account_sid": c.AccountSID, "auth_token": string(c.AuthToken), "api_key": c.APIKey, "api_secret": string(c.APISecret)} {
+		if key == "account_sid" || withKey == strings.HasPrefix(key, "api_") {
+			f.Require(at.At(key), value)
+		}
 		if !alphanumeric.MatchString(value) {
 			f.Add(at.At(key), "may hold only letters and digits; copy it again from the Twilio console")
 		}
@@ -57,7 +65,7 @@ func (c *Config) Open(host *driver.Host, at config.Pos, f *config.Faults) push.C
 	}
 	channel.host = host
 	// Twilio refuses a message whose callback it could never reach.
-	if !host.Config.OnLoopback() || c.BaseURL != "" {
+	if c.AuthToken != "" && (!host.Config.OnLoopback() || c.BaseURL != "") {
 		channel.statusURL = host.Config.URL(statusRoute)
 	}
 	return channel
@@ -66,7 +74,7 @@ func (c *Config) Open(host *driver.Host, at config.Pos, f *config.Faults) push.C
 // Settings implements [driver.Section].
 func (c *Config) Settings() []driver.Setting {
 	return []driver.Setting{
-		{Key: "account_sid", Value: c.AccountSID}, {Key: "from", Value: c.From}, {Key: "show_title", Value: strconv.FormatBool(c.ShowTitle)},
+		{Key: "account_sid", Value: c.AccountSID}, {Key: "api_key", Value: c.APIKey}, {Key: "from", Value: c.From}, {Key: "show_title", Value: strconv.FormatBool(c.ShowTitle)},
 		{Key: "countries", Value: cmp.Or(strings.Join(c.Countries, ", "), "all")}, {Key: "daily_cap", Value: strconv.Itoa(c.DailyCap)},
 		driver.Origin("base_url", c.BaseURL),
 	}

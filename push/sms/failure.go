@@ -38,7 +38,9 @@ func lookUp(code int, otherwise push.Cause) exchange.Known {
 	case 21212, 21606:
 		return known(push.Misconfigured, "the sender cannot be used", "set channels.sms.from to a number of this account that can send texts")
 	case 20003, 20404:
-		return known(push.Misconfigured, "the credentials are wrong", "copy account_sid and auth_token again from the Twilio console")
+		return known(push.Misconfigured, "the credentials are wrong", "copy account_sid, and auth_token or the API key, again from the Twilio console")
+	case 21609:
+		return known(push.Misconfigured, "it will not post reports to this issuer", "give the server a public issuer, with no underscore in its host name")
 	case 21611, 20429:
 		return known(push.Temporary, "too many messages are waiting", "send through a Messaging Service with more senders")
 	}

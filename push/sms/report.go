@@ -60,7 +60,8 @@ type Report struct {
 func (c *Channel) ReadReport(statusURL string, header http.Header, body []byte) (*Report, error) {
 	validator := client.NewRequestValidator(string(c.config.AuthToken))
 	form, err := url.ParseQuery(string(body))
-	if err != nil || !validator.ValidateBody(statusURL, body, header.Get("X-Twilio-Signature")) {
+	// Anybody could sign with an empty token.
+	if err != nil || c.config.AuthToken == "" || !validator.ValidateBody(statusURL, body, header.Get("X-Twilio-Signature")) {
 		return nil, errors.New("the signature is not Twilio's for this URL and body")
 	}
 	report := &Report{Ref: form.Get("MessageSid"), To: form.Get("To")}

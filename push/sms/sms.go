@@ -6,6 +6,7 @@
 package sms
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,7 +61,8 @@ func (c *Channel) send(ctx context.Context, m *push.Message) (string, error) {
 	}
 	try := c.vendor.Begin(ctx)
 	defer try.End()
-	twilio := &client.Client{Credentials: client.NewCredentials(c.config.AccountSID, string(c.config.AuthToken)), HTTPClient: try.Client()}
+	credentials := client.NewCredentials(cmp.Or(c.config.APIKey, c.config.AccountSID), string(cmp.Or(c.config.APISecret, c.config.AuthToken)))
+	twilio := &client.Client{Credentials: credentials, HTTPClient: try.Client()}
 	twilio.SetAccountSid(c.config.AccountSID)
 	sent, err := api.NewApiServiceWithClient(twilio).CreateMessage(c.params(m))
 	if refused, ok := errors.AsType[*client.TwilioRestError](err); ok && refused.Code != 0 {

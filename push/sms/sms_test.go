@@ -145,3 +145,12 @@ func FuzzReadReport(f *testing.F) {
 		}
 	})
 }
+
+func TestAnAPIKeySendsButChecksNoReport(t *testing.T) {
+	_, channel, m := start(t, func(c *Config) { c.AuthToken, c.APIKey, c.APISecret = "", standin.TwilioKey, standin.TwilioKeySecret })
+	pushtest.Send(t, channel, m)
+	post := sampleText().Report("failed", "21610", "")
+	if report, err := channel.ReadReport(post.URL, post.Header, []byte(post.Body)); err == nil {
+		t.Errorf("a report signed with no token reads as %+v", report)
+	}
+}

@@ -38,7 +38,7 @@ type Channel struct {
 
 // New returns the channel.
 func New(config Config) *Channel {
-	return &Channel{config, exchange.Vendor{Name: "the browser's push service", Transport: config.Transport}}
+	return &Channel{config, exchange.Vendor{Name: "the browser's push service", Transport: reusingTokens(config.Transport)}}
 }
 
 // Send returns no name for the message: the service's is a URL that can delete it.
@@ -76,6 +76,9 @@ func explain(try *exchange.Try) *push.Failure {
 		f.Cause, f.Reason, f.Fix = push.DeadAddress, f.Reason+": the subscription has ended", "have the person turn notifications on again in the inbox"
 	case http.StatusUnauthorized, http.StatusForbidden:
 		f.Fix = "give channels.web_push.contact a real address; if the VAPID key has changed, people must turn notifications on again"
+	case http.StatusNotAcceptable:
+		// This is how Edge's service throttles a sender.
+		f.Cause, f.Fix = push.Temporary, "send fewer prompts"
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
 		f.Fix = "have the person turn notifications off and on again in the inbox"
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/argseal/argseal/internal/httpx/outbound"
 	"github.com/argseal/argseal/internal/testbed/standin"
+	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
 	"github.com/argseal/argseal/push/internal/faulttest"
 	"github.com/argseal/argseal/push/pushtest"
@@ -51,10 +52,23 @@ func TestBrowserCanReadThePrompt(t *testing.T) {
 	}
 }
 
+func TestEachServiceGetsOneVAPIDTokenForManyMessages(t *testing.T) {
+	vendor, channel, m := start(t, nil)
+	other := standin.NewWebPush(t)
+	for _, s := range []person.Subscription{vendor.Subscribe(), other.Subscribe(), vendor.Subscribe()} {
+		m.To = webpush.Address(s.Endpoint, s.P256DH, s.Auth)
+		pushtest.Send(t, channel, m)
+	}
+	if got := vendor.Messages(); got[0].Authorization != got[1].Authorization {
+		t.Error("the token was signed again")
+	}
+}
+
 func TestFailures(t *testing.T) {
 	cases := faulttest.HTTP()
 	for status, cause := range map[int]push.Cause{
 		404: push.DeadAddress, 410: push.DeadAddress, 400: push.Refused, 413: push.Refused, 401: push.Misconfigured, 403: push.Misconfigured, 500: push.Temporary,
+		406: push.Temporary,
 	} {
 		cases = append(cases, faulttest.Case{Fault: standin.Fault{Status: status}, Cause: cause, Says: strconv.Itoa(status)})
 	}

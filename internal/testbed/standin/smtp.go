@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"unicode"
 
 	"github.com/emersion/go-sasl"
 	"github.com/emersion/go-smtp"
@@ -40,6 +41,8 @@ type SMTPOptions struct {
 	// TLS, if set, offers STARTTLS, or with Implicit, speaks only TLS.
 	TLS      *tls.Config
 	Implicit bool
+	// Token, if set, is the only way to sign in, by XOAUTH2.
+	Token string
 	// MaxBytes, if set, limits a message.
 	MaxBytes int64
 }
@@ -58,7 +61,7 @@ func NewSMTP(tb testing.TB, options SMTPOptions) *SMTP {
 	s.ended = make(chan struct{})
 	server := smtp.NewServer(smtp.BackendFunc(func(conn *smtp.Conn) (smtp.Session, error) {
 		s.Open.Add(1)
-		return &session{relay: s, conn: conn}, nil
+		return &session{relay: s, conn: conn, token: options.Token}, nil
 	}))
 	server.AllowInsecureAuth, server.MaxMessageBytes, server.TLSConfig = true, options.MaxBytes, options.TLS
 	server.ErrorLog = log.New(io.Discard, "", 0)
@@ -80,11 +83,28 @@ type session struct {
 	conn     *smtp.Conn
 	mail     Mail
 	accepted bool
+	token    string
 }
 
-func (s *session) AuthMechanisms() []string { return []string{sasl.Plain} }
+func (s *session) AuthMechanisms() []string {
+	if s.token != "" {
+		return []string{"XOAUTH2"}
+	}
+	return []string{sasl.Plain}
+}
+
+// Next is the server's side of XOAUTH2.
+func (s *session) Next(response []byte) (challenge []byte, done bool, err error) {
+	if s.mail.SignedIn = string(response) == "user="+SMTPUser+"\x01auth=Bearer "+s.token+"\x01\x01"; !s.mail.SignedIn {
+		return nil, true, smtp.ErrAuthFailed
+	}
+	return nil, true, nil
+}
 
 func (s *session) Auth(string) (sasl.Server, error) {
+	if s.token != "" {
+		return s, nil
+	}
 	return sasl.NewPlainServer(func(_, user, password string) error {
 		if s.mail.SignedIn = user == SMTPUser && password == SMTPPassword; !s.mail.SignedIn {
 			return smtp.ErrAuthFailed
@@ -101,7 +121,9 @@ func (s *session) Mail(from string, _ *smtp.MailOptions) error {
 }
 
 func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
-	s.mail.To = to
+	if s.mail.To = to; strings.ContainsFunc(to, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return &smtp.SMTPError{Code: 553, Message: "this relay has no SMTPUTF8"}
+	}
 	fault, due := s.relay.fault(to)
 	switch {
 	case !due:

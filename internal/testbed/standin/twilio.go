@@ -19,9 +19,11 @@ import (
 
 // The sample account at the Twilio stand-in.
 const (
-	TwilioSID   = "ACsampleaccount"
-	TwilioToken = "sampleauthtoken0123456789"
-	TwilioFrom  = "+12025550100"
+	TwilioSID       = "ACsampleaccount"
+	TwilioToken     = "sampleauthtoken0123456789"
+	TwilioKey       = "SKsamplekey"
+	TwilioKeySecret = "samplekeysecret0123456789"
+	TwilioFrom      = "+12025550100"
 )
 
 // Twilio is Twilio's Messages resource.
@@ -59,7 +61,7 @@ func (t *Twilio) create(r *http.Request, body []byte) Fault {
 		text.Validity, _ = strconv.Atoi(form.Get("ValidityPeriod"))
 	}
 	switch sid, token, _ := r.BasicAuth(); {
-	case sid != TwilioSID || token != TwilioToken:
+	case (sid != TwilioSID || token != TwilioToken) && (sid != TwilioKey || token != TwilioKeySecret):
 		return TwilioError(http.StatusUnauthorized, 20003)
 	case !e164.MatchString(text.To):
 		return TwilioError(http.StatusBadRequest, 21211)
@@ -67,6 +69,8 @@ func (t *Twilio) create(r *http.Request, body []byte) Fault {
 		return TwilioError(http.StatusBadRequest, 21606)
 	case text.Body == "" || utf8.RuneCountInString(text.Body) > 1600:
 		return TwilioError(http.StatusBadRequest, 21617)
+	case strings.Contains(must(url.Parse(text.StatusCallback)).Host, "_"):
+		return TwilioError(http.StatusBadRequest, 21609)
 	case text.Validity < 1 || text.Validity > 36_000:
 		return TwilioError(http.StatusBadRequest, 20001)
 	}

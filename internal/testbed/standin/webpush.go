@@ -34,7 +34,9 @@ type Push struct {
 	Endpoint, Payload, Urgency string
 	// Key is the sender's VAPID public key.
 	Key string
-	TTL int
+	// Authorization holds the VAPID token.
+	Authorization string
+	TTL           int
 }
 
 type browser struct {
@@ -75,7 +77,7 @@ func (w *WebPush) push(b *browser, r *http.Request, body []byte) Fault {
 	if fault, due := w.fault(b.endpoint); due {
 		return fault
 	}
-	w.take(Push{b.endpoint, string(payload), r.Header.Get("Urgency"), key, ttl})
+	w.take(Push{b.endpoint, string(payload), r.Header.Get("Urgency"), key, r.Header.Get("Authorization"), ttl})
 	return Fault{Status: http.StatusCreated}
 }
 

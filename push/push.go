@@ -68,7 +68,8 @@ type Message struct {
 	// URL is this channel's link. Whoever reads it can open the card.
 	URL string
 	// TapSuffices is set if approving needs no enrolled device and no code.
-	TapSuffices bool
+	// NeedsDevice is set if only an enrolled device can approve.
+	TapSuffices, NeedsDevice bool
 	// Delivery is the prompt's number within its approval, and Try counts its tries from one.
 	Delivery, Try int
 
@@ -95,8 +96,10 @@ type Words struct {
 	// Quote labels the binding message as the client's words. More says that
 	// the link shows what the message does not.
 	Quote, More string
-	// Open, Approve and Deny are the labels of buttons.
-	Open, Approve, Deny string
+	// Open, Approve, Deny and Next are the labels of buttons.
+	Open, Approve, Deny, Next string
+	// Private introduces a link that only its reader was shown.
+	Private string
 }
 
 // TTL is the time left, in whole seconds and at least one.

@@ -94,7 +94,7 @@ func TestSlackShowsEveryArgumentBesideItsButtons(t *testing.T) {
 	r := start(t, "", "slack")
 	note := strings.Repeat("word ", 200) + "the end"
 	_, m := r.inSlack("refund", `{"order":"A1","account":"DE00123456786789","to":{"name":"Sample","tags":["x1"]},"note":"`+note+`"}`)
-	holds(t, m.Shown(), "A1", "•••• 6789", "to › name\nSample", "x1", note, "refund")
+	holds(t, m.Unfolded(), "A1", "•••• 6789", "to › name\nSample", "x1", note, "refund")
 	want(t, "button", m.Button("approve").Type, "button")
 	want(t, "the masked part is shown", strings.Contains(m.Shown(), "DE00"), false)
 }

@@ -8,8 +8,10 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strings"
 	"sync/atomic"
 
+	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/secret"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/config"
@@ -19,6 +21,7 @@ import (
 	"github.com/argseal/argseal/internal/text/locale"
 	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/driver"
 	"github.com/argseal/argseal/push/registry"
 )
 
@@ -103,6 +106,12 @@ func (d *Dispatcher) KnownNames() []string {
 // LinkApproves reports whether a channel's link may approve by itself. That of
 // a channel which has been removed may not.
 func (d *Dispatcher) LinkApproves(name string) bool {
+	name, private := strings.CutSuffix(name, approval.ViaPrivateLink)
 	ch := d.channels[name]
-	return ch != nil && ch.LinkApproves
+	return ch != nil && (ch.LinkApproves || private && ch.privateLinksApprove())
+}
+
+func (c *channel) privateLinksApprove() bool {
+	linker, ok := c.sender.(driver.PrivateLinker)
+	return ok && linker.PrivateLinksApprove()
 }

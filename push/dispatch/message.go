@@ -36,10 +36,12 @@ func (d *Dispatcher) approvalMessage(ch *channel, p *prompt, kind push.Kind) (*p
 			Locale: words.Tag, Direction: words.Direction, Subject: words.Text("prompt.subject", "client", shown.Client),
 			Caution: words.Text("prompt.caution"), Quote: words.Text("prompt.quote", "client", shown.Client), More: words.Text("prompt.more"),
 			Open: words.Text("prompt.open"), Approve: words.Text("prompt.approve"), Deny: words.Text("prompt.deny"),
+			Next: words.Text("prompt.next"), Private: words.Text("prompt.private"),
 		},
 	}
 	if _, showsCard := ch.sender.(driver.Buttons); showsCard {
 		addLines(&m.Card, shown, words)
+		isolateValues(&m.Card, words)
 	}
 	return m, words
 }
@@ -47,7 +49,8 @@ func (d *Dispatcher) approvalMessage(ch *channel, p *prompt, kind push.Kind) (*p
 func (d *Dispatcher) promptMessage(ch *channel, p *prompt) *push.Message {
 	m, words := d.approvalMessage(ch, p, push.Prompt)
 	needs := p.Request.Needs
-	m.TapSuffices, m.Try = needs.Tier == tier.Tap && !needs.Device && !needs.Code, p.delivery().Attempts+1
+	m.NeedsDevice = needs.Tier != tier.Tap || needs.Device
+	m.TapSuffices, m.Try = !m.NeedsDevice && !needs.Code, p.delivery().Attempts+1
 	left := timeLeft(words, m.Expires.Sub(m.Time))
 	m.Words.Body, m.Words.Brief = words.Text("prompt.body", "time", left), words.Text("prompt.brief", "client", m.Card.Client, "time", left)
 	return m
@@ -82,7 +85,7 @@ func (d *Dispatcher) closedMessage(ch *channel, p *prompt) *push.Message {
 
 func (d *Dispatcher) noticeMessage(id string, notice *notice.Notice, now time.Time) *push.Message {
 	words := d.catalogs.For(notice.User.Locale)
-	body := words.Text("notice."+string(notice.Kind), "host", d.config.IssuerURL.Host, "device", plaintext.Inert(notice.Device))
+	body := words.Text("notice."+string(notice.Kind), "host", d.config.IssuerURL.Host, "device", plaintext.Isolate(plaintext.Inert(notice.Device), words.Direction == "rtl"))
 	m := plainMessage(push.Notice, id, &notice.User, words, words.Text("notice.subject"), body)
 	m.Topic, m.Time, m.Expires = string(notice.Kind), now, now.Add(noticeFor)
 	return m
@@ -104,6 +107,16 @@ func addLines(flat *push.Card, c *card.Card, words *locale.Catalog) {
 	}
 	if len(c.Scopes) > 0 {
 		flat.Lines = append(flat.Lines, push.Line{Label: words.Text("prompt.scopes"), Value: strings.Join(c.Scopes, ", ")})
+	}
+}
+
+// isolateValues keeps a right-to-left label or language from reordering a value,
+// as it would the parts of a phone number or a date.
+func isolateValues(flat *push.Card, words *locale.Catalog) {
+	rtl := words.Direction == "rtl"
+	flat.BindingMessage = plaintext.Isolate(flat.BindingMessage, rtl)
+	for i, line := range flat.Lines {
+		flat.Lines[i].Value = plaintext.Isolate(line.Value, rtl || plaintext.RightToLeft(line.Label))
 	}
 }
 

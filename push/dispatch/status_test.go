@@ -30,7 +30,7 @@ func TestStatusHasFailuresAndNoSecret(t *testing.T) {
 }
 
 func TestWarningsNameEachChannelWhoseLinkApproves(t *testing.T) {
-	r := start(t, "", "sms", "email", "slack, link_approves: false", "webhook")
+	r := start(t, "", "sms", "email", "slack", "webhook")
 	var named []string
 	for _, warning := range dispatch.Warnings(r.Config) {
 		key, _, _ := strings.Cut(warning, ":")
@@ -82,9 +82,21 @@ func TestFaultsNameTheKeyAndTheFix(t *testing.T) {
 		{"channels: [slack]", "channels: needs keys and values"},
 		{"channels: {custom: {sms: {}}}", "channels.custom.sms: cannot be a channel's name"},
 		{"channels: {custom: {inbox: {}}}", "channels.custom.inbox: cannot be a channel's name"},
+		{"channels: {sms: {account_sid: SKsample}}", "channels.sms.account_sid: is an API key"},
+		{"channels: {sms: {account_sid: ACsample, api_key: SKsample}}", "channels.sms.api_secret: is required"},
+		{"channels: {email: {password: x, oauth: {client_id: x}}}", "channels.email.password: cannot be set together with oauth"},
 		{"outbound: {allow: ['https://rp.example.com']}", "outbound.allow[0]: is not an address"},
 	} {
 		_, err := tenant.Check(r.write(c[0]))
 		holds(t, fmt.Sprint(err), c[1])
 	}
+}
+
+func TestATestTextFailsWhereAPromptWould(t *testing.T) {
+	r := start(t, "issuer: https://sign_in.example.com", "sms")
+	r.await(r.refund("1"), "undeliverable sms:failed/1")
+	trials, err := r.Dispatcher.Test(t.Context(), r.user("u1"), "command")
+	r.must(err)
+	want(t, "verdict", trials[0].Verdict, dispatch.Failed)
+	holds(t, trials[0].Answer, "21609")
 }

@@ -1,7 +1,6 @@
 package slack
 
 import (
-	"slices"
 	"strings"
 
 	sdk "github.com/slack-go/slack"
@@ -12,11 +11,10 @@ import (
 
 // Slack counts characters. These count bytes, which is never more lenient.
 const (
-	maxSection       = 3000
-	maxField         = 2000
-	maxLabel         = 75
-	fieldsPerSection = 10
-	// A longer card would be folded behind "show more", with the buttons in view.
+	maxSection = 3000
+	maxField   = 2000
+	maxLabel   = 75
+	// A longer card is better read on its page, and Slack takes only 50 blocks.
 	maxLines, maxCard = 30, 4000
 )
 
@@ -25,6 +23,8 @@ const (
 	actionApprove = "approve"
 	actionDeny    = "deny"
 	actionOpen    = "open"
+	// actionShow asks for the private link.
+	actionShow = "show"
 )
 
 // fallback is what notifications show. Slack formats it, so it holds no argument.
@@ -37,8 +37,10 @@ func text(content string, limit int) *sdk.TextBlockObject {
 	return &sdk.TextBlockObject{Type: sdk.PlainTextType, Text: plaintext.Clip(content, limit), Emoji: new(false)}
 }
 
+// section is always expanded. Slack would otherwise fold a long one behind "see
+// more", with Approve in view.
 func section(content string) sdk.Block {
-	return sdk.NewSectionBlock(text(content, maxSection), nil, nil)
+	return sdk.NewSectionBlock(text(content, maxSection), nil, nil, sdk.SectionBlockOptionExpand(true))
 }
 
 // oneLine keeps a value from passing off its later lines as further fields.
@@ -71,18 +73,20 @@ func (c *Channel) blocks(m *push.Message) []sdk.Block {
 		return append(blocks, section(m.Words.Body))
 	}
 	blocks = append(append(blocks, cardBlocks(m)...), section(m.Words.Body))
-	button := func(action, value, label string) *sdk.ButtonBlockElement {
-		return sdk.NewButtonBlockElement(action, value, text(label, maxLabel))
-	}
+	subject, open := m.Approval+" "+m.Card.Digest, button(actionOpen, "", m.Words.Open).WithURL(m.URL)
 	var buttons []sdk.BlockElement
 	if c.OffersButtons(m) {
-		subject := m.Approval + " " + m.Card.Digest
 		buttons = append(buttons,
 			button(actionApprove, subject, m.Words.Approve).WithStyle(sdk.StylePrimary),
 			button(actionDeny, subject, m.Words.Deny).WithStyle(sdk.StyleDanger))
+	} else if m.Kind == push.Prompt && !m.NeedsDevice && c.PrivateLinksApprove() && !c.config.LinkApproves {
+		open = button(actionShow, subject, m.Words.Open)
 	}
-	buttons = append(buttons, button(actionOpen, "", m.Words.Open).WithURL(m.URL))
-	return append(blocks, sdk.NewActionBlock("decision", buttons...))
+	return append(blocks, sdk.NewActionBlock("decision", append(buttons, open)...))
+}
+
+func button(action, value, label string) *sdk.ButtonBlockElement {
+	return sdk.NewButtonBlockElement(action, value, text(label, maxLabel))
 }
 
 func cardBlocks(m *push.Message) []sdk.Block {
@@ -97,12 +101,8 @@ func cardBlocks(m *push.Message) []sdk.Block {
 		blocks = append(blocks, section(warnings(card)))
 	}
 	if fits(card) {
-		for lines := range slices.Chunk(card.Lines, fieldsPerSection) {
-			fields := make([]*sdk.TextBlockObject, len(lines))
-			for i, line := range lines {
-				fields[i] = text(field(line), maxField)
-			}
-			blocks = append(blocks, sdk.NewSectionBlock(nil, fields, nil))
+		for _, line := range card.Lines {
+			blocks = append(blocks, section(field(line)))
 		}
 	}
 	if card.Partial || !fits(card) {

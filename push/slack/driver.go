@@ -14,7 +14,12 @@ import (
 func Driver() driver.Driver {
 	return driver.Driver{
 		Name: "slack", Doc: "Direct messages from a Slack app.",
-		Section:   func() driver.Section { return &Config{Channel: config.DefaultChannel(), Buttons: true} },
+		Section: func() driver.Section {
+			c := &Config{Channel: config.DefaultChannel(), Buttons: true}
+			// Agents often read their user's Slack, so nothing in the history approves.
+			c.LinkApproves = false
+			return c
+		},
 		Guide:     guide,
 		Addresses: func(user *person.User, _ *person.Profile) []string { return []string{cmp.Or(user.Slack, user.Email)} },
 	}
@@ -25,8 +30,8 @@ type Config struct {
 	config.Channel `yaml:",inline"`
 	BotToken       config.Secret `yaml:"bot_token" doc:"The app's bot token, which starts with xoxb-."`
 	SigningSecret  config.Secret `yaml:"signing_secret" doc:"The secret with which Slack signs button presses."`
-	TeamID         string        `yaml:"team_id" doc:"The workspace whose button presses count. By default, that of the bot token."`
-	Buttons        bool          `yaml:"buttons" doc:"Offer Approve and Deny in the message where a bare tap is enough. On by default."`
+	TeamID         string        `yaml:"team_id" doc:"The workspace, or Enterprise Grid organisation, whose button presses count. By default, that of the bot token."`
+	Buttons        bool          `yaml:"buttons" doc:"Let a press of a button approve tier tap, in the message or by a link that only the presser sees. On by default."`
 	BaseURL        string        `yaml:"base_url" doc:"Replaces the vendor's scheme and host."`
 }
 

@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -46,21 +47,43 @@ func (c *Channel) takePress(_ http.ResponseWriter, r *http.Request) error {
 		ID: press.ID, Approval: press.Approval, Digest: press.Digest, Decision: approval.Deny,
 		By: func(ctx context.Context, address string) (bool, error) { return c.PressedBy(ctx, press, address) },
 	}
+	if press.Shows {
+		return c.showPrivately(ctx, press, answer)
+	}
 	if press.Approves {
 		answer.Decision = approval.Approve
 	}
 	return c.host.Press(ctx, answer)
 }
 
-// Press is a press of Approve or Deny, which Slack has signed.
+// PrivateLinksApprove implements [driver.PrivateLinker].
+func (c *Channel) PrivateLinksApprove() bool { return c.config.Buttons }
+
+// showPrivately sends the link in an ephemeral message, which Slack shows to
+// the presser alone and keeps out of the history, search and exports.
+func (c *Channel) showPrivately(ctx context.Context, press *Press, shown *driver.Press) error {
+	m, err := c.host.Show(ctx, shown)
+	if m == nil {
+		return err
+	}
+	open := sdk.NewActionBlock("private", button(actionOpen, "", m.Words.Open).WithURL(m.URL))
+	_, err = c.call(ctx, func(ctx context.Context, api *sdk.Client) (string, error) {
+		return api.PostEphemeralContext(ctx, cmp.Or(press.conversation, press.member), press.member,
+			sdk.MsgOptionText(m.Words.Private, true), sdk.MsgOptionBlocks(section(m.Words.Private), open))
+	})
+	return err
+}
+
+// Press is a press of one of our buttons, which Slack has signed.
 type Press struct {
 	// ID is the same only for a replay of the same request.
 	ID string
 	// Approval and Digest name the card that the message showed.
 	Approval, Digest string
-	Approves         bool
+	// Shows is set if the press asks for the private link. If neither is set, it denies.
+	Approves, Shows bool
 
-	team, memberTeam, member string
+	team, enterprise, memberTeam, member, conversation string
 }
 
 // ReadPress checks the signature and time of a post to the app's interactivity
@@ -86,8 +109,15 @@ func parsePress(body []byte) *Press {
 	var payload struct {
 		Type sdk.InteractionType `json:"type"`
 		Team struct {
-			ID string `json:"id"`
+			ID         string `json:"id"`
+			Enterprise string `json:"enterprise_id"`
 		} `json:"team"`
+		Enterprise struct {
+			ID string `json:"id"`
+		} `json:"enterprise"`
+		Channel struct {
+			ID string `json:"id"`
+		} `json:"channel"`
 		User struct {
 			ID   string `json:"id"`
 			Team string `json:"team_id"`
@@ -103,22 +133,40 @@ func parsePress(body []byte) *Press {
 	}
 	action := payload.Actions[0]
 	approval, digest, ours := strings.Cut(action.Value, " ")
-	if !ours || action.ID != actionApprove && action.ID != actionDeny {
+	if !ours || action.ID != actionApprove && action.ID != actionDeny && action.ID != actionShow {
 		return nil
 	}
 	return &Press{
-		Approval: approval, Digest: digest, Approves: action.ID == actionApprove,
+		Approval: approval, Digest: digest, Approves: action.ID == actionApprove, Shows: action.ID == actionShow,
+		enterprise: cmp.Or(payload.Enterprise.ID, payload.Team.Enterprise), conversation: payload.Channel.ID,
 		team: payload.Team.ID, memberTeam: payload.User.Team, member: payload.User.ID,
 	}
 }
 
-// PressedBy reports whether the press came from the app's own workspace, and
-// from the member at address. An error means that Slack could not say.
+// PressedBy reports whether the press came from the app's own workspace or
+// organisation, and from the member at address. An error means that Slack could not say.
 func (c *Channel) PressedBy(ctx context.Context, press *Press, address string) (bool, error) {
-	team, err := c.workspace(ctx)
-	if err != nil || press.team != team || press.memberTeam != "" && press.memberTeam != team {
+	if ours, err := c.fromOurSlack(ctx, press); !ours {
 		return false, err
 	}
 	member, err := c.member(ctx, address)
 	return err == nil && member != "" && member == press.member, err
+}
+
+// fromOurSlack matches the workspace, or else the Enterprise Grid organisation.
+// On Grid, a press may name any of its workspaces, or none.
+func (c *Channel) fromOurSlack(ctx context.Context, press *Press) (bool, error) {
+	inWorkspace := func(team string) bool {
+		return team != "" && press.team == team && (press.memberTeam == "" || press.memberTeam == team)
+	}
+	if id := c.config.TeamID; id != "" && (inWorkspace(id) || press.enterprise == id) {
+		return true, nil
+	} else if id != "" && press.enterprise == "" {
+		return false, nil
+	}
+	bot, err := c.identity(ctx)
+	if err != nil {
+		return false, err
+	}
+	return c.config.TeamID == "" && inWorkspace(bot.TeamID) || press.enterprise != "" && press.enterprise == bot.EnterpriseID, nil
 }

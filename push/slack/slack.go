@@ -31,7 +31,7 @@ type Channel struct {
 	config  Config
 	host    *driver.Host
 	vendor  exchange.Vendor
-	team    atomic.Pointer[string]
+	bot     atomic.Pointer[sdk.AuthTestResponse]
 	members *lru.Cache[string, member]
 }
 
@@ -44,9 +44,6 @@ type member struct {
 func New(config Config) *Channel {
 	c := &Channel{config: config, vendor: exchange.Vendor{Name: "Slack", BaseURL: config.BaseURL, Transport: exchange.NewTransport()}}
 	c.members, _ = lru.New[string, member](membersKept) // It fails only for a size below one.
-	if config.TeamID != "" {
-		c.team.Store(&config.TeamID)
-	}
 	return c
 }
 
@@ -105,21 +102,21 @@ func (c *Channel) member(ctx context.Context, address string) (string, error) {
 	return id, err
 }
 
-func (c *Channel) workspace(ctx context.Context) (string, error) {
-	if team := c.team.Load(); team != nil {
-		return *team, nil
+// identity returns the workspace and organisation of the bot token.
+func (c *Channel) identity(ctx context.Context) (bot *sdk.AuthTestResponse, err error) {
+	if bot = c.bot.Load(); bot != nil {
+		return bot, nil
 	}
-	team, err := c.call(ctx, func(ctx context.Context, api *sdk.Client) (string, error) {
-		identity, err := api.AuthTestContext(ctx)
-		if err != nil {
+	_, err = c.call(ctx, func(ctx context.Context, api *sdk.Client) (string, error) {
+		if bot, err = api.AuthTestContext(ctx); err != nil {
 			return "", err
 		}
-		return identity.TeamID, nil
+		return bot.TeamID + bot.EnterpriseID, nil
 	})
 	if err == nil {
-		c.team.Store(&team)
+		c.bot.Store(bot)
 	}
-	return team, err
+	return bot, err
 }
 
 // call makes one request. An empty result is a failure, because the SDK takes

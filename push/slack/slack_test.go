@@ -73,7 +73,7 @@ func TestButtonsOnlyWhereATapSufficesAndAllIsShown(t *testing.T) {
 		vendor, channel, m := start(t)
 		change(channel, m)
 		pushtest.Send(t, channel, m)
-		if got := vendor.Messages()[0]; got.Button("approve").Type != "" || got.Button("open").URL != m.URL || channel.OffersButtons(m) {
+		if got := vendor.Messages()[0]; got.Button("approve").Type != "" || got.Button("open").URL != m.URL && got.Button("show").Value == "" || channel.OffersButtons(m) {
 			t.Errorf("%s: got %q", name, got.Shown())
 		}
 	}
@@ -162,6 +162,32 @@ func TestPressCountsOnlyIfTheWorkspaceIsKnown(t *testing.T) {
 	press.memberTeam = "T0GUEST"
 	if theirs, _ := channel.PressedBy(t.Context(), press, standin.SlackMember); theirs {
 		t.Error("a member of another workspace counts")
+	}
+}
+
+func TestOnGridThePressIsMatchedToTheOrganisation(t *testing.T) {
+	vendor, _, _ := start(t)
+	vendor.Grid.Store(true)
+	for _, teamID := range []string{"", standin.SlackTeam, standin.SlackGrid} {
+		channel := New(Config{BotToken: standin.SlackToken, SigningSecret: standin.SlackSecret, TeamID: teamID, BaseURL: vendor.URL})
+		for _, c := range []struct {
+			team, home, enterprise, member string
+			want                           bool
+		}{
+			{standin.SlackTeam, "T0SISTER", standin.SlackGrid, standin.SlackMember, true},
+			{"", "T0SISTER", standin.SlackGrid, standin.SlackMember, true},
+			{"", "T0SISTER", standin.SlackGrid, "U0OTHER", false},
+			{"", "T0OTHER", "E0OTHER", standin.SlackMember, false},
+			{"", "", "", standin.SlackMember, false},
+		} {
+			made := approveButton().Press()
+			made.Team, made.Home, made.Enterprise, made.Member = c.team, c.home, c.enterprise, c.member
+			post := made.Callback()
+			press, _ := channel.ReadPress(post.Header, []byte(post.Body))
+			if theirs, err := channel.PressedBy(t.Context(), press, standin.SlackMember); theirs != c.want || err != nil {
+				t.Errorf("team_id %q, %+v: got %v, %v", teamID, c, theirs, err)
+			}
+		}
 	}
 }
 

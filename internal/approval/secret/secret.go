@@ -31,6 +31,7 @@ type handle struct {
 
 var (
 	linkHandle    = handle{"link", 1, 17}
+	privateHandle = handle{"private link", 1, 17}
 	authReqHandle = handle{"auth_req_id", 0, 21}
 )
 
@@ -65,12 +66,31 @@ func (d *Deriver) OpenAuthReqID(text string) (id string, ok bool) {
 // Link returns the URL of the card for one of an approval's deliveries. Only a
 // channel may be given it.
 func (d *Deriver) Link(id string, delivery int) string {
-	return strings.TrimSuffix(d.issuer, "/") + "/a/" + d.sign(linkHandle, id, byte(delivery))
+	return d.link(linkHandle, id, delivery)
+}
+
+// PrivateLink is a second link for the same delivery, which cannot be worked
+// out from the first. A channel shows it only to an approver whom it has identified.
+func (d *Deriver) PrivateLink(id string, delivery int) string {
+	return d.link(privateHandle, id, delivery)
+}
+
+func (d *Deriver) link(h handle, id string, delivery int) string {
+	return strings.TrimSuffix(d.issuer, "/") + "/a/" + d.sign(h, id, byte(delivery))
+}
+
+// IsPrivateLink reports whether text is the last part of a private link.
+func (d *Deriver) IsPrivateLink(text string) bool {
+	_, _, ok := d.open(privateHandle, text)
+	return ok
 }
 
 // OpenLink returns the approval and delivery that the last part of a link names.
 func (d *Deriver) OpenLink(text string) (id string, delivery int, ok bool) {
 	id, extra, ok := d.open(linkHandle, text)
+	if !ok {
+		id, extra, ok = d.open(privateHandle, text)
+	}
 	if !ok {
 		return "", 0, false
 	}

@@ -36,6 +36,9 @@ func (s *Service) OpenLink(ctx context.Context, secret string) (Linked, error) {
 		return Linked{}, notFound()
 	}
 	channel := a.Deliveries[delivery].Channel
+	if s.parts.Secrets.IsPrivateLink(secret) {
+		channel += approval.ViaPrivateLink
+	}
 	return Linked{a, channel, s.parts.Router.LinkApproves(channel), at}, nil
 }
 

@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
@@ -24,6 +25,7 @@ const (
 	SlackToken  = "xoxb-sample-token"
 	SlackSecret = "sample-signing-secret"
 	SlackTeam   = "T0SAMPLE"
+	SlackGrid   = "E0SAMPLE"
 	SlackMember = "U0SAMPLE"
 	SlackEmail  = "user@example.com"
 )
@@ -33,6 +35,8 @@ type Slack struct {
 	Vendor[SlackMessage]
 	// OnlyPosts makes every method but chat.postMessage unknown.
 	OnlyPosts atomic.Bool
+	// Grid makes the workspace part of the organisation SlackGrid.
+	Grid atomic.Bool
 	// Lookups counts calls of users.lookupByEmail.
 	Lookups atomic.Int32
 
@@ -41,7 +45,9 @@ type Slack struct {
 
 // SlackMessage is a message that was posted, or the update of one.
 type SlackMessage struct {
-	Update            bool
+	Update bool
+	// OnlyFor is the one member who sees an ephemeral message, which is in no history.
+	OnlyFor           string
 	Channel, TS, Text string
 	Unfurls           bool
 	Blocks            []Block
@@ -52,6 +58,7 @@ type Block struct {
 	Type     string    `json:"type"`
 	Text     BlockText `json:"text"`
 	Emoji    *bool     `json:"emoji"`
+	Expand   bool      `json:"expand"`
 	Fields   []Block   `json:"fields"`
 	Elements []Block   `json:"elements"`
 	ActionID string    `json:"action_id"`
@@ -103,6 +110,13 @@ func (s *Slack) call(r *http.Request, body []byte) Fault {
 			return SlackError("message_not_found")
 		}
 		return s.write(form, SlackMessage{Update: true, TS: form.Get("ts")})
+	case method == "chat.postEphemeral":
+		if form.Get("channel") != "D"+form.Get("user") {
+			return SlackError("user_not_in_channel")
+		}
+		return s.write(form, SlackMessage{OnlyFor: form.Get("user"), TS: "1700000001.000001"})
+	case method == "auth.test" && s.Grid.Load():
+		return slackOK(`"team_id":"` + SlackTeam + `","enterprise_id":"` + SlackGrid + `"`)
 	case method == "auth.test":
 		return slackOK(`"team_id":"` + SlackTeam + `"`)
 	case method == "users.lookupByEmail":
@@ -130,6 +144,9 @@ func (s *Slack) write(form url.Values, m SlackMessage) Fault {
 		return Fault{Status: http.StatusTooManyRequests}.RetryAfter("1")
 	}
 	s.take(m)
+	if m.OnlyFor != "" {
+		return slackOK(`"message_ts":` + quote(m.TS))
+	}
 	return slackOK(`"channel":` + quote("D"+m.Channel) + `,"ts":` + quote(m.TS))
 }
 
@@ -178,6 +195,12 @@ func (m SlackMessage) Shown() string {
 	return strings.Join(lines, "\n")
 }
 
+// Unfolded returns the text that Slack is sure to show without a press of "see more".
+func (m SlackMessage) Unfolded() string {
+	m.Blocks = slices.DeleteFunc(slices.Clone(m.Blocks), func(b Block) bool { return b.Type == "section" && (!b.Expand || len(b.Fields) > 0) })
+	return m.Shown()
+}
+
 // Button returns the button with that action id, or the zero Block.
 func (m SlackMessage) Button(action string) Block {
 	for _, part := range m.Parts() {
@@ -193,16 +216,26 @@ type Press struct {
 	Button               Block
 	Team, Member, Secret string
 	Time                 time.Time
+	// Enterprise is set on Grid, where Team may be empty, and Home is the member's workspace if that is not Team.
+	Enterprise, Home string
 }
 
 // Press returns the sample member's press of the button, now.
-func (b Block) Press() Press { return Press{b, SlackTeam, SlackMember, SlackSecret, time.Now()} }
+func (b Block) Press() Press {
+	return Press{Button: b, Team: SlackTeam, Member: SlackMember, Secret: SlackSecret, Time: time.Now()}
+}
 
 // Callback returns what Slack posts for the press. It has no URL, since that is set in the app.
 func (p Press) Callback() Callback {
+	object := func(id string) string {
+		if id == "" {
+			return "null"
+		}
+		return `{"id":` + quote(id) + `}`
+	}
 	body := url.Values{"payload": {fmt.Sprintf(
-		`{"type":"block_actions","trigger_id":%q,"team":{"id":%q},"user":{"id":%q,"team_id":%[2]q},"actions":[{"type":"button","action_id":%[4]q,"value":%q}]}`,
-		rand.Text(), p.Team, p.Member, p.Button.ActionID, p.Button.Value)}}.Encode()
+		`{"type":"block_actions","trigger_id":%q,"team":%s,"enterprise":%s,"channel":%s,"user":{"id":%q,"team_id":%q},"actions":[{"type":"button","action_id":%q,"value":%q}]}`,
+		rand.Text(), object(p.Team), object(p.Enterprise), object("D"+p.Member), p.Member, cmp.Or(p.Home, p.Team), p.Button.ActionID, p.Button.Value)}}.Encode()
 	at := strconv.FormatInt(p.Time.Unix(), 10)
 	mac := hmac.New(sha256.New, []byte(p.Secret))
 	mac.Write([]byte("v0:" + at + ":" + body))

@@ -75,6 +75,13 @@ type Buttons interface {
 	OffersButtons(*push.Message) bool
 }
 
+// PrivateLinker is a channel that can show a link to the person who pressed a
+// button, and leave it out of the chat's history.
+type PrivateLinker interface {
+	// PrivateLinksApprove reports whether such a link may approve by itself.
+	PrivateLinksApprove() bool
+}
+
 // Subscriber is the channel that browsers subscribe to in the inbox.
 type Subscriber interface {
 	// PublicKey returns the key with which a browser subscribes.

@@ -27,15 +27,22 @@ type Host struct {
 type Inbound interface {
 	// Press answers an approval. Its error is a refusal, or else an outage.
 	Press(context.Context, *Press) error
+	// Show returns the prompt again, for a press that asks to see more of it. It
+	// is nil if the request has ended, or for a replay. For a [PrivateLinker], its URL is the private link.
+	Show(context.Context, *Press) (*push.Message, error)
 	// Report records what has become of a prompt.
 	Report(context.Context, *Report) error
 	// Unsigned returns the refusal of a post that is not the vendor's, and logs it.
 	Unsigned(err error, fix string) error
 }
 
+// ShortDigest is the least of a card's digest that names it, for a button with little room.
+const ShortDigest = 28
+
 // Press is a press of a button in a prompt.
 type Press struct {
-	// ID is the same only for a replay of the same press.
+	// ID is the same only for a replay of the same press. It is empty where the
+	// channel fetches presses itself, and may hand one over again after an outage.
 	ID string
 	// Approval and Digest name the card that the message showed.
 	Approval, Digest string

@@ -10,6 +10,8 @@ prompt.more: في هذا الطلب تفاصيل أكثر مما يتسع له �
 prompt.open: فتح الطلب
 prompt.approve: موافقة
 prompt.deny: رفض
+prompt.next: التالي
+prompt.private: لا يرى هذا الرابط أحد غيرك، ويمكن الموافقة به. لا تشاركه مع أحد.
 prompt.tool: الإجراء
 prompt.scopes: الصلاحيات
 prompt.closed.subject: "طلب {client} موافقتك"

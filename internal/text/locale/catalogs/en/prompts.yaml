@@ -10,6 +10,8 @@ prompt.more: This request has more details than fit here. Open it to see them al
 prompt.open: Open the request
 prompt.approve: Approve
 prompt.deny: Deny
+prompt.next: Next
+prompt.private: Only you can see this link, and it can approve. Do not pass it on.
 prompt.tool: Action
 prompt.scopes: Access
 prompt.closed.subject: "{client} asked for your approval"

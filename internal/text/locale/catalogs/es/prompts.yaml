@@ -11,6 +11,8 @@ prompt.more: Esta solicitud tiene más detalles de los que caben aquí. Ábrela 
 prompt.open: Abrir la solicitud
 prompt.approve: Aprobar
 prompt.deny: Rechazar
+prompt.next: Siguiente
+prompt.private: Solo tú puedes ver este enlace, y sirve para aprobar. No lo compartas.
 prompt.tool: Acción
 prompt.scopes: Acceso
 prompt.closed.subject: "{client} te pidió aprobar una solicitud"

@@ -601,13 +601,108 @@ paths:
     get:
       operationId: scimListGroups
       tags: [SCIM]
-      summary: List groups
+      summary: List or find provisioned groups
       security: [{SCIMToken: []}]
+      parameters:
+        - {name: filter, in: query, description: "Comparisons with eq, joined by and.", schema: {type: string}}
+        - {name: startIndex, in: query, schema: {type: integer, default: 1}}
+        - {name: count, in: query, description: Cut to 500., schema: {type: integer, default: 100}}
+        - {name: excludedAttributes, in: query, description: "members spares reading them.", schema: {type: string}}
       responses:
         "200":
-          description: Always empty.
+          description: "A page, oldest first."
           content: {application/scim+json: {schema: {$ref: "#/components/schemas/SCIMList"}}}
+        "400": {$ref: "#/components/responses/SCIMRefusal"}
         "401": {$ref: "#/components/responses/SCIMRefusal"}
+        "429": {$ref: "#/components/responses/SCIMRefusal"}
+        "503": {$ref: "#/components/responses/SCIMOutage"}
+    post:
+      operationId: scimCreateGroup
+      tags: [SCIM]
+      summary: Add a group
+      security: [{SCIMToken: []}]
+      requestBody:
+        required: true
+        content: {application/scim+json: {schema: {$ref: "#/components/schemas/SCIMGroup"}}}
+      responses:
+        "201":
+          description: "The group."
+          content: {application/scim+json: {schema: {$ref: "#/components/schemas/SCIMGroup"}}}
+        "400": {$ref: "#/components/responses/SCIMRefusal"}
+        "401": {$ref: "#/components/responses/SCIMRefusal"}
+        "409": {$ref: "#/components/responses/SCIMRefusal"}
+        "413": {$ref: "#/components/responses/SCIMRefusal"}
+        "429": {$ref: "#/components/responses/SCIMRefusal"}
+        "503": {$ref: "#/components/responses/SCIMOutage"}
+  /scim/v2/Groups/{id}:
+    get:
+      operationId: scimGetGroup
+      tags: [SCIM]
+      summary: Read a group
+      security: [{SCIMToken: []}]
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: "The group."
+          content: {application/scim+json: {schema: {$ref: "#/components/schemas/SCIMGroup"}}}
+        "401": {$ref: "#/components/responses/SCIMRefusal"}
+        "404": {$ref: "#/components/responses/SCIMRefusal"}
+        "429": {$ref: "#/components/responses/SCIMRefusal"}
+        "503": {$ref: "#/components/responses/SCIMOutage"}
+    put:
+      operationId: scimReplaceGroup
+      tags: [SCIM]
+      summary: Replace a group's name and members
+      security: [{SCIMToken: []}]
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      requestBody:
+        required: true
+        content: {application/scim+json: {schema: {$ref: "#/components/schemas/SCIMGroup"}}}
+      responses:
+        "200":
+          description: "The group."
+          content: {application/scim+json: {schema: {$ref: "#/components/schemas/SCIMGroup"}}}
+        "400": {$ref: "#/components/responses/SCIMRefusal"}
+        "401": {$ref: "#/components/responses/SCIMRefusal"}
+        "404": {$ref: "#/components/responses/SCIMRefusal"}
+        "409": {$ref: "#/components/responses/SCIMRefusal"}
+        "413": {$ref: "#/components/responses/SCIMRefusal"}
+        "429": {$ref: "#/components/responses/SCIMRefusal"}
+        "503": {$ref: "#/components/responses/SCIMOutage"}
+    patch:
+      operationId: scimPatchGroup
+      tags: [SCIM]
+      summary: Rename a group, or add and remove members
+      security: [{SCIMToken: []}]
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      requestBody:
+        required: true
+        content: {application/scim+json: {schema: {$ref: "#/components/schemas/SCIMPatch"}}}
+      responses:
+        "204":
+          description: "Done."
+        "400": {$ref: "#/components/responses/SCIMRefusal"}
+        "401": {$ref: "#/components/responses/SCIMRefusal"}
+        "404": {$ref: "#/components/responses/SCIMRefusal"}
+        "409": {$ref: "#/components/responses/SCIMRefusal"}
+        "413": {$ref: "#/components/responses/SCIMRefusal"}
+        "429": {$ref: "#/components/responses/SCIMRefusal"}
+        "503": {$ref: "#/components/responses/SCIMOutage"}
+    delete:
+      operationId: scimDeleteGroup
+      tags: [SCIM]
+      summary: Remove a group
+      security: [{SCIMToken: []}]
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: string}}
+      responses:
+        "204":
+          description: "Done."
+        "401": {$ref: "#/components/responses/SCIMRefusal"}
+        "404": {$ref: "#/components/responses/SCIMRefusal"}
         "429": {$ref: "#/components/responses/SCIMRefusal"}
         "503": {$ref: "#/components/responses/SCIMOutage"}
   /scim/v2/ServiceProviderConfig:
@@ -645,6 +740,45 @@ paths:
       responses:
         "200":
           description: "As in RFC 7643, section 6."
+          content: {application/scim+json: {schema: {$ref: "#/components/schemas/SCIMDescription"}}}
+        "401": {$ref: "#/components/responses/SCIMRefusal"}
+        "429": {$ref: "#/components/responses/SCIMRefusal"}
+        "503": {$ref: "#/components/responses/SCIMOutage"}
+  /scim/v2/ResourceTypes/Group:
+    get:
+      operationId: scimGroupType
+      tags: [SCIM]
+      summary: Describe the Group resource type
+      security: [{SCIMToken: []}]
+      responses:
+        "200":
+          description: "As in RFC 7643, section 6."
+          content: {application/scim+json: {schema: {$ref: "#/components/schemas/SCIMDescription"}}}
+        "401": {$ref: "#/components/responses/SCIMRefusal"}
+        "429": {$ref: "#/components/responses/SCIMRefusal"}
+        "503": {$ref: "#/components/responses/SCIMOutage"}
+  /scim/v2/Schemas/urn:ietf:params:scim:schemas:core:2.0:Group:
+    get:
+      operationId: scimGroupSchema
+      tags: [SCIM]
+      summary: Describe a group's attributes
+      security: [{SCIMToken: []}]
+      responses:
+        "200":
+          description: "As in RFC 7643, section 7."
+          content: {application/scim+json: {schema: {$ref: "#/components/schemas/SCIMDescription"}}}
+        "401": {$ref: "#/components/responses/SCIMRefusal"}
+        "429": {$ref: "#/components/responses/SCIMRefusal"}
+        "503": {$ref: "#/components/responses/SCIMOutage"}
+  /scim/v2/Schemas/urn:ietf:params:scim:schemas:extension:enterprise:2.0:User:
+    get:
+      operationId: scimEnterpriseSchema
+      tags: [SCIM]
+      summary: Describe the enterprise extension
+      security: [{SCIMToken: []}]
+      responses:
+        "200":
+          description: "As in RFC 7643, section 7."
           content: {application/scim+json: {schema: {$ref: "#/components/schemas/SCIMDescription"}}}
         "401": {$ref: "#/components/responses/SCIMRefusal"}
         "429": {$ref: "#/components/responses/SCIMRefusal"}
@@ -1438,6 +1572,20 @@ components:
         emails: {type: array, items: {$ref: "#/components/schemas/SCIMItem"}}
         phoneNumbers: {type: array, items: {$ref: "#/components/schemas/SCIMItem"}}
         roles: {type: array, items: {$ref: "#/components/schemas/SCIMItem"}}
+        urn:ietf:params:scim:schemas:extension:enterprise:2.0:User:
+          type: object
+          properties:
+            manager: {type: object, properties: {value: {type: string}}}
+    SCIMGroup:
+      type: object
+      required: [displayName]
+      properties:
+        schemas: {type: array, items: {type: string}}
+        id: {type: string}
+        externalId: {type: string}
+        displayName: {type: string}
+        members: {type: array, items: {type: object, required: [value], additionalProperties: true, properties: {value: {type: string}}}}
+        meta: {$ref: "#/components/schemas/SCIMMeta"}
     SCIMName:
       type: object
       properties:
@@ -1498,7 +1646,7 @@ components:
       type: object
       required: [Operations]
       properties:
-        Operations: {type: array, minItems: 1, maxItems: 200, items: {$ref: "#/components/schemas/SCIMOperation"}}
+        Operations: {type: array, minItems: 1, maxItems: 1000, items: {$ref: "#/components/schemas/SCIMOperation"}}
     SCIMOperation:
       type: object
       required: [op]

@@ -31,8 +31,8 @@ any row is bad. Users and columns that the file lacks stay as they are.`,
 	}
 	var options usercsv.Options
 	cmd.Flags().StringVar(&options.Region, "region", "", "the `country`, such as US, of phone numbers with no country code (default: region in the config)")
-	cmd.Flags().StringVar(&options.Encoding, "encoding", "", "the `name` of the file's encoding, if it is not Unicode or Windows-1252")
-	cmd.Flags().StringToStringVar(&options.Columns, "column", nil, "read a field from the column with this header, as `field=HEADER`; an empty header ignores the field")
+	cmd.Flags().StringVar(&options.Encoding, "encoding", "", "the `name` of the file's encoding, such as windows-1252, if it is not UTF-8")
+	cmd.Flags().StringToStringVar(&options.Columns, "column", nil, "read a field from the column with this header, as `field=HEADER`")
 	dryRun := cmd.Flags().Bool("dry-run", false, "check the file and say what would change")
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) (err error) {
 		if options.Region, err = contact.Region(cmp.Or(options.Region, t.Config.Region)); err != nil {
@@ -87,8 +87,8 @@ func planImport(cmd *cobra.Command, t *tenant.Tenant, name string, options userc
 	}
 	plan, err := t.Users.Plan(cmd.Context(), reader.Rows())
 	bar.Finish()
-	if reader.Guessed > 0 {
-		fmt.Fprintf(stderr, "Line %d is not UTF-8, so it was read as Windows-1252. If names look wrong, import again with --encoding.\n", reader.Guessed)
+	if err == nil && plan.UnknownManagers > 0 {
+		fmt.Fprintf(stderr, "Rows whose manager is not the id or e-mail address of one known user: %d, the first on line %d. Nobody can approve as their manager.\n", plan.UnknownManagers, plan.FirstUnknownManager)
 	}
 	return plan, err
 }

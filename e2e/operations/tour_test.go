@@ -127,8 +127,8 @@ func tourVoice(bed *testbed.Bed) {
 }
 
 func tourSCIM(bed *testbed.Bed) {
-	send := func(status int, method, route, body string) {
-		bearer(bed, scimToken).Send(method, "/scim/v2"+route, "application/scim+json", body).Want(status, "")
+	send := func(status int, method, route, body string) *testbed.Reply {
+		return bearer(bed, scimToken).Send(method, "/scim/v2"+route, "application/scim+json", body).Want(status, "")
 	}
 	const user = `{"userName":"u3","externalId":"00u3","active":"True","displayName":"Sample Third","name":{"givenName":"Sample"},
 		"emails":[{"value":"third@example.com","type":"work","primary":true}],"roles":[{"value":"finance"}]}`
@@ -136,12 +136,19 @@ func tourSCIM(bed *testbed.Bed) {
 	send(409, http.MethodPost, "/Users", user)
 	send(200, http.MethodPut, "/Users/u3", user)
 	send(200, http.MethodPatch, "/Users/u3", `{"Operations":[{"op":"Replace","path":"active","value":false}]}`)
+	const group = `{"displayName":"finance","members":[{"value":"u3"}]}`
+	groupRoute := "/Groups/" + send(201, http.MethodPost, "/Groups", group).Field("id")
+	send(200, http.MethodPut, groupRoute, group)
+	send(204, http.MethodPatch, groupRoute, `{"Operations":[{"op":"replace","path":"displayName","value":"legal"}]}`)
 	for _, route := range []string{
+		groupRoute, "/ResourceTypes/Group", "/Schemas/urn:ietf:params:scim:schemas:core:2.0:Group",
+		"/Schemas/urn:ietf:params:scim:schemas:extension:enterprise:2.0:User",
 		"/Users?count=5", "/Users/u3", "/Groups", "/ServiceProviderConfig", "/ResourceTypes", "/ResourceTypes/User",
 		"/Schemas", "/Schemas/urn:ietf:params:scim:schemas:core:2.0:User",
 	} {
 		send(200, http.MethodGet, route, "")
 	}
+	send(204, http.MethodDelete, groupRoute, "")
 	send(204, http.MethodDelete, "/Users/u3", "")
 	send(404, http.MethodGet, "/Users/u3", "")
 }

@@ -119,7 +119,7 @@ func TestSCIMReachesOnlyItsOwnUsersAndNeedsItsToken(t *testing.T) {
 	wantIn(t, idp.send(400, "POST", "/Users", `{"userName":`).Body, "invalidSyntax")
 	wantIn(t, idp.send(400, "GET", "/Users?filter=nonsense", "").Body, "invalidFilter")
 	idp.client.Send("POST", "/scim/v2/Users", "", strings.Repeat(" ", 1<<20+1)).Want(413, "request_too_large")
-	idp.send(404, "POST", "/Groups", `{}`)
+	idp.send(404, "POST", "/Bulk", `{}`)
 
 	for route, want := range map[string]string{
 		"/Users": "ListResponse", "/Groups": "ListResponse", "/ServiceProviderConfig": `"patch":{"supported":true}`,

@@ -74,6 +74,7 @@ var wording = map[event.Type]string{
 	directory.UserAdded:       "{user} was added",
 	directory.UserUpdated:     "{user} was changed",
 	tenure.Reassigned:         "The id {user} passed to another person",
+	directory.GroupChanged:    "A provisioned group changed",
 	directory.UserRemoved:     "{user} was removed",
 	directory.UsersImported:   "Users were imported",
 	devices.Invited:           "{user} was invited to enrol a device",

@@ -36,6 +36,7 @@ type Lookup struct {
 	Secret  Secret        `yaml:"secret" doc:"The Standard Webhooks secret that signs each question: whsec_ and base64."`
 	Timeout time.Duration `yaml:"timeout" doc:"How long to wait for an answer."`
 	Cache   time.Duration `yaml:"cache" doc:"How long an answer is reused. 0s asks every time."`
+	Members bool          `yaml:"members" doc:"Also ask it for the members of a group of approvers."`
 }
 
 func (l *Lookup) defaults() { l.Timeout, l.Cache = 3*time.Second, 10*time.Second }

@@ -1,4 +1,4 @@
-// Package textfile reads text as editors and spreadsheets really save it.
+// Package textfile reads a text file of a limited size.
 package textfile
 
 import (
@@ -36,9 +36,6 @@ func Read(r io.Reader, limit int64) ([]byte, error) {
 	}
 	if int64(len(raw)) > limit {
 		return nil, fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit)
-	}
-	if text, marked := bytes.CutPrefix(raw, []byte("\ufeff")); marked {
-		return text, nil
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), raw)
 	return text, err

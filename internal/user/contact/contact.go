@@ -90,10 +90,11 @@ func (c *Cleaner) Clean(u *person.User) (problems []Problem) {
 
 // Salvage is Clean for a source with nobody at hand to mend a detail: it drops
 // an unusable one and returns its name. Policy and sign-in rest on the id, the
-// subject, the groups, the manager and the tokens, so a problem there is an error.
+// subject, the groups and the tokens, so a problem there is an error.
 func (c *Cleaner) Salvage(u *person.User) (dropped []string, err error) {
 	optional := map[string]*string{
 		"name": &u.Name, "email": &u.Email, "phone": &u.Phone, "slack": &u.Slack, "locale": &u.Locale, "time_zone": &u.TimeZone,
+		"manager": &u.Manager,
 	}
 	for _, problem := range c.Clean(u) {
 		switch field := optional[problem.Field]; {
@@ -108,6 +109,9 @@ func (c *Cleaner) Salvage(u *person.User) (dropped []string, err error) {
 	}
 	return dropped, nil
 }
+
+// Plain returns why a text cannot be one of a user's details, or nil.
+func Plain(text string) error { return plain(text, MaxText) }
 
 func plain(text string, limit int) error {
 	switch {

@@ -117,6 +117,10 @@ func (d *Directory) resolve(ctx context.Context, q query) (*Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(found) > 1 {
+		// A provider keeps its leavers, and gives their addresses to newcomers.
+		found = slices.DeleteFunc(slices.Clone(found), func(r *Record) bool { return r.Source == SCIM && r.User.Disabled })
+	}
 	if len(found) != 1 {
 		return nil, unknown()
 	}

@@ -2,6 +2,7 @@ package directory
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -20,6 +21,9 @@ type query struct {
 	Email   string `json:"email,omitzero"`
 	Phone   string `json:"phone,omitzero"`
 	Subject string `json:"subject,omitzero"`
+	// Group asks the lookup webhook for up to Limit of its members, and goes with nothing else.
+	Group string `json:"group,omitzero"`
+	Limit int    `json:"limit,omitzero"`
 	// typed is set for a plain hint, which a provider may know as a user name.
 	typed bool
 }
@@ -28,7 +32,8 @@ func (q query) fits(u *person.User) bool {
 	return u.ID == q.ID ||
 		q.Email != "" && strings.ToLower(u.Email) == q.Email ||
 		q.Phone != "" && u.Phone == q.Phone ||
-		q.Subject != "" && u.Subject == q.Subject
+		q.Subject != "" && u.Subject == q.Subject ||
+		q.Group != "" && slices.Contains(u.Groups, q.Group)
 }
 
 func (q query) key() Key {

@@ -16,7 +16,8 @@ const indexVersion = 1
 // restored store lacks it, since the backup may be from an earlier release.
 var indexed = records.Define[int]("users-indexed", records.NotBackedUp, records.Impersonal)
 
-// Reindex files the users whom an earlier release stored under today's keys.
+// Reindex files the users whom an earlier release stored under today's keys,
+// with their roles as [RoleName] reads them.
 // It goes through a store once, and from then on costs one read.
 func (e *Editor) Reindex(ctx context.Context) error {
 	if version, err := indexed.Read(ctx, e.records, store.Tenant); err != nil || *version >= indexVersion {
@@ -49,7 +50,16 @@ func (e *Editor) refile(ctx context.Context, page []store.Entry) error {
 	}
 	var stale []store.Entry
 	for i, entry := range page {
-		if missing := slices.DeleteFunc(users[i].keys(), func(key string) bool { return slices.Contains(entry.Keys, key) }); len(missing) > 0 {
+		user, groups := users[i], users[i].User.Groups
+		if user.Source == SCIM && slices.ContainsFunc(groups, func(role string) bool { return RoleName(role) != role }) {
+			for at, role := range groups {
+				groups[at] = RoleName(role)
+			}
+			if entry, err = user.entry(); err != nil {
+				return err
+			}
+			stale = append(stale, entry)
+		} else if missing := slices.DeleteFunc(user.keys(), func(key string) bool { return slices.Contains(entry.Keys, key) }); len(missing) > 0 {
 			entry.Keys = append(entry.Keys, missing...)
 			stale = append(stale, entry)
 		}

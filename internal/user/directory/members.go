@@ -19,6 +19,11 @@ func (d *Directory) Members(ctx context.Context, group string, limit int) ([]*pe
 	if err != nil {
 		return nil, err
 	}
+	if len(found) < limit && d.remote != nil && d.remote.Members {
+		if found, err = d.addRemote(ctx, found, group, limit); err != nil {
+			return nil, err
+		}
+	}
 	slices.SortFunc(found, byID)
 	members := make([]*person.User, min(limit, len(found)))
 	for i := range members {
@@ -28,6 +33,29 @@ func (d *Directory) Members(ctx context.Context, group string, limit int) ([]*pe
 		members[i] = &found[i].User
 	}
 	return members, nil
+}
+
+// addRemote adds the members whom the lookup webhook names. It may not speak
+// for a user of the file or the store.
+func (d *Directory) addRemote(ctx context.Context, found []*Record, group string, limit int) ([]*Record, error) {
+	named, err := d.remote.find(ctx, query{Group: group, Limit: limit})
+	if err != nil {
+		return nil, err
+	}
+	stored, err := d.stored.Get(ctx, idsOf(named)...)
+	if err != nil {
+		return nil, err
+	}
+	taken := map[string]bool{}
+	for _, entry := range stored {
+		taken[entry.ID] = true
+	}
+	for _, record := range named {
+		if id := record.User.ID; !taken[id] && d.fileByID[id] == nil && !record.User.Disabled {
+			found, taken[id] = append(found, record), true
+		}
+	}
+	return found, nil
 }
 
 // findSome returns everyone in the file or the store who has the key, or at

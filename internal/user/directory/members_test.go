@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
 )
@@ -66,4 +67,49 @@ func TestUsersStoredWithoutTheGroupIndexAreFound(t *testing.T) {
 	f.wantMembers("team0", 10, "new")
 	must(t, f.Reindex(t.Context()))
 	f.wantMembers("team0", 10, "new s00000 s05000")
+}
+
+func TestTheLookupWebhookNamesMembersOnlyIfItIsToldTo(t *testing.T) {
+	answer := `{"users":[{"id":"c1","groups":["finance"],"manager":"c2"},{"id":"c1","groups":["finance"]},
+		{"id":"c3","groups":["finance"],"disabled":true},{"id":"u1","groups":["finance"]}]}`
+	f, asked := withLookup(t, "30s", answering(200, answer))
+	f.load(everything, member("s1", "finance"))
+	f.wantMembers("finance", 10, "s1")
+	if asked.Load() != 0 {
+		t.Error("a webhook that knows only users was asked for a group")
+	}
+	f.remote.Members = true
+	f.wantMembers("finance", 10, "c1 s1")
+	if _, err := f.Members(t.Context(), "legal", 10); err == nil || refusal.From(err) != nil {
+		t.Errorf("an answer with people of another group gave %v", err)
+	}
+}
+
+func TestAnImportFindsManagersByIDOrAddress(t *testing.T) {
+	f := newFixture(t, "")
+	plan := f.load(everything,
+		person.User{ID: "a", Manager: "Lead@example.com"}, person.User{ID: "b", Manager: "lead"}, person.User{ID: "c", Manager: "user@example.com"},
+		person.User{ID: "d", Manager: "Sample Name"}, person.User{ID: "lead", Email: "lead@example.com"})
+	for id, want := range map[string]string{"a": "lead", "b": "lead", "c": "u1"} {
+		if user, err := f.ByID(t.Context(), id); err != nil || user.Manager != want {
+			t.Errorf("%s: got %+v, %v", id, user, err)
+		}
+	}
+	if plan.UnknownManagers != 1 || plan.FirstUnknownManager != 5 {
+		t.Errorf("the plan is %+v", plan)
+	}
+	if again := f.load(everything, person.User{ID: "a", Manager: "Lead@example.com"}); again.Unchanged != 1 {
+		t.Errorf("the same row again gives %+v", again)
+	}
+}
+
+func TestARoleThatWasStoredAsJSONBecomesItsValue(t *testing.T) {
+	f := newFixture(t, "")
+	entry, err := (&Record{User: member("s1", `{"id":"1","value":"contractors"}`), Source: SCIM}).entry()
+	must(t, err)
+	must(t, f.stored.Put(t.Context(), entry))
+	must(t, f.Reindex(t.Context()))
+	if user, err := f.ByID(t.Context(), "s1"); err != nil || !slices.Equal(user.Groups, []string{"contractors"}) {
+		t.Errorf("got %+v, %v", user, err)
+	}
 }

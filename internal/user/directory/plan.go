@@ -21,6 +21,9 @@ type Plan struct {
 	Added, Updated, Unchanged int
 	// Readdressed counts the updated users who will be told of a new address.
 	Readdressed int
+	// UnknownManagers counts the rows whose manager is not one known user, and
+	// FirstUnknownManager is the line of the first.
+	UnknownManagers, FirstUnknownManager int
 	// Bad counts the problems, and BadRows has the first of them.
 	Bad     int
 	BadRows []*BadRow
@@ -33,13 +36,14 @@ type planner struct {
 	*Directory
 	Plan
 	// lines has where each id was first seen, under a digest that keeps it small.
-	lines map[[12]byte]int32
+	lines    map[[12]byte]int32
+	managers managers
 }
 
 // Plan checks every row against the others and the directory, and changes
 // nothing. rows yields a [BadRow] for a line that it cannot read.
 func (d *Directory) Plan(ctx context.Context, rows iter.Seq2[Row, error]) (*Plan, error) {
-	p := planner{Directory: d, lines: map[[12]byte]int32{}}
+	p := planner{Directory: d, lines: map[[12]byte]int32{}, managers: managers{ids: map[string]string{}}}
 	batch := make([]Row, 0, batchRows)
 	for row, err := range rows {
 		if bad, ok := errors.AsType[*BadRow](err); ok {
@@ -52,7 +56,14 @@ func (d *Directory) Plan(ctx context.Context, rows iter.Seq2[Row, error]) (*Plan
 		if row.Line > maxRows {
 			return nil, fmt.Errorf("there are more than %d lines; split the file", maxRows)
 		}
-		if batch = append(batch, row); len(batch) == batchRows {
+		held, err := p.managers.hold(row)
+		if err != nil {
+			return nil, err
+		}
+		if !held {
+			batch = append(batch, row)
+		}
+		if len(batch) == batchRows {
 			if err := p.check(ctx, batch); err != nil {
 				return nil, err
 			}
@@ -60,6 +71,9 @@ func (d *Directory) Plan(ctx context.Context, rows iter.Seq2[Row, error]) (*Plan
 		}
 	}
 	if err := p.check(ctx, batch); err != nil {
+		return nil, err
+	}
+	if err := p.checkHeld(ctx); err != nil {
 		return nil, err
 	}
 	plan := p.Plan

@@ -45,6 +45,9 @@ type Account struct {
 	ExternalID string    `json:"external_id,omitzero"`
 	Created    time.Time `json:"created"`
 	Modified   time.Time `json:"modified"`
+	// Groups are the provisioned groups that the user is in. Their names are the
+	// last of the user's groups, after the roles.
+	Groups []Membership `json:"groups,omitzero"`
 	// Attributes are given back to the provider as it sent them.
 	Attributes jsontext.Value `json:"attributes"`
 }
@@ -84,6 +87,9 @@ func (r *Record) keys() []string {
 	if r.Account != nil {
 		add(r.Account.UserName, UserNameKey)
 		add(r.Account.ExternalID, ExternalIDKey)
+		for _, membership := range r.Account.Groups {
+			add(membership.ID, memberKey)
+		}
 	}
 	if !r.User.Disabled {
 		for _, group := range slices.Compact(slices.Sorted(slices.Values(r.User.Groups))) {

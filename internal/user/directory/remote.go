@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	maxAnswer     = 64 << 10
-	cachedAnswers = 4096
+	maxAnswer        = 64 << 10
+	maxMembersAnswer = 4 << 20
+	cachedAnswers    = 4096
 )
 
 // remote is the lookup webhook. Its errors are outages, never refusals: only a
@@ -30,7 +31,7 @@ type remote struct {
 	client  *http.Client
 	now     func() time.Time
 	answers *lru.Cache[query, answer]
-	asking  singleflight.Group
+	calls   singleflight.Group
 }
 
 type answer struct {
@@ -49,17 +50,19 @@ func (r *remote) find(ctx context.Context, q query) ([]*Record, error) {
 	if known, ok := r.answers.Get(q); ok && r.now().Before(known.until) {
 		return known.users, nil
 	}
-	users, err, _ := r.asking.Do(fmt.Sprintf("%#v", q), func() (any, error) {
+	users, err, _ := r.calls.Do(fmt.Sprintf("%#v", q), func() (any, error) {
 		until := r.now().Add(r.Cache)
 		// Others may be waiting for this answer, so it outlives its first caller.
-		users, err := r.ask(context.WithoutCancel(ctx), q)
+		users, err := r.post(context.WithoutCancel(ctx), q)
 		if err != nil {
 			return nil, err
 		}
 		r.answers.Add(q, answer{users, until})
 		// Every later step of an approval asks by id.
-		if len(users) == 1 {
-			r.answers.Add(query{ID: users[0].User.ID}, answer{users, until})
+		if len(users) == 1 || q.Group != "" {
+			for i, user := range users {
+				r.answers.Add(query{ID: user.User.ID}, answer{users[i : i+1], until})
+			}
 		}
 		return users, nil
 	})
@@ -69,23 +72,27 @@ func (r *remote) find(ctx context.Context, q query) ([]*Record, error) {
 	return users.([]*Record), nil
 }
 
-func (r *remote) ask(ctx context.Context, q query) ([]*Record, error) {
+func (r *remote) post(ctx context.Context, q query) ([]*Record, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
-	question := signedpost.Message[query]{ID: "msg_" + rand.Text(), Type: "user.lookup", Timestamp: time.Now().UTC().Truncate(time.Second), Data: q}
+	kind, most := "user.lookup", maxAnswer
+	if q.Group != "" {
+		kind, most = "group.members", maxMembersAnswer
+	}
+	question := signedpost.Message[query]{ID: "msg_" + rand.Text(), Type: kind, Timestamp: time.Now().UTC().Truncate(time.Second), Data: q}
 	request, err := question.Request(ctx, signedpost.Endpoint{URL: r.URL, Secret: string(r.Secret)})
 	if err != nil {
 		return nil, err
 	}
-	status, body, err := signedpost.Do(r.client, signedpost.Repeatable(request), maxAnswer)
+	status, body, err := signedpost.Do(r.client, signedpost.Repeatable(request), int64(most))
 	if err != nil {
 		return nil, err
 	}
 	if status != http.StatusOK {
 		return nil, fmt.Errorf(`answered %d; it must answer 200, with {"users": []} for no user`, status)
 	}
-	if len(body) > maxAnswer {
-		return nil, errors.New("answered with more than 64 KiB; send two users at most")
+	if len(body) > most {
+		return nil, fmt.Errorf("answered with more than %d KiB; send %d users at most", most>>10, max(q.Limit, 2))
 	}
 	return r.read(body, q)
 }

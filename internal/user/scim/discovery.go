@@ -10,8 +10,14 @@ func only[T any](build func() T) httpx.Handler {
 	return func(w http.ResponseWriter, _ *http.Request) error { return answer(w, http.StatusOK, build()) }
 }
 
-func listOf[T any](build func() T) httpx.Handler {
-	return func(w http.ResponseWriter, _ *http.Request) error { return answerPage(w, 1, 1, build()) }
+func listOf[T any](builders ...func() T) httpx.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		all := make([]T, len(builders))
+		for i, build := range builders {
+			all[i] = build()
+		}
+		return answerPage(w, r, len(all), 1, all...)
+	}
 }
 
 // described is what the resources of discovery have in common.
@@ -56,12 +62,22 @@ func (s *Server) features(w http.ResponseWriter, _ *http.Request) error {
 // resourceType is RFC 7643, section 6.
 type resourceType struct {
 	described
-	Endpoint string `json:"endpoint"`
+	Endpoint   string      `json:"endpoint"`
+	Schema     string      `json:"schema"`
+	Extensions []extension `json:"schemaExtensions,omitempty"`
+}
+
+type extension struct {
 	Schema   string `json:"schema"`
+	Required bool   `json:"required"`
 }
 
 func (s *Server) userType() resourceType {
-	return resourceType{s.describe("ResourceType", "/ResourceTypes/", "User", "User"), "/Users", userSchema}
+	return resourceType{s.describe("ResourceType", "/ResourceTypes/", "User", "User"), "/Users", userSchema, []extension{{Schema: enterpriseSchema}}}
+}
+
+func (s *Server) groupType() resourceType {
+	return resourceType{s.describe("ResourceType", "/ResourceTypes/", "Group", "Group"), "/Groups", groupSchema, nil}
 }
 
 // schema is RFC 7643, section 7.
@@ -79,6 +95,7 @@ type definition struct {
 	Mutability string       `json:"mutability"`
 	Returned   string       `json:"returned"`
 	Uniqueness string       `json:"uniqueness"`
+	References []string     `json:"referenceTypes,omitempty"`
 	Parts      []definition `json:"subAttributes,omitempty"`
 }
 
@@ -100,4 +117,18 @@ func (s *Server) schema() schema {
 		all = append(all, d)
 	}
 	return schema{s.describe("Schema", "/Schemas/", userSchema, "User"), all}
+}
+
+func (s *Server) groupSchema() schema {
+	all := append(define("string", "displayName"), define("complex", "members")...)
+	all[0].Required, all[0].Uniqueness = true, "server"
+	all[1].Multi, all[1].Parts = true, append(define("string", "value"), define("reference", "$ref")...)
+	all[1].Parts[1].References = []string{"User"}
+	return schema{s.describe("Schema", "/Schemas/", groupSchema, "Group"), all}
+}
+
+func (s *Server) enterpriseSchema() schema {
+	all := define("complex", "manager")
+	all[0].Parts = define("string", "value")
+	return schema{s.describe("Schema", "/Schemas/", enterpriseSchema, "EnterpriseUser"), all}
 }

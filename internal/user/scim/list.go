@@ -8,41 +8,61 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/argseal/argseal/internal/user/directory"
 )
 
 const maxResults = 500
 
-type page[T any] struct {
-	Schemas   []string `json:"schemas"`
-	Total     int      `json:"totalResults"`
-	Start     int      `json:"startIndex"`
-	Count     int      `json:"itemsPerPage"`
-	Resources []T      `json:"Resources"`
+type page struct {
+	Schemas   []string         `json:"schemas"`
+	Total     int              `json:"totalResults"`
+	Start     int              `json:"startIndex"`
+	Count     int              `json:"itemsPerPage"`
+	Resources []jsontext.Value `json:"Resources"`
 }
 
-func answerPage[T any](w http.ResponseWriter, total, start int, resources ...T) error {
-	return answer(w, http.StatusOK, page[T]{[]string{messageSchema + "ListResponse"}, total, start, len(resources), resources})
+func answerPage[T any](w http.ResponseWriter, r *http.Request, total, start int, resources ...T) (err error) {
+	wanted, shown := selectionOf(r), make([]jsontext.Value, len(resources))
+	for i, resource := range resources {
+		if shown[i], err = selected(wanted, resource); err != nil {
+			return err
+		}
+	}
+	return answer(w, http.StatusOK, page{[]string{messageSchema + "ListResponse"}, total, start, len(shown), shown})
 }
 
-// noGroups is an empty list, since Okta's test of a connection asks for groups.
-func noGroups(w http.ResponseWriter, _ *http.Request) error { return answerPage[resource](w, 0, 1) }
+// listing is a query of RFC 7644, section 3.4.2.
+type listing struct {
+	terms        []term
+	start, count int
+}
 
-// list is RFC 7644, section 3.4.2. Users come in the order of their ids.
+func listingOf(r *http.Request, kept func(path) bool) (q listing, err error) {
+	if q.terms, err = parseFilter(r.URL.Query().Get("filter"), kept); err != nil {
+		return q, err
+	}
+	if q.start, err = number(r, "startIndex", 1); err != nil {
+		return q, err
+	}
+	q.count, err = number(r, "count", 100)
+	q.start, q.count = max(q.start, 1), min(q.count, maxResults)
+	return q, err
+}
+
+func keptOfUser(p path) bool {
+	var known attributes
+	return p.attribute == "id" || p.attribute == "active" || p.attribute == "manager" || known.text(p) != nil || known.items(p) != nil
+}
+
+// list gives users in the order of their ids.
 func (s *Server) list(w http.ResponseWriter, r *http.Request) error {
-	terms, err := parseFilter(r.URL.Query().Get("filter"))
+	q, err := listingOf(r, keptOfUser)
 	if err != nil {
 		return err
 	}
-	start, err := number(r, "startIndex", 1)
-	if err != nil {
-		return err
-	}
-	count, err := number(r, "count", 100)
-	if err != nil {
-		return err
-	}
-	start, count = max(start, 1), min(count, maxResults)
+	terms, start, count := q.terms, q.start, q.count
 	total, shown := 0, []*resource{}
 	for record, err := range s.candidates(r.Context(), terms) {
 		if err != nil {
@@ -62,7 +82,7 @@ func (s *Server) list(w http.ResponseWriter, r *http.Request) error {
 			shown = append(shown, user)
 		}
 	}
-	return answerPage(w, total, start, shown...)
+	return answerPage(w, r, total, start, shown...)
 }
 
 func number(r *http.Request, parameter string, fallback int) (int, error) {
@@ -80,6 +100,13 @@ func number(r *http.Request, parameter string, fallback int) (int, error) {
 // candidates uses an index for the filters by which providers match accounts.
 func (s *Server) candidates(ctx context.Context, terms []term) iter.Seq2[*directory.Record, error] {
 	for _, t := range terms {
+		if t.attribute == "id" {
+			return func(yield func(*directory.Record, error) bool) {
+				if record, err := s.people.Kept(ctx, t.value); record != nil || err != nil {
+					yield(record, err)
+				}
+			}
+		}
 		key, indexed := map[string]func(string) directory.Key{"username": directory.UserNameKey, "externalid": directory.ExternalIDKey}[t.attribute]
 		if !indexed {
 			continue
@@ -106,7 +133,7 @@ type term struct {
 	value string
 }
 
-func parseFilter(filter string) (terms []term, err error) {
+func parseFilter(filter string, kept func(path) bool) (terms []term, err error) {
 	if len(filter) > maxFilter {
 		return nil, invalidf("invalidFilter", "the filter is over the limit of %d bytes", maxFilter)
 	}
@@ -119,9 +146,8 @@ func parseFilter(filter string) (terms []term, err error) {
 		if match[5] == "" {
 			t = term{path{attribute: t.attribute, sub: t.where}, t.is}
 		}
-		var known attributes
-		if t.attribute != "id" && t.attribute != "active" && known.text(t.path) == nil && known.items(t.path) == nil {
-			return nil, invalidf("invalidFilter", "%.60q is not an attribute that is kept; filter on userName or externalId", match[1])
+		if !kept(t.path) {
+			return nil, invalidf("invalidFilter", "%.60q is not an attribute that is kept; filter on id, externalId, userName or displayName", match[1])
 		}
 		terms, rest = append(terms, t), rest[len(match[0]):]
 	}
@@ -134,6 +160,8 @@ func (t term) holds(user *resource) bool {
 		return user.ID == t.value
 	case "externalid":
 		return user.ExternalID == t.value
+	case "manager":
+		return user.manager() == t.value
 	case "active":
 		return strings.EqualFold(t.value, strconv.FormatBool(bool(*user.Active)))
 	}

@@ -7,10 +7,12 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/argseal/argseal/internal/user/directory"
 )
 
 const (
-	maxOperations = 200
+	maxOperations = 1000
 	maxItems      = 256
 )
 
@@ -25,6 +27,14 @@ type operation struct {
 }
 
 func (p *patchRequest) apply(a *attributes) error {
+	return p.each(func(op operation) error {
+		err := op.apply(a)
+		a.nameRoles()
+		return err
+	})
+}
+
+func (p *patchRequest) each(apply func(operation) error) error {
 	if len(p.Operations) == 0 || len(p.Operations) > maxOperations {
 		return invalidf("invalidSyntax", "Operations must list from 1 to %d operations", maxOperations)
 	}
@@ -38,7 +48,7 @@ func (p *patchRequest) apply(a *attributes) error {
 		case op.Op != "remove" && op.Value == nil:
 			return invalidf("invalidValue", "%s needs a value", op.Op)
 		}
-		if err := op.apply(a); err != nil {
+		if err := apply(op); err != nil {
 			return err
 		}
 	}
@@ -49,15 +59,26 @@ func (op operation) apply(a *attributes) error {
 	if op.Path == "" || strings.EqualFold(op.Path, userSchema) {
 		return op.eachMember(a, "")
 	}
-	if lower := strings.ToLower(op.Path); strings.HasPrefix(lower, "urn:") && !strings.HasPrefix(lower, strings.ToLower(userSchema)+":") {
-		// No attribute of an extension is kept.
+	if strings.EqualFold(op.Path, enterpriseSchema) {
+		if op.clears() {
+			a.Enterprise = enterprise{}
+			return nil
+		}
+		return op.eachMember(a, enterpriseSchema+":")
+	}
+	match, lower := wholePath.FindStringSubmatch(op.Path), strings.ToLower(op.Path)
+	if match == nil && strings.HasPrefix(lower, "urn:") && !strings.HasPrefix(lower, strings.ToLower(userSchema)+":") {
+		// No attribute of another extension is kept.
 		return nil
 	}
-	match := wholePath.FindStringSubmatch(op.Path)
 	if match == nil {
 		return invalidf("invalidPath", `the path %.100q cannot be read; write it like name.givenName or emails[type eq "work"].value`, op.Path)
 	}
 	switch p := pathOf(match); {
+	case p.attribute == "manager" && (p.sub == "" || p.sub == "value"):
+		return assign(op, &a.Enterprise.Manager)
+	case strings.HasPrefix(lower, strings.ToLower(enterpriseSchema)):
+		// Of that extension, only the manager is kept.
 	case a.text(p) != nil:
 		return assign(op, a.text(p))
 	case a.items(p) != nil:
@@ -102,6 +123,19 @@ func (op operation) decode(into any) error {
 	return nil
 }
 
+// decodeList reads a value that is a list, one item by itself, or nothing.
+func decodeList[T any](op operation) (list []T, err error) {
+	switch {
+	case op.Value == nil:
+	case op.Value.Kind() == '{':
+		list = make([]T, 1)
+		err = op.decode(&list[0])
+	default:
+		err = op.decode(&list)
+	}
+	return list, err
+}
+
 func assign[T any](op operation, target *T) error {
 	if op.clears() {
 		var zero T
@@ -112,9 +146,13 @@ func assign[T any](op operation, target *T) error {
 }
 
 func (op operation) applyToItems(items *[]item, p path) (err error) {
+	roles := p.attribute == "roles"
+	if roles {
+		p.is = directory.RoleName(p.is)
+	}
 	switch {
 	case p.where == "" && p.sub == "":
-		err = op.applyToList(items)
+		err = op.applyToList(items, roles)
 	case op.clears() && (p.sub == "" || p.sub == "value"):
 		*items = slices.DeleteFunc(*items, p.selects)
 	default:
@@ -126,23 +164,20 @@ func (op operation) applyToItems(items *[]item, p path) (err error) {
 	return err
 }
 
-func (op operation) applyToList(items *[]item) error {
+func (op operation) applyToList(items *[]item, roles bool) error {
 	if op.Op == "replace" || op.Value == nil || op.Value.Kind() == 'n' {
 		*items = nil
 	}
-	if op.Value == nil {
-		return nil
-	}
-	if op.Value.Kind() == '{' {
-		op.Value = slices.Concat([]byte("["), op.Value, []byte("]"))
-	}
-	var sent []item
-	if err := op.decode(&sent); err != nil {
+	sent, err := decodeList[item](op)
+	if err != nil {
 		return err
 	}
 	// One more than the limit is enough for the caller to refuse.
 	for _, next := range sent[:min(len(sent), maxItems+1)] {
-		*items = slices.DeleteFunc(*items, func(i item) bool { return i.Value == next.Value && (next.Type == "" || i.Type == next.Type) })
+		if roles {
+			next.Value = directory.RoleName(next.Value)
+		}
+		*items = slices.DeleteFunc(*items, func(i item) bool { return i.Value == next.Value && (roles || next.Type == "" || i.Type == next.Type) })
 		if op.Op != "remove" {
 			*items = append(*items, next)
 			keepOnePrimary(*items, len(*items)-1)

@@ -20,7 +20,7 @@ const (
 
 	literalPattern = `("(?:[^"\\]|\\.)*"|true|false)`
 	pathPattern    = `([a-z][\w-]*)(?:\[\s*(\w+)\s+eq\s+` + literalPattern + `\s*\])?(?:\.(\$?\w+))?`
-	schemaPattern  = `(?:urn:ietf:params:scim:schemas:core:2\.0:User:)?`
+	schemaPattern  = `(?:urn:ietf:params:scim:schemas:(?:core:2\.0:(?:User|Group)|extension:enterprise:2\.0:User):)?`
 )
 
 var (

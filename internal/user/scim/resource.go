@@ -3,10 +3,12 @@ package scim
 import (
 	"cmp"
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/records/codec"
@@ -17,17 +19,49 @@ import (
 
 // attributes are those that are kept. Any other, a password above all, is dropped unread.
 type attributes struct {
-	UserName    string `json:"userName"`
-	ExternalID  string `json:"externalId,omitzero"`
-	Active      *flag  `json:"active,omitzero"`
-	DisplayName string `json:"displayName,omitzero"`
-	Name        name   `json:"name,omitzero"`
-	Locale      string `json:"locale,omitzero"`
-	Language    string `json:"preferredLanguage,omitzero"`
-	TimeZone    string `json:"timezone,omitzero"`
-	Emails      []item `json:"emails,omitempty"`
-	Phones      []item `json:"phoneNumbers,omitempty"`
-	Roles       []item `json:"roles,omitempty"`
+	UserName    string     `json:"userName"`
+	ExternalID  string     `json:"externalId,omitzero"`
+	Active      *flag      `json:"active,omitzero"`
+	DisplayName string     `json:"displayName,omitzero"`
+	Name        name       `json:"name,omitzero"`
+	Locale      string     `json:"locale,omitzero"`
+	Language    string     `json:"preferredLanguage,omitzero"`
+	TimeZone    string     `json:"timezone,omitzero"`
+	Emails      []item     `json:"emails,omitempty"`
+	Phones      []item     `json:"phoneNumbers,omitempty"`
+	Roles       []item     `json:"roles,omitempty"`
+	Enterprise  enterprise `json:"urn:ietf:params:scim:schemas:extension:enterprise:2.0:User,omitzero"`
+}
+
+const enterpriseSchema = "urn:ietf:params:scim:schemas:extension:enterprise:2.0:User"
+
+type enterprise struct {
+	Manager manager `json:"manager,omitzero"`
+}
+
+// manager is an object with a value. Entra also sends the value by itself, or the object in a list.
+type manager struct {
+	Value string `json:"value"`
+}
+
+func (m *manager) UnmarshalJSON(data []byte) error {
+	if jsontext.Value(data).Kind() == '"' {
+		return json.Unmarshal(data, &m.Value)
+	}
+	sent, err := decodeList[reference](operation{Path: "manager", Value: data})
+	if *m = (manager{}); len(sent) > 0 {
+		m.Value = sent[0].Value
+	}
+	return err
+}
+
+func (a *attributes) manager() string { return a.Enterprise.Manager.Value }
+
+// nameRoles leaves each role with its name as its value, however it was sent.
+func (a *attributes) nameRoles() {
+	for i := range a.Roles {
+		a.Roles[i].Value = directory.RoleName(a.Roles[i].Value)
+	}
 }
 
 type name struct {
@@ -80,8 +114,12 @@ func (s *Server) resourceOf(record *directory.Record) (*resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	location := s.config.URL(base + "/Users/" + url.PathEscape(id))
-	return &resource{[]string{userSchema}, id, *kept, meta{"User", account.Created, account.Modified, location}}, nil
+	kept.nameRoles()
+	schemas := []string{userSchema}
+	if kept.manager() != "" {
+		schemas = append(schemas, enterpriseSchema)
+	}
+	return &resource{schemas, id, *kept, meta{"User", account.Created, account.Modified, s.userURL(id)}}, nil
 }
 
 func (a *attributes) named(attribute string) string {
@@ -101,8 +139,9 @@ func (s *Server) recordOf(id string, a *attributes, created, now time.Time) (*di
 		ID: id, Name: cmp.Or(a.DisplayName, a.Name.Formatted, a.Name.Given+" "+a.Name.Family),
 		Email: best(a.Emails, ""), Phone: best(a.Phones, "mobile"),
 		Locale: cmp.Or(language, a.Locale), TimeZone: a.TimeZone,
-		Subject: a.named(s.config.SCIM.SubjectFrom), Disabled: !bool(*a.Active),
+		Subject: a.named(s.config.SCIM.SubjectFrom), Manager: a.manager(), Disabled: !bool(*a.Active),
 	}
+	a.nameRoles()
 	for _, role := range a.Roles {
 		user.Groups = append(user.Groups, role.Value)
 	}

@@ -1,4 +1,4 @@
-// Package scim lets an identity provider provision users over SCIM 2.0 (RFC 7643
+// Package scim lets an identity provider provision users and groups over SCIM 2.0 (RFC 7643
 // and RFC 7644). It sees and changes only the users that it made, and reaches
 // them through the directory.
 package scim
@@ -49,19 +49,27 @@ func New(cfg *config.Config, people *directory.Editor, log *slog.Logger) *Server
 // Mount adds the routes.
 func (s *Server) Mount(mux *http.ServeMux) {
 	for route, handle := range map[string]httpx.Handler{
-		"GET /Users":                 s.list,
-		"POST /Users":                s.create,
-		"GET /Users/{id...}":         s.get,
-		"PUT /Users/{id...}":         s.replace,
-		"PATCH /Users/{id...}":       s.patch,
-		"DELETE /Users/{id...}":      s.remove,
-		"GET /Groups":                noGroups,
-		"GET /ServiceProviderConfig": s.features,
-		"GET /ResourceTypes":         listOf(s.userType),
-		"GET /ResourceTypes/User":    only(s.userType),
-		"GET /Schemas":               listOf(s.schema),
-		"GET /Schemas/" + userSchema: only(s.schema),
-		" /":                         unknownRoute,
+		"GET /Users":                       s.list,
+		"POST /Users":                      s.create,
+		"GET /Users/{id...}":               s.get,
+		"PUT /Users/{id...}":               s.replace,
+		"PATCH /Users/{id...}":             s.patch,
+		"DELETE /Users/{id...}":            s.remove,
+		"GET /Groups":                      s.listGroups,
+		"POST /Groups":                     s.saveGroup,
+		"GET /Groups/{id}":                 s.getGroup,
+		"PUT /Groups/{id}":                 s.saveGroup,
+		"PATCH /Groups/{id}":               s.patchGroup,
+		"DELETE /Groups/{id}":              s.removeGroup,
+		"GET /ServiceProviderConfig":       s.features,
+		"GET /ResourceTypes":               listOf(s.userType, s.groupType),
+		"GET /ResourceTypes/User":          only(s.userType),
+		"GET /ResourceTypes/Group":         only(s.groupType),
+		"GET /Schemas":                     listOf(s.schema, s.groupSchema, s.enterpriseSchema),
+		"GET /Schemas/" + userSchema:       only(s.schema),
+		"GET /Schemas/" + groupSchema:      only(s.groupSchema),
+		"GET /Schemas/" + enterpriseSchema: only(s.enterpriseSchema),
+		" /":                               unknownRoute,
 	} {
 		mux.Handle(strings.TrimSpace(strings.Replace(route, "/", base+"/", 1)), s.guard(handle))
 	}
@@ -122,7 +130,7 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func unknownRoute(http.ResponseWriter, *http.Request) error {
-	return refusal.New(refusal.NotFound, "there is no such route; only Users are provisioned here, so turn off groups and bulk requests at the provider")
+	return refusal.New(refusal.NotFound, "there is no such route; only Users and Groups are provisioned here, so turn off bulk requests at the provider")
 }
 
 func answer[T any](w http.ResponseWriter, status int, body T) error {

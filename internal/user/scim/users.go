@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/directory"
 )
@@ -33,16 +35,16 @@ func (s *Server) get(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.show(w, http.StatusOK, record)
+	return s.show(w, r, http.StatusOK, record)
 }
 
-func (s *Server) show(w http.ResponseWriter, status int, record *directory.Record) error {
+func (s *Server) show(w http.ResponseWriter, r *http.Request, status int, record *directory.Record) error {
 	shown, err := s.resourceOf(record)
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Location", shown.Meta.Location)
-	return answer(w, status, shown)
+	return answerSelected(w, r, status, shown)
 }
 
 // create is RFC 7644, section 3.3.
@@ -57,6 +59,9 @@ func (s *Server) create(w http.ResponseWriter, r *http.Request) error {
 	}
 	sent.Active = cmp.Or(sent.Active, new(flag(true)))
 	ctx := r.Context()
+	if id, err = s.freeID(ctx, id, sent.UserName); err != nil {
+		return err
+	}
 	record, err := s.people.Edit(ctx, id, directory.SCIM, actor, func(old *directory.Record, now time.Time) (*directory.Record, error) {
 		if old != nil {
 			return nil, refusal.New(refusal.Conflict, "a user already has the id %q; update or delete that user", id)
@@ -66,13 +71,48 @@ func (s *Server) create(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return s.show(w, http.StatusCreated, record)
+	return s.show(w, r, http.StatusCreated, record)
+}
+
+// freeID returns the id for a new user. An id stays when its user is renamed, as
+// Entra renames a leaver, so the next person with that userName gets it with a number.
+func (s *Server) freeID(ctx context.Context, wanted, userName string) (string, error) {
+	for id, n := wanted, 2; ; id, n = wanted+"~"+strconv.Itoa(n), n+1 {
+		held, err := s.people.Kept(ctx, id)
+		if held == nil || held.Account == nil || s.config.SCIM.IDFrom != config.FromUserName || strings.EqualFold(held.Account.UserName, userName) {
+			return id, err
+		}
+	}
+}
+
+// managerID returns the id of the manager whom a provider has named. Entra sends
+// that id; Okta sends what its profile holds, such as a userName or an externalId.
+func (s *Server) managerID(ctx context.Context, named string) (string, error) {
+	if named == "" {
+		return "", nil
+	}
+	if held, err := s.people.Kept(ctx, named); held != nil || err != nil {
+		return named, err
+	}
+	for _, key := range []directory.Key{directory.UserNameKey(named), directory.ExternalIDKey(named), directory.EmailKey(named)} {
+		found, err := s.people.Find(ctx, key)
+		if err != nil {
+			return "", err
+		}
+		if len(found) == 1 {
+			return found[0].User.ID, nil
+		}
+	}
+	return named, nil
 }
 
 // unique is recordOf for a userName that nobody else has.
 func (s *Server) unique(ctx context.Context, id string, a *attributes, created, now time.Time) (*directory.Record, error) {
 	record, err := s.recordOf(id, a, created, now)
 	if err != nil {
+		return nil, err
+	}
+	if record.User.Manager, err = s.managerID(ctx, record.User.Manager); err != nil {
 		return nil, err
 	}
 	holders, err := s.people.Find(ctx, directory.UserNameKey(a.UserName))
@@ -124,12 +164,16 @@ func (s *Server) update(w http.ResponseWriter, r *http.Request, change func(*att
 		}
 		// Only an explicit true brings a deactivated user back.
 		current.Active = cmp.Or(current.Active, new(flag(!old.User.Disabled)))
-		return s.unique(ctx, id, &current.attributes, old.Account.Created, now)
+		next, err := s.unique(ctx, id, &current.attributes, old.Account.Created, now)
+		if err != nil {
+			return nil, err
+		}
+		return next.InGroups(old.Account.Groups), nil
 	})
 	if err != nil {
 		return err
 	}
-	return s.show(w, http.StatusOK, record)
+	return s.show(w, r, http.StatusOK, record)
 }
 
 // remove is RFC 7644, section 3.6.

@@ -3,24 +3,19 @@ package usercsv
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"github.com/argseal/argseal/internal/user/contact"
 	"github.com/argseal/argseal/internal/user/directory"
 )
 
-// repair returns a cell as UTF-8 with no padding, and without the ="…" that
+// repair returns a cell with no padding, and without the ="…" that
 // keeps a spreadsheet from taking text for a number.
 func repair(cell string) string {
-	if !utf8.ValidString(cell) {
-		// Every byte has a reading in this encoding.
-		cell, _ = charmap.Windows1252.NewDecoder().String(cell)
-	}
 	cell = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) })
 	if len(cell) > 2 && strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) {
 		return cell[2 : len(cell)-1]
@@ -48,29 +43,23 @@ func (r *Reader) row(cells []string) (row directory.Row, problems []contact.Prob
 	u.ID, u.Name = whole(cell("id", directory.HasID)), cell("name", directory.HasName)
 	u.Name = cmp.Or(u.Name, cell("first_name", directory.HasName)+" "+cell("last_name", directory.HasName))
 	u.Email = strings.TrimPrefix(cell("email", directory.HasEmail), "mailto:")
+	// A guest's principal name is made from their address, and takes no mail.
+	if name := cell(signInName, 0); strings.Contains(name, "@") && !strings.Contains(strings.ToUpper(name), "#EXT#") {
+		u.Email, row.Has = name, row.Has|directory.HasEmail
+	}
 	// A spreadsheet marks a number as text with an apostrophe.
 	u.Phone = whole(strings.TrimLeft(cell("phone", directory.HasPhone), "'="))
 	u.Slack, u.Subject = cell("slack", directory.HasSlack), cell("subject", directory.HasSubject)
 	u.Locale, u.TimeZone = cell("locale", directory.HasLocale), cell("time_zone", directory.HasTimeZone)
 	u.FCMTokens, u.Channels = split(cell("fcm_tokens", directory.HasFCMTokens)), split(cell("channels", directory.HasChannels))
-	u.Groups = split(cell("groups", directory.HasGroups))
+	u.Groups, u.Manager = split(cell("groups", directory.HasGroups)), whole(cell("manager", directory.HasManager))
 	if !r.header.has("id") {
 		u.ID = strings.ToLower(u.Email)
 	}
 	if err := contact.Mangled(u.ID); err != nil && strings.Contains(u.ID, "+") {
 		problems = append(problems, contact.Problem{Field: "id", Value: u.ID, Err: err})
 	}
-	// An empty cell here says nothing, so that it enables nobody.
-	for _, field := range []string{"disabled", "active", "status"} {
-		if text := whole(cell(field, 0)); text != "" {
-			disabled, err := readStanding(field, text)
-			if err != nil {
-				problems = append(problems, contact.Problem{Field: field, Value: text, Err: err})
-			}
-			row.Has |= directory.HasDisabled
-			u.Disabled = u.Disabled || disabled
-		}
-	}
+	problems = append(problems, r.readStatus(cells, &row)...)
 	if u.ID == "" && !r.header.has("id") {
 		return row, append(problems, contact.Problem{Field: "email", Err: errors.New("is required in a file with no id column; give it a value")})
 	}
@@ -95,26 +84,23 @@ func split(cell string) (items []string) {
 	return items
 }
 
-var (
-	yesWords = strings.Fields("true yes y 1 t x on wahr ja vrai oui verdadero si")
-	noWords  = strings.Fields("false no n 0 f off falsch nein faux non falso")
-	// Okta's users who are waiting for a password are still the company's people.
-	enabledWords  = strings.Fields("active enabled provisioned recovery passwordexpired lockedout passwordreset pendinguseraction")
-	disabledWords = strings.Fields("inactive disabled suspended deprovisioned deactivated archived blocked deleted terminated staged")
-)
-
-func readStanding(field, text string) (disabled bool, err error) {
-	switch word := fold(text); {
-	case slices.Contains(enabledWords, word):
-		return false, nil
-	case slices.Contains(disabledWords, word):
-		return true, nil
-	case field == "status":
-		return false, errors.New("is not known; write active or suspended, or ignore the column with --column status=")
-	case slices.Contains(yesWords, word):
-		return field == "disabled", nil
-	case slices.Contains(noWords, word):
-		return field == "active", nil
+// readStatus skips an empty cell, so that it enables nobody.
+func (r *Reader) readStatus(cells []string, row *directory.Row) (problems []contact.Problem) {
+	for _, column := range r.header.statuses {
+		if column.at >= len(cells) || cells[column.at] == "" || slices.Contains(blanks, cells[column.at]) {
+			continue
+		}
+		title, text := r.header.cells[column.at], whole(cells[column.at])
+		says, err := column.read(title, text, r.today)
+		if err != nil {
+			problems = append(problems, contact.Problem{Field: printable(title), Value: text, Err: err})
+		}
+		if says != unstated {
+			row.Has |= directory.HasDisabled
+			row.User.Disabled = row.User.Disabled || says == disabled
+		}
 	}
-	return false, errors.New("is neither true nor false; write one of the two")
+	return problems
 }
+
+func printable(title string) string { return strings.Trim(fmt.Sprintf("%.60q", title), `"`) }

@@ -34,10 +34,8 @@ var spellings = map[string]string{
 	"time_zone":  "timezone tz",
 	"channels":   "channels",
 	"subject":    "subject sub upstreamsubject",
-	"groups":     "groups group",
-	"disabled":   "disabled suspended blocked blocksignin inactive deactivated isdisabled",
-	"active":     "active enabled accountenabled isactive isenabled",
-	"status":     "status userstatus accountstatus",
+	"groups":     "groups group groupnames",
+	"manager":    "managerid manageruserid manageremail manageremailaddress managerupn manager supervisorid supervisoremail supervisor reportsto",
 }
 
 var remark = regexp.MustCompile(`\([^)]*\)`)
@@ -52,16 +50,20 @@ func fold(header string) string {
 	}, norm.NFKD.String(header))
 }
 
-// recognise returns the field that a header names, and how low it ranks. Entra
-// puts the attribute in brackets; Google and people put remarks there.
-func recognise(header string) (field string, rank int) {
-	// Entra's "Block sign in (Yes/No) [accountEnabled]" means what its words say.
+// readingsOf returns a header folded whole, without its remarks, and by what it has
+// in square brackets. Entra puts the attribute there; Google and people put remarks.
+// The words come first: "Block sign in (Yes/No) [accountEnabled]" means what they say.
+func readingsOf(header string) [3]string {
 	words, rest, _ := strings.Cut(header, "[")
 	attribute, _, _ := strings.Cut(rest, "]")
-	for _, reading := range []string{header, remark.ReplaceAllString(words, ""), attribute} {
-		folded := " " + fold(reading) + " "
+	return [3]string{fold(header), fold(remark.ReplaceAllString(words, "")), fold(attribute)}
+}
+
+// recognise returns the field that a header names, and how low it ranks.
+func recognise(header string) (field string, rank int) {
+	for _, reading := range readingsOf(header) {
 		for field, known := range spellings {
-			if rank := strings.Index(" "+known+" ", folded); rank >= 0 {
+			if rank := strings.Index(" "+known+" ", " "+reading+" "); rank >= 0 {
 				return field, rank
 			}
 		}
@@ -78,7 +80,8 @@ type header struct {
 	// columns maps fields to their place in a row.
 	columns map[string]int
 	// twice marks the fields that two columns have an equal claim to.
-	twice map[string]bool
+	twice    map[string]bool
+	statuses []statusColumn
 }
 
 const (
@@ -88,9 +91,10 @@ const (
 
 // findHeader returns the row, under the separator, that names the most fields.
 func findHeader(head []byte, chosen map[string]string) (*header, error) {
+	fields := append(slices.Sorted(maps.Keys(spellings)), statusWord, trueIsOn, trueIsOff)
 	for field := range chosen {
-		if spellings[field] == "" {
-			return nil, fmt.Errorf("--column names the unknown field %q; use one of %s", field, strings.Join(slices.Sorted(maps.Keys(spellings)), ", "))
+		if !slices.Contains(fields, field) {
+			return nil, fmt.Errorf("--column names the unknown field %q; use one of %s", field, strings.Join(fields, ", "))
 		}
 	}
 	var best *header
@@ -107,9 +111,14 @@ func findHeader(head []byte, chosen map[string]string) (*header, error) {
 			break
 		}
 	}
+	if first, _, _ := bytes.Cut(head, []byte("\n")); best == nil && misread(string(first)) {
+		return nil, encodingError(1)
+	}
 	if best == nil {
 		return nil, errors.New("found no header row with an id or e-mail column; add one like id,name,email,phone, or name a column with --column id=HEADER")
 	}
+	best.findStatuses(chosen)
+	best.findSignInName(chosen)
 	return best, best.check(chosen)
 }
 
@@ -144,12 +153,46 @@ func (h *header) name(cells []string, chosen map[string]string) bool {
 	return h.has("id") || h.has("email")
 }
 
+// findStatuses takes the status columns that were chosen, and every other that looks like one.
+func (h *header) findStatuses(chosen map[string]string) {
+	fieldAt := map[int]string{}
+	for field, at := range h.columns {
+		fieldAt[at] = field
+	}
+	for at, title := range h.cells {
+		if field := fieldAt[at]; field == statusWord || field == trueIsOn || field == trueIsOff {
+			h.statuses = append(h.statuses, statusColumn{at: at, kind: field})
+		} else if column, is := statusColumnOf(title, at); is && field == "" {
+			if choice, made := chosen[column.kind]; !made || column.doubtful && choice != "" {
+				h.statuses = append(h.statuses, column)
+			}
+		}
+	}
+}
+
+// signInName is the field of Microsoft's user principal name, in a file with no e-mail column.
+const signInName = "email (where it is an address)"
+
+func (h *header) findSignInName(chosen map[string]string) {
+	if _, made := chosen["email"]; made || h.has("email") {
+		return
+	}
+	for at, title := range h.cells {
+		if readings := readingsOf(title); slices.Contains(readings[:], "userprincipalname") || slices.Contains(readings[:], "upn") {
+			h.columns[signInName] = at
+		}
+	}
+}
+
 func (h *header) has(field string) bool {
 	_, there := h.columns[field]
 	return there
 }
 
 func (h *header) check(chosen map[string]string) error {
+	if slices.ContainsFunc(h.cells, misread) {
+		return encodingError(h.line + 1)
+	}
 	for field, twice := range h.twice {
 		if twice {
 			return fmt.Errorf("line %d: two columns could be the %s; remove or rename one, or choose with --column %[2]s=HEADER", h.line+1, field)

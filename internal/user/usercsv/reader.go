@@ -11,7 +11,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"unicode/utf8"
+	"time"
 
 	"github.com/argseal/argseal/internal/user/contact"
 	"github.com/argseal/argseal/internal/user/directory"
@@ -31,16 +31,14 @@ type Options struct {
 
 // Reader reads one file.
 type Reader struct {
-	// Guessed is the first line that was not UTF-8 and was read as Windows-1252, or 0.
-	Guessed int
-
+	today   time.Time
 	header  *header
 	limit   *rowLimit
 	csv     *csv.Reader
 	cleaner contact.Cleaner
 }
 
-// NewReader finds the file's encoding, separator and header.
+// NewReader finds the file's separator and header.
 func NewReader(file io.Reader, options Options) (*Reader, error) {
 	const headSize = 64 << 10
 	decoded, err := decode(file, options.Encoding)
@@ -48,14 +46,11 @@ func NewReader(file io.Reader, options Options) (*Reader, error) {
 		return nil, err
 	}
 	text := bufio.NewReaderSize(decoded, headSize)
-	if mark, _ := text.Peek(len(byteOrderMark)); string(mark) == byteOrderMark {
-		_, _ = text.Discard(len(mark))
-	}
 	head, err := text.Peek(headSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	r := &Reader{limit: &rowLimit{Reader: text}, cleaner: contact.Cleaner{Region: options.Region, Channels: options.Channels, RegionFix: "name the country with --region, like --region US"}}
+	r := &Reader{today: time.Now(), limit: &rowLimit{Reader: text}, cleaner: contact.Cleaner{Region: options.Region, Channels: options.Channels, RegionFix: "name the country with --region, like --region US"}}
 	if r.header, err = findHeader(head, options.Columns); err != nil {
 		return nil, err
 	}
@@ -74,6 +69,9 @@ func (r *Reader) Columns() (used, ignored []string) {
 			if column == i {
 				fields = append(fields, fmt.Sprintf("%s from %.60q", field, title))
 			}
+		}
+		if at := slices.IndexFunc(r.header.statuses, func(c statusColumn) bool { return c.at == i }); at >= 0 {
+			fields = append(fields, fmt.Sprintf("status from %.60q", title))
 		}
 		slices.Sort(fields)
 		if used = append(used, fields...); len(fields) == 0 && title != "" {
@@ -118,15 +116,16 @@ const strayQuote = `a quote is stray or never closed; put the whole cell in quot
 func (r *Reader) emit(line int, cells []string, yield func(directory.Row, error) bool) bool {
 	filled := 0
 	for i, cell := range cells {
-		if r.Guessed == 0 && !utf8.ValidString(cell) {
-			r.Guessed = line
+		if misread(cell) {
+			yield(directory.Row{}, encodingError(line))
+			return false
 		}
 		if cells[i] = repair(cell); cells[i] != "" {
 			filled++
 		}
 	}
-	// Joined exports repeat the header, and text from a chat ends in a fence.
-	if filled == 0 || filled == 1 && cells[0] == "```" || slices.EqualFunc(cells, r.header.cells, strings.EqualFold) {
+	// Joined exports repeat the header.
+	if filled == 0 || slices.EqualFunc(cells, r.header.cells, strings.EqualFold) {
 		return true
 	}
 	if problem := r.header.misfit(cells, filled); problem != "" {
@@ -147,7 +146,7 @@ func (h *header) misfit(cells []string, filled int) string {
 	if len(cells) > len(h.cells) && strings.Join(cells[len(h.cells):], "") != "" {
 		return fmt.Sprintf("the row has %d cells but the header has %d; put quotes around a value that holds %q", len(cells), len(h.cells), h.separator)
 	}
-	if first := cells[0]; strings.HasPrefix(first, "#") || filled == 1 && strings.Contains(first, " ") || strings.EqualFold(strings.TrimSuffix(first, ":"), "total") {
+	if first := cells[0]; strings.HasPrefix(first, "#") || filled == 1 && first != "" && (strings.Contains(first, " ") || fold(first) == "") || strings.EqualFold(strings.TrimSuffix(first, ":"), "total") {
 		return fmt.Sprintf("%.60q looks like a note or a total, not a user; remove the row", first)
 	}
 	return ""

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/argseal/argseal/internal/user/person"
 )
@@ -67,16 +66,12 @@ func TestEveryWayOfSavingReadsTheSame(t *testing.T) {
 		"sep line":         "sep=;\r\n" + separated(";"),
 		"padding":          separated(", "),
 		"Excel Unicode":    encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), separated("\t")),
-		"unmarked UTF-16":  encoded(t, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), clean),
-		"UTF-32":           encoded(t, utf32.UTF32(utf32.LittleEndian, utf32.UseBOM), clean),
-		"Windows-1252":     encoded(t, charmap.Windows1252, clean),
 		"title rows":       "Staff list, \"draft\",,\nEmail\n,,,\n\n" + clean,
 		"empty rows":       with("\n", "\n,,,,,\n\n"),
 		"spare columns":    with("\n", ",,\n"),
 		"repeated header":  with("u12", header+"\nu12"),
 		"header spellings": with(header, "User ID, Full Name ,E-mail,Mobile phone,GROUPS,Disabled?"),
 		"guarded numbers":  with("+12025550123", `"=""+12025550123"""`, "+44", "'+44"),
-		"fenced":           "```csv\n" + clean + "```\n",
 		"NULL":             with(",,", ",NULL,"),
 		"yes and no":       with("false", "No", "true", "YES"),
 	} {
@@ -99,12 +94,53 @@ func TestExportsOfDirectories(t *testing.T) {
 			"Sample,User,User@example.com,****,Suspended,other@example.com,,2025550123,\n", "user@example.com"},
 		"PowerShell": {"#TYPE Selected.ADUser\n\"SamAccountName\",\"Name\",\"EmailAddress\",\"MobilePhone\",\"Enabled\"\n" +
 			"\"suser\",\"Sample User\",\"User@example.com\",\"12025550123.0\",\"False\"\n", "suser"},
+		"Microsoft 365": {"Block credential,Display name,DirSyncEnabled,Object Id,Mobile Phone,State,Soft deletion time stamp,User principal name\n" +
+			"True,Sample User,False,0a1b,+1 2025550123,WA,,User@example.com\n", "0a1b"},
+		"Slack": {"username,email,status,billing-active,has-2fa,has-sso,userid,fullname,phone\n" +
+			"sample,User@example.com,Deactivated,0,0,0,U01,Sample User,2025550123\n", "U01"},
 		"a data frame": {"id,name,email,phone,active\n1001.0,Sample User,User@example.com,2025550123.0,0.0\n", "1001"},
 		"German Excel": {"Vorname;Name;E-Mail-Adresse;Handy;Active\nSample;User;User@example.com;+1 202 555 0123;FALSCH\n", "user@example.com"},
 	} {
 		wantUsers(t, name, c.text, Options{Region: "US"},
 			person.User{ID: c.id, Name: "Sample User", Email: "User@example.com", Phone: "+12025550123", Disabled: true})
 	}
+}
+
+func TestEveryColumnThatLooksLikeAStatusCounts(t *testing.T) {
+	for _, c := range []struct{ headers, enabled, disabled string }{
+		{"Block credential", "False", "True"},
+		{"BlockCredential", "FALSE", "TRUE"},
+		{"Sign-in status", "Allowed", "Blocked"},
+		{"AccountDisabled", "0", "1"},
+		{"userAccountControl", "66048", "514"},
+		{"status,billing-active", "Primary Owner,0", "Bot,1"},
+		{"Account type,Deactivated date (UTC)", "Member,", `Member,"Jan 5, 2026"`},
+		{"Status [READ ONLY],New Status [UPLOAD ONLY]", "Active,", "Active,Suspended"},
+		{"Suspended,Archived", "False,False", "False,True"},
+		{"Termination date", "2999-01-01", "2020-01-01"},
+		{"delete_at", "0", "1767225600000"},
+		{"state", "NY", "blocked"},
+		{"Employment status,MFA status", "Active,Disabled", "Terminated,Enabled"},
+	} {
+		wantUsers(t, c.headers, "id,"+c.headers+"\n1,"+c.enabled+"\n2,"+c.disabled+"\n", Options{}, person.User{ID: "1"}, person.User{ID: "2", Disabled: true})
+	}
+	wantUsers(t, "a doubt settled", "id,Portal blocked\n1,yes\n", Options{Columns: map[string]string{"disabled": "Portal blocked"}}, person.User{ID: "1", Disabled: true})
+	wantUsers(t, "a guest", "Object Id,UPN\n1,a_example.com#EXT#@example.org\n", Options{}, person.User{ID: "1"})
+}
+
+func TestAnEncodingIsNeverGuessed(t *testing.T) {
+	const text = "id,name\n1,Иван\n"
+	for name, saved := range map[string]string{
+		"Windows-1251":          encoded(t, charmap.Windows1251, text),
+		"under a UTF-8 mark":    "\ufeff" + encoded(t, charmap.Windows1251, text),
+		"in the header":         encoded(t, charmap.Windows1251, "id,Статус\n1,\n"),
+		"UTF-16 without a mark": encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), text),
+	} {
+		if users, problems := readAll(saved, Options{}); len(users) > 0 || !strings.Contains(problems, "--encoding") {
+			t.Errorf("%s: got %v, %s", name, users, problems)
+		}
+	}
+	wantUsers(t, "a mark beats the flag", "\ufeff"+text, Options{Encoding: "windows-1251"}, person.User{ID: "1", Name: "Иван"})
 }
 
 func TestOptionsSettleWhatAFileCannot(t *testing.T) {
@@ -127,6 +163,8 @@ func TestProblemsNameTheLineAndTheCause(t *testing.T) {
 		"id,name\n,Sample\n":                    "line 2: id is required",
 		"name,email\nSample,\n":                 "line 2: email is required",
 		"id,name\n1,a\nTotal,1\n":               "line 3: \"Total\" looks like a note",
+		"id,Portal blocked\n1,no\n2,yes\n":      `line 3: Portal blocked "yes" may mean that the user is disabled; if it does, add --column "disabled=Portal blocked"`,
+		"id,name\n1,a\n---\n":                   `line 3: "---" looks like a note`,
 		"id,status\n1,gold\n":                   "line 2: status \"gold\" is not known",
 		"id,name\n1,\x1b[2J\n":                  `line 2: name "\x1b[2J" holds a control character`,
 		"id\n1\n" + strings.Repeat("x", 3<<20):  "line 3: the row is over the limit",

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 )
 
@@ -20,11 +19,18 @@ const maxRow = 1 << 20
 
 var errLongRow = errors.New("the row is over the limit of 1 MiB; look for a quote that is never closed")
 
-// decode returns the file's text with every line ended by \n. Bytes that are
-// not UTF-8 pass through unless their encoding is marked, plain to see, or named.
+// misread reports text that was not in the encoding in which it was read.
+func misread(text string) bool { return strings.ContainsAny(text, "\x00\ufffd") }
+
+func encodingError(line int) error {
+	return fmt.Errorf(`line %d is not in the encoding that it was read in, which by default is UTF-8; save the file as "CSV UTF-8", or name its encoding, like --encoding windows-1252`, line)
+}
+
+// decode returns the file's text with every line ended by \n. Its encoding is
+// that of its byte order mark, or else the named one, or else UTF-8.
 func decode(file io.Reader, name string) (io.Reader, error) {
 	buffered := bufio.NewReader(file)
-	start, err := buffered.Peek(512)
+	start, err := buffered.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
@@ -39,32 +45,10 @@ func decode(file io.Reader, name string) (io.Reader, error) {
 			return nil, fmt.Errorf("the encoding %q is not known; write one like windows-1251, shift_jis or macintosh", name)
 		}
 	}
-	return transform.NewReader(buffered, transform.Chain(decoderFor(start, fallback), &lineEnds{})), nil
+	return transform.NewReader(buffered, transform.Chain(unicode.BOMOverride(fallback.NewDecoder()), &lineEnds{})), nil
 }
 
-func decoderFor(start []byte, fallback encoding.Encoding) transform.Transformer {
-	var zeros [2]int
-	for i, b := range start {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch text := string(start); {
-	case strings.HasPrefix(text, "\xff\xfe\x00\x00") || strings.HasPrefix(text, "\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder()
-	case strings.HasPrefix(text, byteOrderMark):
-		return transform.Nop
-	case zeros[1] > len(start)/8:
-		fallback = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case zeros[0] > len(start)/8:
-		fallback = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return unicode.BOMOverride(fallback.NewDecoder())
-}
-
-const byteOrderMark = "\ufeff"
-
-// lineEnds turns \r\n and \r into \n, and drops the end-of-file mark of DOS.
+// lineEnds turns \r\n and \r into \n.
 type lineEnds struct{ afterReturn bool }
 
 func (l *lineEnds) Reset() { l.afterReturn = false }
@@ -75,7 +59,7 @@ func (l *lineEnds) Transform(dst, src []byte, _ bool) (written, read int, err er
 			return written, read, transform.ErrShortDst
 		}
 		read++
-		skip := b == '\n' && l.afterReturn || b == 0x1a
+		skip := b == '\n' && l.afterReturn
 		if l.afterReturn = b == '\r'; l.afterReturn {
 			b = '\n'
 		}

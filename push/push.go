@@ -58,7 +58,13 @@ type Message struct {
 	ID string
 	// User is the person's id, and To their address on this channel.
 	User, To string
-	Words    Words
+	// Subject is the id of the user on whose behalf the call is made.
+	Subject string
+	// Reminder is set if the person has been prompted before.
+	Reminder bool
+	// DecidedBy has the ids of those who approved or denied, for Closed.
+	DecidedBy []string
+	Words     Words
 	// Time is when this try began. After Expires, the message is of no use.
 	Time, Expires time.Time
 
@@ -74,7 +80,8 @@ type Message struct {
 	Delivery, Try int
 
 	// Status is the state in which a closed approval left pending, and Ref is
-	// what Send returned for its prompt.
+	// what Send returned for its prompt. A message with buttons is also closed,
+	// as "pending", once its reader has voted and others have yet to.
 	Status, Ref string
 
 	// Topic names the change that a Notice reports.
@@ -98,6 +105,8 @@ type Words struct {
 	Quote, More string
 	// Open, Approve, Deny and Next are the labels of buttons.
 	Open, Approve, Deny, Next string
+	// Permit and Revoke label the buttons that grant a permit and end it.
+	Permit, Revoke string
 	// Private introduces a link that only its reader was shown.
 	Private string
 }
@@ -113,6 +122,8 @@ type Card struct {
 	// BindingMessage is the client's words, not the server's.
 	BindingMessage string
 	Warnings       []string
+	// Permit says what the permit covers that a prompt offers, or that a closed one granted.
+	Permit []string
 	// Lines are the rest of the card, for a channel that can show it.
 	Lines []Line
 	// Partial is set if Lines leave out something that the card's page shows.

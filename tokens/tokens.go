@@ -34,6 +34,8 @@ type Claims struct {
 	AMR      []string `json:"amr"`
 
 	ApprovalID string `json:"approval_id"`
+	// Approvers has the ids of those who said yes. It is empty for tier none.
+	Approvers []string `json:"approvers,omitzero"`
 	// Tool and ArgsHash are empty for plain CIBA.
 	Tool     string `json:"tool,omitzero"`
 	ArgsHash string `json:"args_hash,omitzero"`

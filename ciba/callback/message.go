@@ -29,6 +29,7 @@ type notice struct {
 	AuthReqID   string       `json:"auth_req_id"`
 	Error       refusal.Code `json:"error,omitzero"`
 	Description string       `json:"error_description,omitzero"`
+	Reason      string       `json:"reason,omitzero"`
 }
 
 // compose returns what the client is to be told now, or nil if there is nothing.
@@ -86,7 +87,7 @@ func (n *Notifier) pushBody(ctx context.Context, client *config.Client, a *appro
 	default:
 		refused = refusal.New(refusal.TransactionFailed, "the request was cancelled or replaced; GET /approvals/{approval_id} tells which")
 	}
-	return codec.Encode(&notice{n.Secrets.AuthReqID(a.ID), refused.Code, httpx.ASCII(refused.Description)})
+	return codec.Encode(&notice{n.Secrets.AuthReqID(a.ID), refused.Code, httpx.ASCII(refused.Description), refused.Reason})
 }
 
 // failure is why a message did not arrive. Its reason holds no URL, which may have a secret.

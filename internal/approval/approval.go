@@ -35,9 +35,15 @@ type Approval struct {
 	CollectBy time.Time `json:"collect_by,omitzero"`
 	// Collector is a keyed hash of the Idempotency-Key of the poll that got the token.
 	Collector string `json:"collector,omitzero"`
+	// Reminders counts the reminders that have gone out.
+	Reminders int `json:"reminders,omitzero"`
+	// Permitted is set if the yes also granted the permit that the card offered.
+	Permitted bool `json:"permitted,omitzero"`
 	// Keep is the earliest time at which the approval may leave the working set.
 	Keep time.Time `json:"keep,omitzero"`
 
+	Team       *Team       `json:"team,omitzero"`
+	Denial     *Denial     `json:"denial,omitzero"`
 	Callback   *Callback   `json:"callback,omitzero"`
 	Deliveries []Delivery  `json:"deliveries,omitzero"`
 	Assurance  *Assurance  `json:"grant,omitzero"`
@@ -70,6 +76,10 @@ type Request struct {
 	Expires time.Time `json:"expires"`
 
 	Needs Needs `json:"needs,omitzero"`
+	// Requester is someone else who made the request, and so may not approve it.
+	Requester string `json:"requester,omitzero"`
+	// Permit is what the card offers beside a plain yes, if anything.
+	Permit *PermitOffer `json:"permit,omitzero"`
 	// Audience is the token's; empty for the issuer.
 	Audience string `json:"audience,omitzero"`
 
@@ -86,6 +96,20 @@ type Request struct {
 	Concealed bool `json:"concealed,omitzero"`
 	// Decoy is set if the user does not. Nobody is prompted and nothing redeems.
 	Decoy bool `json:"decoy,omitzero"`
+
+	// approver is set in the copy that [Approval.For] makes.
+	approver string
+}
+
+// Denial is a person's no.
+type Denial struct {
+	By string `json:"by"`
+	// Reason is their own words for the agent, if they gave any.
+	Reason string `json:"reason,omitzero"`
+	// Reported is set if they also said that they had not asked for it.
+	Reported bool `json:"reported,omitzero"`
+	// Lifted is set once they have let the agent ask again.
+	Lifted bool `json:"lifted,omitzero"`
 }
 
 // Needs is what policy asks of the person.
@@ -141,6 +165,16 @@ type Assurance struct {
 	AuthTime time.Time `json:"auth_time"`
 	// Device is the id of the key that was used, if one was.
 	Device string `json:"device,omitzero"`
+	// Permit is the id of the approval whose permit allowed this call, if one did.
+	Permit string `json:"permit,omitzero"`
+}
+
+// ACR returns the acr of a token with this assurance.
+func (a *Assurance) ACR() string {
+	if a.Permit != "" {
+		return PermitACR
+	}
+	return a.Met.ACR()
 }
 
 // Token is what is kept of the one access token. The JWT is built from it.
@@ -181,6 +215,14 @@ func (r *Request) Tool() string {
 // is shared, so it is replaced and never edited.
 func (a *Approval) Clone() *Approval {
 	clone := *a
-	clone.Deliveries = slices.Clone(a.Deliveries)
+	clone.Deliveries, clone.Team = slices.Clone(a.Deliveries), a.Team.clone()
 	return &clone
+}
+
+// DenialReason returns the words that went with a no, if any did.
+func (a *Approval) DenialReason() string {
+	if a.Denial == nil {
+		return ""
+	}
+	return a.Denial.Reason
 }

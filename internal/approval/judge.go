@@ -1,7 +1,9 @@
 package approval
 
 import (
+	"cmp"
 	"crypto/subtle"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,18 +31,18 @@ type Setting struct {
 
 // Judge is the one check that every answer passes, wherever it came from. It
 // returns the assurance of an approval that is good, nil for a denial that is good,
-// and otherwise a refusal.
+// and otherwise a refusal. a is what [Approval.For] gives for the person.
 func (a *Approval) Judge(answer *Answer, s Setting) (*Assurance, error) {
 	r := a.Request
-	if answer.Decision != Approve && answer.Decision != Deny && answer.Decision != Report {
-		return nil, refusal.New(refusal.InvalidRequest, "decision must be approve, deny or report")
+	if !slices.Contains([]Decision{Approve, Deny, Report, Withdraw}, answer.Decision) {
+		return nil, refusal.New(refusal.InvalidRequest, "decision must be approve, deny, report or withdraw")
 	}
 	means := Means{answer.Via, answer.Button, answer.Proof}
 	err := a.Answerable(answer.Card)
-	if withdrawal := means.personal() && answer.Decision != Approve && a.Open(); withdrawal {
+	if answer.Decision != Approve && a.Open() && (means.personal() || a.takesBack(answer.Decision)) {
 		err = r.shows(answer.Card)
 	}
-	if err != nil {
+	if err = cmp.Or(err, a.permits(answer)); err != nil {
 		return nil, err
 	}
 	if answer.Decision != Approve {
@@ -51,6 +53,37 @@ func (a *Approval) Judge(answer *Answer, s Setting) (*Assurance, error) {
 		return nil, refusal.New(refusal.WrongCode, "that is not the code; type the digits that the agent gave you")
 	}
 	return assurance, err
+}
+
+// takesBack reports whether a decision is a person's way to withdraw their own
+// yes, which they can do from wherever they gave it.
+func (a *Approval) takesBack(decision Decision) bool {
+	return a.AssuranceOf(a.Request.Approver()) != nil && (decision == Withdraw || decision == Deny && a.Team != nil)
+}
+
+// permits refuses a decision that is not this person's to make.
+func (a *Approval) permits(answer *Answer) error {
+	r := a.Request
+	switch {
+	case answer.Decision == Report && r.Approver() != r.User:
+		return refusal.New(refusal.Forbidden, "only the user on whose behalf the agent acts can report a request; deny it instead")
+	case answer.Decision == Withdraw && a.AssuranceOf(r.Approver()) == nil:
+		return refusal.New(refusal.Conflict, "there is no approval of yours to take back")
+	case answer.Decision == Approve && !a.Asks(r.Approver()):
+		return refusal.New(refusal.Forbidden, "other people must approve this request; you can only deny it")
+	case answer.Decision == Approve && answer.Permit && (r.Permit == nil || a.Team != nil):
+		return refusal.New(refusal.InvalidRequest, "this card offers no permit; approve it without permit")
+	}
+	return nil
+}
+
+// Asks reports whether a person's yes can count.
+func (a *Approval) Asks(person string) bool {
+	if a.Team == nil {
+		return person == a.Request.User
+	}
+	own := a.Team.Find(person)
+	return own != nil && !own.Asked.IsZero()
 }
 
 // Answerable returns a refusal unless the approval is pending and has that card.
@@ -72,7 +105,7 @@ func (r *Request) checkSender(m Means, s Setting) error {
 	switch {
 	case m.Proof == nil && m.personal():
 		return refusal.New(refusal.NeedsDevice, "sign in with an enrolled device to answer here")
-	case m.Proof != nil && (m.Proof.User != r.User || s.Device == nil):
+	case m.Proof != nil && (m.Proof.User != r.Approver() || s.Device == nil):
 		return refusal.New(refusal.DeviceRefused, "this device is not enrolled for the person who is being asked")
 	}
 	return nil

@@ -3,17 +3,24 @@ package approval
 import (
 	"crypto/sha256"
 	"encoding/base64"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/argseal/argseal/internal/refusal"
 )
 
 // Decision is what the person says.
 type Decision string
 
-// The decisions. Report is a denial that also mutes the client.
+// The decisions. Report is a denial that also mutes the client. Withdraw takes
+// back the person's own yes.
 const (
-	Approve Decision = "approve"
-	Deny    Decision = "deny"
-	Report  Decision = "report"
+	Approve  Decision = "approve"
+	Deny     Decision = "deny"
+	Report   Decision = "report"
+	Withdraw Decision = "withdraw"
 )
 
 // Places other than a channel from which an answer can come.
@@ -29,6 +36,11 @@ type Answer struct {
 	Card string `json:"card_digest"`
 	// Via is a channel's name, ViaInbox or ViaApp.
 	Via string `json:"via"`
+	// Approver is who is answering; empty for the request's user.
+	Approver string `json:"-"`
+	// Reason goes with a no, and Permit with a yes that also grants the card's permit.
+	Reason string `json:"reason,omitzero"`
+	Permit bool   `json:"permit,omitzero"`
 	// Button is set if the channel itself vouches for who answered, as Slack
 	// does. Otherwise a channel's answer came through its link.
 	Button bool `json:"button,omitzero"`
@@ -45,6 +57,8 @@ type View struct {
 	// Card is the card's digest, and Via is as in an [Answer].
 	Card, Via          string
 	UserAgent, Address string
+	// Approver is as in an [Answer].
+	Approver string
 }
 
 // Answer returns the decision, given on that card in that place.
@@ -56,7 +70,7 @@ func (v View) Answer(decision Decision, code string) *Answer {
 
 // Recorded returns the view as events hold it: an answer's members, without a decision.
 func (v View) Recorded() *Answer {
-	return &Answer{Card: v.Card, Via: v.Via, UserAgent: v.UserAgent, Address: v.Address}
+	return &Answer{Card: v.Card, Via: v.Via, Approver: v.Approver, UserAgent: v.UserAgent, Address: v.Address}
 }
 
 // Means is what a person approves with: a link, a channel's button or a key.
@@ -69,6 +83,27 @@ type Means struct {
 
 // personal reports whether the place is one that only an enrolled device opens.
 func (m Means) personal() bool { return m.Via == ViaInbox || m.Via == ViaApp }
+
+// MaxReason is the limit on a denial's reason, in characters.
+const MaxReason = 500
+
+// TidyReason makes the reason one line, or drops it from a yes. It refuses one
+// that is too long or is not plain text.
+func (a *Answer) TidyReason() error {
+	a.Reason = strings.Join(strings.Fields(a.Reason), " ")
+	reorders := func(r rune) bool {
+		return unicode.IsControl(r) || '\u202a' <= r && r <= '\u202e' || '\u2066' <= r && r <= '\u2069'
+	}
+	switch {
+	case a.Decision == Approve:
+		a.Reason = ""
+	case utf8.RuneCountInString(a.Reason) > MaxReason:
+		return refusal.New(refusal.InvalidRequest, "reason is over the limit of %d characters; shorten it", MaxReason)
+	case !utf8.ValidString(a.Reason) || strings.ContainsFunc(a.Reason, reorders):
+		return refusal.New(refusal.InvalidRequest, "reason must be UTF-8 text with no control characters")
+	}
+	return nil
+}
 
 // Signed reports whether a key signed this very answer.
 func (a *Answer) Signed() bool { return a.Proof != nil && a.Proof.Signature != nil }

@@ -11,6 +11,8 @@ func (a *Approval) VoidFor(profile *person.Profile) string {
 	switch given := a.Assurance; {
 	case !profile.HeldAt(a.Request.Created):
 		return "the user's id has passed to another person"
+	case a.Team != nil || given != nil && given.Permit != "":
+		// Each vote and each permit is checked by itself.
 	case given != nil && given.Met >= tier.Tap && !profile.Backs(given.Device, given.AuthTime):
 		return "a device that may have given the approval was removed"
 	}

@@ -152,7 +152,7 @@ func (c *Config) checkBackEnds(p *Platform, at Pos, f *Faults) {
 func (t *Tool) checkForPlatforms(at Pos, f *Faults) {
 	t.Forward.check(at.At("forward"), f)
 	lifts := slices.ContainsFunc(t.Raise, func(rule policy.Raise) bool { return !rule.Refuse })
-	if t.Public && (t.Tier > tier.None || lifts) {
+	if t.Public && (t.Tier > tier.None || lifts || len(t.Approvers) > 0) {
 		f.Add(at.At("public"), "is only for tier none, with no rule that lifts it, since there is nobody to approve; remove it, or write tier: none")
 	}
 	if t.Repeatable && t.Tier > tier.None {

@@ -32,7 +32,7 @@ type Config struct {
 	Interval      time.Duration `yaml:"interval" doc:"The time that clients leave between polls."`
 	TokenTTL      time.Duration `yaml:"token_ttl" doc:"The lifetime of an access token."`
 	DefaultExpiry time.Duration `yaml:"default_expiry" doc:"The lifetime of a request that names none."`
-	MaxExpiry     time.Duration `yaml:"max_expiry" doc:"The longest lifetime that a request can have."`
+	MaxExpiry     time.Duration `yaml:"max_expiry" doc:"The longest lifetime that a request can have. Unless this is set, a tool with its own default_expiry may wait longer."`
 	Retention     time.Duration `yaml:"retention" doc:"How long a finished approval stays in the working set. Its events stay."`
 	Limits        Limits        `yaml:"limits" doc:"Bounds on how often a person is prompted. 0 turns one off."`
 
@@ -50,6 +50,8 @@ type Config struct {
 	Pos Pos
 	// Digest is the same on nodes that run the same config.
 	Digest string
+	// LongestExpiry is MaxExpiry, or a tool's longer lifetime.
+	LongestExpiry time.Duration
 	// TrustedProxies is Proxies, parsed.
 	TrustedProxies []netip.Prefix
 	// IssuerURL is Issuer, parsed.
@@ -161,5 +163,5 @@ func (c *Config) checkTimes(f *Faults) {
 	if at := c.Pos.At("default_expiry"); at.Set() {
 		Between(f, at, c.DefaultExpiry, time.Second, c.MaxExpiry)
 	}
-	c.DefaultExpiry = min(c.DefaultExpiry, c.MaxExpiry)
+	c.DefaultExpiry, c.LongestExpiry = min(c.DefaultExpiry, c.MaxExpiry), c.MaxExpiry
 }

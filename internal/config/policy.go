@@ -46,6 +46,7 @@ func (c *Config) checkPolicy(f *Faults) {
 		}
 		if tool := c.Tools[name]; tool != nil {
 			tool.check(at, f)
+			c.checkWaits(tool, at, f)
 			continue
 		}
 		f.Add(at, "has no settings; give it a tier, like {tier: tap}, or remove it")
@@ -70,11 +71,13 @@ func (t *Tool) check(at Pos, f *Faults) {
 	for i := range t.Raise {
 		t.checkRaise(at.At("raise").Index(i), &t.Raise[i], f)
 	}
+	checkApprovers(t.Approvers, at.At("approvers"), f)
+	t.checkPermit(at.At("permit"), f)
 	Between(f, at.At("max_age"), t.MaxAge, 0, time.Hour)
 	if t.MaxAge > 0 && t.Tier != 0 && t.Tier < tier.Verify && len(t.Raise) == 0 {
 		f.Add(at.At("max_age"), "applies to tier verify only; remove it, or write tier: verify")
 	}
-	if t.RequireDevice && (t.Tier == tier.None || t.Tier == tier.Voice) && len(t.Raise) == 0 {
+	if t.RequireDevice && (t.Tier == tier.None || t.Tier == tier.Voice) && len(t.Raise) == 0 && t.Approvers.IsUserAlone() {
 		f.Add(at.At("require_device"), "applies to tier tap only; remove it, or write tier: tap")
 	}
 	if expiry := at.At("expiry"); expiry.Set() {
@@ -100,11 +103,15 @@ func (t *Tool) checkVoice(at Pos, needed tier.Tier, f *Faults) {
 
 func (t *Tool) checkRaise(at Pos, rule *policy.Raise, f *Faults) {
 	f.Require(at.At("when"), strings.TrimSpace(rule.When))
+	checkApprovers(rule.Approvers, at.At("approvers"), f)
 	switch target := at.At("tier"); {
+	case rule.Refuse && len(rule.Approvers) > 0:
+		f.Add(at.At("approvers"), "cannot be set together with refuse; remove one of them")
+	case rule.Tier == 0 && len(rule.Approvers) > 0:
 	case rule.Refuse && rule.Tier != 0:
 		f.Add(target, "cannot be set together with refuse; remove one of them")
 	case !rule.Refuse && rule.Tier == 0:
-		f.Add(target, "is required; write the tier to lift to, or refuse: true")
+		f.Add(target, "is required; write the tier to lift to, approvers, or refuse: true")
 	case !rule.Refuse && rule.Tier < t.Tier:
 		f.Add(target, "%s is below the tool's own tier, %s, and a rule never lowers one; give the tool the lower tier and raise it in the other cases", rule.Tier, t.Tier)
 	default:

@@ -63,8 +63,12 @@ func schemaOf(key *Key, pointer string, pointers map[*Key]string) *schemaNode {
 		n.Entries = map[string]*schemaNode{".": schemaOf(key.Item, pointer+"/patternProperties/.", pointers)}
 	case KindList:
 		n.Types, n.Items = typeNames{"array", "null"}, schemaOf(key.Item, pointer+"/items", pointers)
-		if key.Item.Kind == KindText {
+		// A lone value is read as a list of one.
+		switch key.Item.Kind {
+		case KindText, KindDuration:
 			n.Types = append(n.Types, "string")
+		case KindSection:
+			n.Types = append(n.Types, "object")
 		}
 	default:
 		n.describeValue(key)

@@ -38,6 +38,7 @@ type Problem struct {
 	Error       refusal.Code `json:"error"`
 	Description string       `json:"error_description"`
 	Say         string       `json:"say,omitzero"`
+	Reason      string       `json:"reason,omitzero"`
 }
 
 // Fail answers with a refusal's code, and with 503 for any other error.
@@ -56,7 +57,7 @@ func Refuse(w http.ResponseWriter, refused *refusal.Error) {
 	if refused.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(Seconds(refused.RetryAfter)))
 	}
-	_ = JSON(w, Status(refused.Code), Problem{refused.Code, ASCII(refused.Description), refused.Say})
+	_ = JSON(w, Status(refused.Code), Problem{refused.Code, ASCII(refused.Description), refused.Say, refused.Reason})
 }
 
 // Unavailable answers 503, which no client may read as a denial.

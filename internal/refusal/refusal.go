@@ -79,6 +79,8 @@ type Error struct {
 	Unpermitted bool
 	// Say is what an agent can tell the person, on routes that give it.
 	Say string
+	// Reason is the person's own words with a denial.
+	Reason string
 }
 
 func (e *Error) Error() string { return e.Description }

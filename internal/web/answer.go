@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -31,14 +32,16 @@ type opened struct {
 	linkApproves bool
 	// session is nil unless the approver is signed in.
 	session *devices.Session
+	// reason is kept for the page that explains a refused answer.
+	reason string
 }
 
 // shown reports whether a person may ever see the approval.
 func shown(a *approval.Approval) bool { return a.Request.Card != nil && !a.Request.Decoy }
 
-// owns reports whether an approval is of this very person, and not of an earlier holder of their id.
+// owns reports whether an approval is put to this very person, and not of an earlier holder of their id.
 func owns(account devices.Account, a *approval.Approval) bool {
-	return a.Request.User == account.User.ID && account.Profile.HeldAt(a.Request.Created)
+	return a.Request.Approver() == account.User.ID && account.Profile.HeldAt(a.AskedAt())
 }
 
 // wouldApprove asks the rules whether the link and session, if not nil, are
@@ -68,10 +71,10 @@ func (s *server) begin(w http.ResponseWriter, r *http.Request, o *opened, form u
 	return signin.Offer(w, ceremony, err)
 }
 
-func viewOf(r *http.Request, via, cardDigest string) approval.View {
+func viewOf(r *http.Request, a *approval.Approval, via, cardDigest string) approval.View {
 	const longestAgent = 256
 	agent := r.UserAgent()
-	return approval.View{Card: cardDigest, Via: via, UserAgent: agent[:min(len(agent), longestAgent)], Address: httpx.RemoteHost(r)}
+	return approval.View{Approver: a.Request.Approver(), Card: cardDigest, Via: via, UserAgent: agent[:min(len(agent), longestAgent)], Address: httpx.RemoteHost(r)}
 }
 
 type answered struct {
@@ -82,24 +85,29 @@ func (s *server) answer(w http.ResponseWriter, r *http.Request, o *opened, form 
 	a, err := s.apply(w, r, o, form)
 	switch refused := refusal.From(err); {
 	case refused != nil && a != nil && !site.WantsJSON(r):
-		o.Approval = a
+		o.Approval, o.reason = a, form.Get("reason")
 		return s.draw(w, r, o, refused)
 	case err != nil:
 		return err
 	case site.WantsJSON(r):
 		return httpx.JSON(w, http.StatusOK, answered{a.State})
-	case approval.Decision(form.Get("decision")) == approval.Report:
-		return s.Site.Redirect(w, o.route+"?reported")
 	}
 	return s.Site.Redirect(w, o.route)
 }
 
 func (s *server) apply(w http.ResponseWriter, r *http.Request, o *opened, form url.Values) (*approval.Approval, error) {
-	ctx, view := r.Context(), viewOf(r, o.via, form.Get("card"))
-	if form.Get("decision") == noticeSeen {
+	ctx, view := r.Context(), viewOf(r, o.Approval, o.via, form.Get("card"))
+	switch {
+	case form.Get("decision") == noticeSeen:
 		return s.Service.See(ctx, o.ID, view)
+	case form.Get("action") == "ask_again":
+		return s.Service.LiftDenial(ctx, o.ID, view)
+	case form.Get("action") == "revoke":
+		return o.Approval, s.Service.RevokePermit(ctx, view.Approver, o.ID, "user")
 	}
 	answer := view.Answer(approval.Decision(form.Get("decision")), westernDigits(form.Get("code")))
+	// A button has one name and one value, so the permit's button puts its own in the address.
+	answer.Reason, answer.Permit = form.Get("reason"), cmp.Or(form.Get("permit"), r.URL.Query().Get("permit")) == "yes"
 	if o.session != nil && signin.Vouches(r, form, o.session) {
 		answer.Proof = o.session.Proof()
 	}
@@ -119,7 +127,7 @@ func (s *server) apply(w http.ResponseWriter, r *http.Request, o *opened, form u
 		return a, err
 	}
 	// The cookie lets a later card's max_age be met.
-	if session := devices.SessionAfter(answer.Proof, a.Assurance); session != nil {
+	if session := devices.SessionAfter(answer.Proof, a.AssuranceOf(view.Approver)); session != nil {
 		return a, s.gate.Start(w, r, session)
 	}
 	if answer.Decision == approval.Approve && o.via != approval.ViaInbox && !site.WantsJSON(r) {

@@ -72,11 +72,17 @@ type appCard struct {
 	Digest    string            `json:"card_digest"`
 	Nonce     string            `json:"nonce,omitzero"`
 	Outcome   *approval.Outcome `json:"outcome,omitzero"`
+	// Approved names those who have said yes, and Needed the places that are still empty.
+	Approved []string `json:"approved_by,omitzero"`
+	Needed   []string `json:"needed,omitzero"`
 }
 
 func (s *server) appCard(a *approval.Approval, now time.Time) appCard {
 	r := a.Request
-	c := appCard{a.ID, a.State, r.Expires, r.Needs.Tier, r.Needs.Code, r.Card, r.CardDigest, "", a.Outcome}
+	c := appCard{a.ID, a.State, r.Expires, r.Needs.Tier, r.Needs.Code, r.Card, r.CardDigest, "", a.Outcome, nil, nil}
+	if team := teamOf(a, s.Site.Catalogs.For(r.Card.Locale)); team != nil {
+		c.Approved, c.Needed = team.Approved, team.Needed
+	}
 	if a.Open() {
 		c.Nonce = s.Devices.Nonce(a, now)
 	}
@@ -112,6 +118,8 @@ type appDecision struct {
 	Nonce     string `json:"nonce"`
 	Signature string `json:"signature"`
 	Code      string `json:"code"`
+	Reason    string `json:"reason"`
+	Permit    bool   `json:"permit"`
 }
 
 func (s *server) answerFromApp(w http.ResponseWriter, r *http.Request, app devices.App) error {
@@ -123,7 +131,7 @@ func (s *server) answerFromApp(w http.ResponseWriter, r *http.Request, app devic
 	if err != nil {
 		return err
 	}
-	if a, err = s.applyFromApp(r.Context(), app, a, viewOf(r, approval.ViaApp, sent.Digest), sent); err != nil {
+	if a, err = s.applyFromApp(r.Context(), app, a, viewOf(r, a, approval.ViaApp, sent.Digest), sent); err != nil {
 		return err
 	}
 	return httpx.JSON(w, http.StatusOK, answered{a.State})
@@ -137,6 +145,7 @@ func (s *server) applyFromApp(ctx context.Context, app devices.App, a *approval.
 		return s.Service.FailCheck(ctx, a.ID, view, "the app's check of its holder failed or was dismissed")
 	}
 	answer := view.Answer(approval.Decision(sent.Decision), westernDigits(sent.Code))
+	answer.Reason, answer.Permit = sent.Reason, sent.Permit
 	proof, err := s.Devices.AppProof(ctx, app, a, answer.Decision, sent.Nonce, sent.Signature)
 	switch {
 	case err != nil && answer.Decision == approval.Approve:

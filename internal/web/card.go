@@ -29,6 +29,7 @@ const (
 	byPasskey way = "passkey"
 	// The wording of the rest is at pages.way.NAME.
 	byApp       way = "app"
+	byOthers    way = "others"
 	byVoice     way = "voice"
 	keyTooNew   way = "too_new"
 	noKey       way = "no_key"
@@ -46,15 +47,37 @@ type cardView struct {
 	Action, CSRF, Problem string
 	Way                   way
 	FirstPasskey          *site.Link
-	// Withdraws is set if this page can take the approval back, and WithdrawAt
-	// is the route of one that can.
-	Withdraws  bool
-	WithdrawAt string
-	Reported   bool
+	// Withdrawal is the decision with which this page can take an approval back, if it can.
+	Withdrawal approval.Decision
+	// Team and Permit are nil if the approval has none.
+	Team   *teamView
+	Permit *permitView
+	// Reason is what was typed with an answer that was refused.
+	Reason   string
+	Reported bool
 }
 
 // Approves reports whether the page has an Approve button.
 func (v cardView) Approves() bool { return v.Way == byLink || v.Way == bySession || v.Way == byPasskey }
+
+// IsUser reports whether the reader is the one on whose behalf the agent acts.
+func (v cardView) IsUser() bool { return v.Request.Approver() == v.Request.User }
+
+// MayLift reports whether the reader's own denial still keeps the agent from asking again.
+func (v cardView) MayLift() bool {
+	return v.Denial != nil && v.Denial.By == v.Request.Approver() && !v.Denial.Lifted && !v.Denial.Reported && v.Request.Call != nil
+}
+
+func (o *opened) withdrawal() approval.Decision {
+	switch {
+	case !o.Open():
+	case o.AssuranceOf(o.Request.Approver()) != nil:
+		return approval.Withdraw
+	case o.State != approval.Pending && o.via == approval.ViaInbox:
+		return approval.Deny
+	}
+	return ""
+}
 
 type timeLeft struct{ Seconds int }
 
@@ -75,9 +98,10 @@ func (s *server) show(w http.ResponseWriter, r *http.Request, o *opened) error {
 		return s.draw(w, r, o, nil)
 	}
 	return httpx.JSON(w, http.StatusOK, struct {
-		Status approval.State `json:"status"`
-		Phase  string         `json:"phase"`
-	}{o.State, site.PhaseOf(o.Approval).Name})
+		Status   approval.State `json:"status"`
+		Phase    string         `json:"phase"`
+		Progress string         `json:"progress,omitzero"`
+	}{o.State, site.PhaseOf(o.Approval).Name, teamOf(o.Approval, s.Site.Catalogs.For(o.Request.Card.Locale)).Progress()})
 }
 
 // draw writes the card, with why an answer was refused if one was.
@@ -86,12 +110,12 @@ func (s *server) draw(w http.ResponseWriter, r *http.Request, o *opened, refused
 	page := site.Page{Template: "card-page", Words: words, Title: o.Request.Card.Title, State: string(o.State), Script: "card.js"}
 	view := cardView{
 		Approval: o.Approval, Phase: site.PhaseOf(o.Approval), Left: timeLeftOf(o.Approval, o.now),
-		Action: o.route, FirstPasskey: s.gate.FirstPasskey, Reported: o.State == approval.Denied && r.URL.Query().Has("reported"),
+		Action: o.route, FirstPasskey: s.gate.FirstPasskey, Reported: o.Denial != nil && o.Denial.Reported && o.Denial.By == o.Request.Approver(),
 	}
 	if s.seesResult(r, o) {
 		view.Result = site.Result(o.Outcome, words)
 	}
-	if o.State != approval.Pending {
+	if !view.Phase.Unanswered() {
 		page.Title = words.Text(view.Phase.Title()) + " · " + page.Title
 	} else if view.Way, err = s.wayFor(r.Context(), o); err != nil {
 		return err
@@ -99,9 +123,10 @@ func (s *server) draw(w http.ResponseWriter, r *http.Request, o *opened, refused
 	if o.session != nil {
 		page.Menu, page.Manifest, view.CSRF = menu(words, ""), manifestRoute, o.session.ID
 		page.SignOut, page.CSRF = inboxRoute+"/sign-out", o.session.ID
-		if o.Open() && o.State != approval.Pending {
-			view.Withdraws, view.WithdrawAt = o.via == approval.ViaInbox, approvalRoute(o.ID)
-		}
+	}
+	view.Team, view.Withdrawal, view.Reason = teamOf(o.Approval, words), o.withdrawal(), o.reason
+	if view.Permit, err = s.permitGrantedAt(r.Context(), o); err != nil {
+		return err
 	}
 	if refused != nil {
 		page.Status, view.Problem = httpx.Status(refused.Code), explain(words, refused.Code, o.Approval)
@@ -110,7 +135,7 @@ func (s *server) draw(w http.ResponseWriter, r *http.Request, o *opened, refused
 }
 
 func (s *server) wayFor(ctx context.Context, o *opened) (way, error) {
-	profile, err := records.Profile.Read(ctx, s.Records, o.Request.User)
+	profile, err := records.Profile.Read(ctx, s.Records, o.Request.Approver())
 	if err != nil {
 		return "", err
 	}
@@ -118,7 +143,9 @@ func (s *server) wayFor(ctx context.Context, o *opened) (way, error) {
 	switch {
 	case o.Request.Needs.Tier < tier.Tap:
 		return byVoice, nil
-	case linkWouldDo && profile.TrustsLink(o.Request.Created):
+	case !o.Asks(o.Request.Approver()):
+		return byOthers, nil
+	case linkWouldDo && profile.TrustsLink(o.AskedAt()):
 		return byLink, nil
 	case o.session != nil && o.wouldApprove(o.session):
 		return bySession, nil
@@ -145,6 +172,8 @@ var problems = map[refusal.Code]string{
 	refusal.NeedsDevice:       "pages.problem.needs_key",
 	refusal.NeedsVerification: "pages.problem.needs_check",
 	refusal.DeviceRefused:     "pages.problem.check_failed",
+	refusal.Forbidden:         "pages.problem.not_yours",
+	refusal.InvalidRequest:    "pages.problem.unreadable",
 	refusal.WrongCode:         "pages.problem.wrong_code",
 }
 

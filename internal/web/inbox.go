@@ -3,7 +3,9 @@ package web
 import (
 	"context"
 	"net/http"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
@@ -20,6 +22,7 @@ func (s *server) mountInbox(mux *http.ServeMux) {
 	mux.Handle("GET "+inboxRoute+"/{$}", http.RedirectHandler(s.Site.Path(inboxRoute), http.StatusSeeOther))
 	mux.Handle("GET "+approvalRoute("{id}"), s.gate.Guard(s.serveApproval))
 	mux.Handle("POST "+approvalRoute("{id}"), s.gate.Guard(s.serveApproval))
+	mux.Handle("POST "+permitsRoute+"/{id}", s.gate.Guard(s.revokePermit))
 	mux.Handle("GET "+manifestRoute, httpx.Handler(s.manifest).Serve(s.Site.Log))
 }
 
@@ -32,31 +35,44 @@ func menu(words *locale.Catalog, current string) []site.Link {
 	}
 }
 
-// approvalsOf returns a user's pending approvals and up to most of the others,
-// newest first. It reads on past those for as long as one could still be pending.
+// approvalsOf returns the approvals that wait for a person, and up to most of
+// the others that concern them, newest first.
 func (s *server) approvalsOf(ctx context.Context, account devices.Account, most int) (pending, past []*approval.Approval, now time.Time, err error) {
 	const lookAtMost = 5000
 	if now, err = s.Records.Now(ctx); err != nil {
 		return nil, nil, now, err
 	}
-	looked, oldestPending := 0, now.Add(-s.Site.Config.MaxExpiry)
-	err = s.Service.EachOf(ctx, account.User.ID, func(a *approval.Approval) (bool, error) {
-		switch {
-		case !shown(a) || !owns(account, a):
-		case a.State == approval.Pending:
-			pending = append(pending, a)
-		case len(past) < most:
-			past = append(past, a)
+	id := account.User.ID
+	all, err := s.Service.Received(ctx, id)
+	if err != nil {
+		return nil, nil, now, err
+	}
+	// Their own are read past most for as long as one could still be pending.
+	looked, own, oldestPending := 0, 0, now.Add(-s.Site.Config.LongestExpiry)
+	err = s.Service.EachOf(ctx, id, func(a *approval.Approval) (bool, error) {
+		if shown(a) && owns(account, a) {
+			if all = append(all, a.For(id)); a.State != approval.Pending {
+				own++
+			}
 		}
 		looked++
-		return looked < lookAtMost && (len(past) < most || a.Request.Created.After(oldestPending)), nil
+		return looked < lookAtMost && (own < most || a.Request.Created.After(oldestPending)), nil
 	})
+	slices.SortFunc(all, func(a, b *approval.Approval) int { return strings.Compare(b.ID, a.ID) })
+	for _, a := range all {
+		switch {
+		case site.PhaseOf(a).Name == "pending":
+			pending = append(pending, a)
+		case len(past) < most || most > 0 && a.Open():
+			past = append(past, a)
+		}
+	}
 	return pending, past, now, err
 }
 
-// approvalOf returns one of a user's approvals. Another's does not exist for them.
+// approvalOf returns an approval that concerns a person. Any other does not exist for them.
 func (s *server) approvalOf(ctx context.Context, account devices.Account, id string) (*approval.Approval, time.Time, error) {
-	a, now, err := s.Service.Get(ctx, id)
+	a, now, err := s.Service.GetAs(ctx, account.User.ID, id)
 	if refusal.From(err) != nil || err == nil && (!owns(account, a) || !shown(a)) {
 		return nil, now, noSuchCard()
 	}
@@ -73,11 +89,17 @@ type row struct {
 type inboxView struct {
 	Pending, Past []row
 	Enrolled      bool
+	Permits       []permitView
+	CSRF          string
 }
 
 func (s *server) showInbox(w http.ResponseWriter, v *signin.Visit) error {
 	const mostPast = 50
 	pending, past, now, err := s.approvalsOf(v.Context(), v.Session.Account, mostPast)
+	if err != nil {
+		return err
+	}
+	permits, err := s.permitsOf(v.Context(), v.Session.User.ID)
 	if err != nil {
 		return err
 	}
@@ -89,7 +111,7 @@ func (s *server) showInbox(w http.ResponseWriter, v *signin.Visit) error {
 	}
 	page := v.Page("inbox", v.Words.Text("pages.inbox.title"))
 	page.Menu, page.Script = menu(v.Words, inboxRoute), "inbox.js"
-	return site.Render(w, s.pages, page, inboxView{rows(pending), rows(past), v.URL.Query().Get("done") == "enrolled"})
+	return site.Render(w, s.pages, page, inboxView{rows(pending), rows(past), v.URL.Query().Get("done") == "enrolled", permits, v.Session.ID})
 }
 
 func (s *server) serveApproval(w http.ResponseWriter, v *signin.Visit) error {

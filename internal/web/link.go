@@ -32,7 +32,7 @@ func (s *server) openLink(r *http.Request) (*opened, error) {
 // answeredCookie marks the browser that approved by a link. It is sent with
 // that link alone, also when a message is opened from another site.
 func (s *server) answeredCookie(o *opened) *http.Cookie {
-	cookie := s.gate.Cookie("answered", s.Devices.AnswerMark(o.ID), s.Site.Config.Retention+s.Site.Config.MaxExpiry)
+	cookie := s.gate.Cookie("answered", s.Devices.AnswerMark(o.ID), s.Site.Config.Retention+s.Site.Config.LongestExpiry)
 	cookie.Name, cookie.Path, cookie.SameSite = "argseal-answered", s.Site.Path(o.route), http.SameSiteLaxMode
 	return cookie
 }

@@ -49,7 +49,10 @@ func (in inbound) Press(ctx context.Context, press *driver.Press) error {
 	if first, err := in.firstTime(ctx, press); !first {
 		return err
 	}
-	answer := &approval.Answer{Decision: press.Decision, Card: press.Digest, Via: in.channel.Name, Button: true}
+	if press.Revoke {
+		return in.Service.RevokePermit(ctx, p.approver(), p.ID, "user")
+	}
+	answer := &approval.Answer{Approver: p.approver(), Permit: press.Permit, Decision: press.Decision, Card: press.Digest, Via: in.channel.Name, Button: true}
 	if _, digest := p.card(); len(press.Digest) >= driver.ShortDigest && strings.HasPrefix(digest, press.Digest) {
 		answer.Card = digest
 	}
@@ -91,10 +94,11 @@ func (in inbound) pressedPrompt(ctx context.Context, press *driver.Press) (p *pr
 	}
 	var outage error
 	for i, delivery := range a.Deliveries {
-		if delivery.Channel != in.channel.Name {
+		p := promptOf(a, i, now)
+		// The digest spares asking the vendor about those who got another card.
+		if p == nil || delivery.Channel != in.channel.Name || a.Team != nil && p.Request.CardDigest != press.Digest {
 			continue
 		}
-		p := &prompt{a, i, now}
 		addresses, err := in.currentAddresses(ctx, in.channel, p.approver())
 		if err != nil {
 			return nil, "", err

@@ -39,6 +39,13 @@ func (d *Dispatcher) approvalMessage(ch *channel, p *prompt, kind push.Kind) (*p
 			Next: words.Text("prompt.next"), Private: words.Text("prompt.private"),
 		},
 	}
+	if m.Subject = p.Request.User; m.User != m.Subject {
+		m.Words.Subject = words.Text("prompt.team.subject", "client", shown.Client, "user", inert(p.Team.UserName, words))
+		m.Words.Caution = words.Text("prompt.team.caution")
+	}
+	if shown.Permit != nil && p.Team == nil && (kind == push.Prompt || p.Permitted) {
+		m.Card.Permit, m.Words.Permit, m.Words.Revoke = shown.Permit.Covers, shown.Permit.Label, words.Text("prompt.revoke")
+	}
 	if _, showsCard := ch.sender.(driver.Buttons); showsCard {
 		addLines(&m.Card, shown, words)
 		isolateValues(&m.Card, words)
@@ -53,6 +60,9 @@ func (d *Dispatcher) promptMessage(ch *channel, p *prompt) *push.Message {
 	m.TapSuffices, m.Try = !m.NeedsDevice && !needs.Code, p.delivery().Attempts+1
 	left := timeLeft(words, m.Expires.Sub(m.Time))
 	m.Words.Body, m.Words.Brief = words.Text("prompt.body", "time", left), words.Text("prompt.brief", "client", m.Card.Client, "time", left)
+	if m.Reminder = p.delivery().Reminder; m.Reminder {
+		m.Words.Subject = words.Text("prompt.reminder", "subject", m.Words.Subject)
+	}
 	return m
 }
 
@@ -80,12 +90,30 @@ func (d *Dispatcher) closedMessage(ch *channel, p *prompt) *push.Message {
 	// It must outlive its prompt in a vendor's queue.
 	m.Expires = slices.MaxFunc([]time.Time{m.Expires, p.Changed.Add(closedFor)}, time.Time.Compare)
 	m.Words.Subject, m.Words.Body = words.Text("prompt.closed.subject", "client", m.Card.Client), words.Text("prompt.closed."+m.Status)
+	switch {
+	case state == approval.Approved:
+		m.DecidedBy = p.Approvers()
+	case p.Denial != nil:
+		m.DecidedBy = []string{p.Denial.By}
+	}
+	if p.Team != nil && len(m.DecidedBy) > 0 && !slices.Equal(m.DecidedBy, []string{m.User}) {
+		var names []string
+		for _, id := range m.DecidedBy {
+			names = append(names, inert(p.Team.NameOf(id), words))
+		}
+		m.Words.Body = words.Text("prompt.closed."+m.Status+"_by", "names", strings.Join(names, ", "))
+	}
 	return m
+}
+
+// inert fits a person's name into a sentence, where it must not act as a link or reorder the rest.
+func inert(name string, words *locale.Catalog) string {
+	return plaintext.Isolate(plaintext.Inert(name), words.Direction == "rtl")
 }
 
 func (d *Dispatcher) noticeMessage(id string, notice *notice.Notice, now time.Time) *push.Message {
 	words := d.catalogs.For(notice.User.Locale)
-	body := words.Text("notice."+string(notice.Kind), "host", d.config.IssuerURL.Host, "device", plaintext.Isolate(plaintext.Inert(notice.Device), words.Direction == "rtl"))
+	body := words.Text("notice."+string(notice.Kind), "host", d.config.IssuerURL.Host, "device", inert(notice.Device, words))
 	m := plainMessage(push.Notice, id, &notice.User, words, words.Text("notice.subject"), body)
 	m.Topic, m.Time, m.Expires = string(notice.Kind), now, now.Add(noticeFor)
 	return m

@@ -7,6 +7,7 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/driver"
 )
 
 // Plan returns the prompts for a new request, in the order of their steps. A
@@ -41,7 +42,8 @@ func (d *Dispatcher) plan(r *approval.Request, steps []config.Step, usable func(
 		for _, name := range step.Channels {
 			if ch := d.channels[name]; usable(ch) {
 				due := r.Created.Add(steps[turn].After).UnixMilli()
-				plan = append(plan, approval.Delivery{Channel: name, Step: turn, Due: due, Closes: ch.takes(push.Closed)})
+				_, buttons := ch.sender.(driver.Buttons)
+				plan = append(plan, approval.Delivery{Buttons: buttons, Channel: name, Step: turn, Due: due, Closes: ch.takes(push.Closed)})
 			}
 		}
 		if len(plan) > before {

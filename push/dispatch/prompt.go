@@ -24,7 +24,7 @@ func (p *prompt) delivery() *approval.Delivery { return &p.Deliveries[p.index] }
 
 // approver returns the id of the person whom the prompt is for. Nothing else in
 // this package decides that.
-func (p *prompt) approver() string { return p.Request.User }
+func (p *prompt) approver() string { return p.Request.Approver() }
 
 // card returns the card that the approver is shown, and its digest. Its locale
 // is the language of the whole message. Nothing else in this package picks a card.
@@ -42,7 +42,16 @@ func (d *Dispatcher) load(ctx context.Context, id, delivery string) (*prompt, er
 	if a == nil || err != nil || i < 0 || i >= len(a.Deliveries) {
 		return nil, nil
 	}
-	return &prompt{a, i, now}, nil
+	return promptOf(a, i, now), nil
+}
+
+// promptOf returns a delivery with the approval as its recipient has it, or nil
+// if that person's data has been erased.
+func promptOf(a *approval.Approval, delivery int, now time.Time) *prompt {
+	if a = a.For(a.Recipient(delivery)); a == nil {
+		return nil
+	}
+	return &prompt{a, delivery, now}
 }
 
 // sendPrompt is the job that makes one try of one delivery.
@@ -56,7 +65,7 @@ func (d *Dispatcher) sendPrompt(ctx context.Context, job store.Job) error {
 	}
 	delivery := p.delivery()
 	// The first step is owed in full, even if one of its prompts was seen at once.
-	needless := !p.Seen.IsZero() && (delivery.Step > 0 || delivery.Attempts > 0)
+	needless := !p.Awaits(p.index) && (delivery.Step > 0 || delivery.Attempts > 0 || p.AssuranceOf(p.approver()) != nil)
 	if p.State != approval.Pending || needless || delivery.State != approval.Waiting || delivery.Due != job.Due {
 		return d.Service.RecordAttempt(ctx, job, service.Attempt{State: approval.Skipped})
 	}
@@ -66,6 +75,10 @@ func (d *Dispatcher) sendPrompt(ctx context.Context, job store.Job) error {
 		return err
 	}
 	if addresses = without(addresses, delivery.Reached); len(addresses) == 0 {
+		// A newer config may have the channel or the address.
+		if err := d.Service.CheckCurrent(ctx); err != nil {
+			return err
+		}
 		return d.Service.RecordAttempt(ctx, job, service.Attempt{State: approval.Failed, Reason: whyNone, Reached: delivery.Reached})
 	}
 	results := d.send(ctx, ch, d.promptMessage(ch, p), addresses)

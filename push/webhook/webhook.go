@@ -60,6 +60,8 @@ type user struct {
 type requested struct {
 	Approval       string    `json:"approval_id"`
 	User           user      `json:"user"`
+	Subject        user      `json:"subject"`
+	Reminder       bool      `json:"reminder,omitzero"`
 	Client         string    `json:"client"`
 	Title          string    `json:"title"`
 	BindingMessage string    `json:"binding_message"`
@@ -69,9 +71,10 @@ type requested struct {
 }
 
 type closed struct {
-	Approval string `json:"approval_id"`
-	User     user   `json:"user"`
-	Status   string `json:"status"`
+	Approval  string   `json:"approval_id"`
+	User      user     `json:"user"`
+	Status    string   `json:"status"`
+	DecidedBy []string `json:"decided_by,omitzero"`
 }
 
 type notice struct {
@@ -83,9 +86,9 @@ type notice struct {
 func (c *channel) request(ctx context.Context, m *push.Message) (*http.Request, error) {
 	switch to, card := (user{m.User}), &m.Card; m.Kind {
 	case push.Prompt:
-		return wrap(m, requested{m.Approval, to, card.Client, card.Title, card.BindingMessage, m.URL, card.Digest, m.Expires}).Request(ctx, c.endpoint)
+		return wrap(m, requested{m.Approval, to, user{m.Subject}, m.Reminder, card.Client, card.Title, card.BindingMessage, m.URL, card.Digest, m.Expires}).Request(ctx, c.endpoint)
 	case push.Closed:
-		return wrap(m, closed{m.Approval, to, m.Status}).Request(ctx, c.endpoint)
+		return wrap(m, closed{m.Approval, to, m.Status, m.DecidedBy}).Request(ctx, c.endpoint)
 	default:
 		return wrap(m, notice{to, m.Topic, m.Words.Body}).Request(ctx, c.endpoint)
 	}

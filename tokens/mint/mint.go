@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/go-jose/go-jose/v4"
@@ -70,14 +71,23 @@ type idClaims struct {
 	AuthReqID  string   `json:"urn:openid:params:jwt:claim:auth_req_id,omitzero"`
 }
 
-// reachedPerson reports whether the person answered on their own device. Only
-// then may a token speak for them, with scopes and an ID token.
+// reachedPerson reports whether somebody answered on their own device. Only
+// then may a token carry scopes.
 func reachedPerson(a *approval.Approval) bool { return a.Request.Needs.Tier >= tier.Tap }
+
+// speaksForUser reports whether the user is among those who answered. Only then
+// may a token say who they are, with an ID token and the scope openid.
+func speaksForUser(a *approval.Approval) bool {
+	return reachedPerson(a) && a.AssuranceOf(a.Request.User) != nil
+}
 
 // Scopes returns the scopes that an approval's token carries.
 func Scopes(a *approval.Approval) []string {
 	if !reachedPerson(a) {
 		return nil
+	}
+	if !speaksForUser(a) {
+		return slices.DeleteFunc(slices.Clone(a.Request.Scopes), func(scope string) bool { return scope == oidc.ScopeOpenID })
 	}
 	return a.Request.Scopes
 }
@@ -88,7 +98,7 @@ func (m *Mint) Answer(ctx context.Context, client *config.Client, a *approval.Ap
 		return nil, errors.New("mint a token for an approval that was never issued")
 	}
 	keys := m.Keys
-	if !reachedPerson(a) {
+	if !speaksForUser(a) {
 		keys = m.Ring
 	}
 	signer, err := keys.Signer(ctx, cmp.Or(jose.SignatureAlgorithm(client.SigningAlg), jose.ES256))
@@ -103,15 +113,16 @@ func (m *Mint) Answer(ctx context.Context, client *config.Client, a *approval.Ap
 	if answer.AccessToken, err = sign(signer, tokens.Type, access); err != nil {
 		return nil, err
 	}
-	if !reachedPerson(a) {
+	if !speaksForUser(a) {
 		return answer, nil
 	}
 	if client.Delivery == config.Push {
 		answer.AuthReqID = m.Secrets.AuthReqID(a.ID)
 	}
+	own := a.AssuranceOf(a.Request.User)
 	id := &idClaims{
 		Issuer: m.Issuer, Subject: access.Subject, Audience: access.ClientID, IssuedAt: access.IssuedAt, Expiry: access.Expiry,
-		AuthTime: access.AuthTime, ACR: access.ACR, AMR: access.AMR, ApprovalID: a.ID, AuthReqID: answer.AuthReqID,
+		AuthTime: own.AuthTime.Unix(), ACR: own.ACR(), AMR: own.AMR, ApprovalID: a.ID, AuthReqID: answer.AuthReqID,
 	}
 	if id.TokenHash, err = oidc.ClaimHash(answer.AccessToken, signer.Algorithm()); err != nil {
 		return nil, err
@@ -125,8 +136,11 @@ func (m *Mint) claims(a *approval.Approval) *tokens.Claims {
 	claims := &tokens.Claims{
 		Issuer: m.Issuer, Subject: m.Secrets.Subject(a), Audience: cmp.Or(r.Audience, m.Issuer), ClientID: r.Client,
 		ID: a.Token.ID, IssuedAt: a.Token.Issued.Unix(), Expiry: a.Token.Expires.Unix(), Scope: strings.Join(Scopes(a), " "),
-		AuthTime: a.Assurance.AuthTime.Unix(), ACR: a.Assurance.Met.ACR(), AMR: a.Assurance.AMR,
+		AuthTime: a.Assurance.AuthTime.Unix(), ACR: a.Assurance.ACR(), AMR: a.Assurance.AMR,
 		ApprovalID: a.ID, Confirmation: tokens.Confirmation(a.Token.Holder),
+	}
+	if claims.Approvers = a.Approvers(); claims.Subject != r.User && claims.Approvers != nil {
+		claims.Approvers = []string{claims.Subject}
 	}
 	if r.Call != nil {
 		claims.Tool, claims.ArgsHash = r.Call.Tool, r.Call.ArgsHash

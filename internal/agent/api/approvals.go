@@ -23,6 +23,7 @@ type view struct {
 	ArgsHash   string         `json:"args_hash,omitzero"`
 	ExpiresAt  time.Time      `json:"expires_at"`
 	Outcome    string         `json:"outcome,omitzero"`
+	Reason     string         `json:"reason,omitzero"`
 	Say        string         `json:"say"`
 }
 
@@ -30,7 +31,7 @@ const succeeded, failed = "succeeded", "failed"
 
 func (s *Server) view(a *approval.Approval, client *config.Client) view {
 	r := a.Request
-	v := view{ApprovalID: a.ID, Status: a.State, ExpiresAt: a.Expiry(), Say: phrase.State(string(a.State))}
+	v := view{ApprovalID: a.ID, Status: a.State, ExpiresAt: a.Expiry(), Reason: a.DenialReason(), Say: phrase.State(string(a.State))}
 	if a.Token != nil {
 		v.ExpiresAt = a.Token.Expires
 	}

@@ -22,6 +22,7 @@ import (
 // gateRequest is the members of /gate beside the call.
 type gateRequest struct {
 	Hint           string         `json:"login_hint"`
+	Requester      string         `json:"requester"`
 	Scope          string         `json:"scope"`
 	Message        string         `json:"binding_message"`
 	Expiry         jsontext.Value `json:"requested_expiry"`
@@ -72,7 +73,7 @@ func readGate(r *http.Request, q *service.Submission) error {
 		return err
 	}
 	q.Hint, q.Supersedes, q.IdempotencyKey = body.Hint, body.Supersedes, body.IdempotencyKey
-	q.Floor, q.NoVoice = param.Floor(body.ACRValues), body.NoVoice
+	q.Floor, q.NoVoice, q.Requester = param.Floor(body.ACRValues), body.NoVoice, body.Requester
 	if call.Tool == "" {
 		return invalid("tool is missing; send login_hint, tool and args")
 	}
@@ -106,7 +107,7 @@ func asParameter(value jsontext.Value) string {
 func (s *Server) answerGate(ctx context.Context, w http.ResponseWriter, client *config.Client, a *approval.Approval, now time.Time) error {
 	answer := gateAnswer{view: s.view(a, client)}
 	switch r := a.Request; {
-	case r.Needs.Tier >= tier.Tap:
+	case r.Needs.Tier >= tier.Tap && r.Card != nil:
 		if a.State == approval.Approved {
 			// For the client, nothing is settled until it has collected the token.
 			answer.Status = approval.Pending

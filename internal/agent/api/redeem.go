@@ -31,6 +31,7 @@ type redeemAnswer struct {
 	ArgsHash   string         `json:"args_hash"`
 	ACR        string         `json:"acr"`
 	AuthTime   int64          `json:"auth_time"`
+	Approvers  []string       `json:"approvers"`
 	Replayed   bool           `json:"replayed"`
 }
 
@@ -46,7 +47,7 @@ func (s *Server) redeem(w http.ResponseWriter, r *http.Request, client *config.C
 	held := a.Request.Call
 	return httpx.JSON(w, http.StatusOK, redeemAnswer{
 		ApprovalID: a.ID, Subject: a.Request.User, Tool: held.Tool, Args: held.Args, ArgsHash: held.ArgsHash,
-		ACR: a.Assurance.Met.ACR(), AuthTime: a.Assurance.AuthTime.Unix(), Replayed: replayed,
+		ACR: a.Assurance.ACR(), Approvers: a.Approvers(), AuthTime: a.Assurance.AuthTime.Unix(), Replayed: replayed,
 	})
 }
 

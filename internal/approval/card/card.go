@@ -18,12 +18,16 @@ type Card struct {
 	Fields []Field `json:"fields,omitzero"`
 	// Locale is the BCP 47 tag of the card's wording.
 	Locale string `json:"locale"`
+	// Permit is what the person can allow beside this call, if anything.
+	Permit *PermitText `json:"permit,omitzero"`
 	// Salt is random, so that a client, which knows all the rest, cannot work
 	// out the digest.
 	Salt   string   `json:"salt"`
 	Scopes []string `json:"scopes,omitzero"`
 	Title  string   `json:"title"`
 	Tool   string   `json:"tool,omitzero"`
+	// User names the person on whose behalf the call is made, on another approver's card.
+	User string `json:"user,omitzero"`
 	// Warnings are sentences such as "this same call already ran".
 	Warnings []string `json:"warnings,omitzero"`
 }

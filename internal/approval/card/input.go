@@ -18,6 +18,9 @@ type Input struct {
 	Call        *binding.Call
 	Template    *Template
 	Description *Description
+	// User is as in a [Card], and Permit is nil unless the card offers one.
+	User   string
+	Permit *Permit
 	// Repeat is set if the same call ran in the last few minutes.
 	Repeat bool
 	Now    time.Time

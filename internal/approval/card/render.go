@@ -45,7 +45,8 @@ func (r *Renderer) Render(in Input) (*Card, string, error) {
 	} else if err := g.call(c); err != nil {
 		return nil, "", err
 	}
-	c.Warnings = g.warnings()
+	c.Warnings, c.User = g.warnings(), in.User
+	c.Permit = g.permit(c)
 	digest, err := c.Digest()
 	return c, digest, err
 }

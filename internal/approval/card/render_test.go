@@ -212,12 +212,12 @@ func TestDigestIsOverTheCanonicalCardAndCannotBeGuessed(t *testing.T) {
 
 // The digest relies on this, whatever members a card gains.
 func TestACardEncodesInCanonicalOrder(t *testing.T) {
-	for _, shape := range []reflect.Type{reflect.TypeFor[card.Card](), reflect.TypeFor[card.Field]()} {
+	for _, shape := range []reflect.Type{reflect.TypeFor[card.Card](), reflect.TypeFor[card.Field](), reflect.TypeFor[card.PermitText]()} {
 		var names []string
 		for member := range shape.Fields() {
 			name, _, _ := strings.Cut(member.Tag.Get("json"), ",")
 			names = append(names, name)
-			if kind := member.Type.String(); kind != "string" && kind != "[]string" && kind != "[]card.Field" {
+			if kind := member.Type.String(); kind != "string" && kind != "[]string" && kind != "[]card.Field" && kind != "*card.PermitText" {
 				t.Errorf("%s is a %s", name, kind)
 			}
 		}

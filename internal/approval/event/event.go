@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/user/person"
 )
 
@@ -29,6 +30,22 @@ const (
 	DeliveryFailed     Type = "delivery.failed"
 	UserDisabled       Type = "user.disabled"
 	UserEnabled        Type = "user.enabled"
+)
+
+// The events of approvers and permits.
+const (
+	// ApproversChanged and ApproversEscalated hold the requirements from then on.
+	ApproversChanged   Type = "approvers.changed"
+	ApproversEscalated Type = "approvers.escalated"
+	VoteCast           Type = "vote.cast"
+	// VoteChanged gives a voter's roles anew, and VoteDropped ends a vote that no longer counts.
+	VoteChanged   Type = "vote.changed"
+	VoteDropped   Type = "vote.dropped"
+	VoteWithdrawn Type = "vote.withdrawn"
+	// DenialLifted lets the client ask again for a call that was denied.
+	DenialLifted  Type = "denial.lifted"
+	PermitGranted Type = "permit.granted"
+	PermitEnded   Type = "permit.ended"
 )
 
 // Entered is the event of an approval entering a state.
@@ -65,6 +82,15 @@ type Body struct {
 
 	Delivery *Delivery        `json:"delivery,omitzero"`
 	Answer   *approval.Answer `json:"answer,omitzero"`
+	// Requirements are in the first event of a request that needs more than its user.
+	Requirements approval.Requirements `json:"requirements,omitzero"`
+	// Approver is whom such a request's prompt or answer concerns. Roles are what
+	// their vote counts as, and Card is what they saw if it is not the request's own.
+	Approver string         `json:"approver,omitzero"`
+	Roles    approval.Roles `json:"roles,omitzero"`
+	Card     *card.Card     `json:"card,omitzero"`
+	// Permit is the id of the approval at which a permit was granted.
+	Permit string `json:"permit,omitzero"`
 	// Issuer is the one named in the statement that the answer's signature covers.
 	Issuer string `json:"issuer,omitzero"`
 	// Spoken is the client's report of a spoken answer: "yes" or "no".

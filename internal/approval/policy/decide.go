@@ -15,6 +15,22 @@ import (
 // A refusal's description goes to the client, so it names no tier, rule or
 // attribute of the user. Rule and Reason, which do, are for the audit log.
 func (p *Policy) Decide(q Question) Ruling {
+	r := p.decideTier(q)
+	if r.Refused != nil {
+		return r
+	}
+	if p.addApprovers(&r, q); r.Approvers == nil || r.Needs.Tier >= tier.Tap {
+		return r
+	}
+	q.Floor = tier.Tap
+	lifted := p.Decide(q)
+	if lifted.Needs.Tier == tier.Tap && lifted.Rule == r.Rule {
+		lifted.Reason = r.Reason + "; it counts as tap because someone other than the user must approve"
+	}
+	return lifted
+}
+
+func (p *Policy) decideTier(q Question) Ruling {
 	if q.Call == nil {
 		return p.decidePlain(q)
 	}
@@ -115,7 +131,12 @@ func (e *Entry) raise(r Ruling, q Question, args *binding.Object) Ruling {
 			r.Reason = reason
 			return r
 		}
-		r.lift(needs, rule.key, reason)
+		if r.lift(needs, rule.key, reason); len(rule.Approvers) > 0 {
+			r.Approvers = r.Approvers.With(rule.Approvers...)
+			if r.Rule == e.key {
+				r.Rule, r.Reason = rule.key, reason
+			}
+		}
 	}
 	return r
 }

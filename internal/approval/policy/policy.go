@@ -17,7 +17,9 @@ import (
 type Policy struct {
 	// entries is in order of precedence, and globs is the tail of it.
 	entries, globs []*Entry
-	exact          map[string]*Entry
+	// withApprovers has the entries that can need someone other than the user.
+	withApprovers []*Entry
+	exact         map[string]*Entry
 	// byScope has the most demanding entry that lists each scope.
 	byScope map[string]*Entry
 	// refusable has, for a scope, an entry that lists it and has a refusing rule.
@@ -51,6 +53,9 @@ func New(tools map[string]*Settings, faults Faults) *Policy {
 	}
 	slices.SortFunc(p.entries, precedence)
 	for _, e := range p.entries {
+		if !e.MostApprovers().IsUserAlone() {
+			p.withApprovers = append(p.withApprovers, e)
+		}
 		if !e.IsGlob() {
 			p.exact[e.Name] = e
 		}

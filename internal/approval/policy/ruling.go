@@ -18,11 +18,15 @@ type Question struct {
 	Call *binding.Call
 	// Floor is the lowest tier that the route, or the client's acr_values, accepts.
 	Floor tier.Tier
+	// Self is set if the user must approve, whoever else must.
+	Self bool
 }
 
 // Ruling is policy's answer.
 type Ruling struct {
 	Needs approval.Needs
+	// Approvers is nil if the user alone is asked.
+	Approvers approval.Requirements
 	// Tool is the entry that applies, if one does.
 	Tool *Entry
 	// Rule names the config line that decided, and Reason says why in words.

@@ -22,14 +22,25 @@ func InWords(needs approval.Needs) string {
 }
 
 // Base says what a call needs when no rule holds.
-func (e *Entry) Base() string { return InWords(e.needs(e.Tier)) }
+func (e *Entry) Base() string {
+	if !e.required().IsUserAlone() {
+		return InWords(e.needs(max(e.Tier, tier.Tap)))
+	}
+	return InWords(e.needs(e.Tier))
+}
 
 // Terms lists the entry's rules and other conditions, each as one line for a reviewer.
 func (e *Entry) Terms() (terms []string) {
+	if len(e.Approvers) > 0 {
+		terms = append(terms, "approved by "+e.required().String())
+	}
 	for _, rule := range e.Raise {
 		effect := "refused"
 		if !rule.Refuse {
-			effect = InWords(e.needs(rule.Tier))
+			effect = InWords(e.needs(max(rule.Tier, e.Tier)))
+		}
+		if len(rule.Approvers) > 0 {
+			effect = InWords(e.needs(max(rule.Tier, e.Tier, tier.Tap))) + " and also " + rule.Approvers.String()
 		}
 		terms = append(terms, effect+" if "+strings.Join(strings.Fields(rule.When), " "))
 	}
@@ -43,6 +54,9 @@ func (e *Entry) Terms() (terms []string) {
 		{e.CaseTwins, "keys may differ only in letter case"},
 		{e.Described, "described by its back end"},
 		{e.Expiry > 0, "expires within " + e.Expiry.String()},
+		{e.DefaultExpiry > 0, "waits " + e.DefaultExpiry.String() + " by default"},
+		{len(e.Reminders) > 0, fmt.Sprint("reminders after ", e.Reminders)},
+		{e.Permit != nil, "the person may permit further calls"},
 		{e.Audience != "", "audience " + e.Audience},
 		{e.Parallel, "calls may wait in parallel"},
 	} {

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/argseal/argseal/internal/approval"
@@ -29,10 +30,12 @@ type handle struct {
 	extra, macSize int
 }
 
+// A link's extra bytes are the number of its delivery. One byte holds the first
+// 256, and the further ones of a large team take four.
 var (
-	linkHandle    = handle{"link", 1, 17}
-	privateHandle = handle{"private link", 1, 17}
-	authReqHandle = handle{"auth_req_id", 0, 21}
+	linkHandles    = [2]handle{{"link", 1, 17}, {"link", 4, 17}}
+	privateHandles = [2]handle{{"private link", 1, 17}, {"private link", 4, 17}}
+	authReqHandle  = handle{"auth_req_id", 0, 21}
 )
 
 func (d *Deriver) sign(h handle, id string, extra ...byte) string {
@@ -66,35 +69,47 @@ func (d *Deriver) OpenAuthReqID(text string) (id string, ok bool) {
 // Link returns the URL of the card for one of an approval's deliveries. Only a
 // channel may be given it.
 func (d *Deriver) Link(id string, delivery int) string {
-	return d.link(linkHandle, id, delivery)
+	return d.link(linkHandles, id, delivery)
 }
 
 // PrivateLink is a second link for the same delivery, which cannot be worked
 // out from the first. A channel shows it only to an approver whom it has identified.
 func (d *Deriver) PrivateLink(id string, delivery int) string {
-	return d.link(privateHandle, id, delivery)
+	return d.link(privateHandles, id, delivery)
 }
 
-func (d *Deriver) link(h handle, id string, delivery int) string {
-	return strings.TrimSuffix(d.issuer, "/") + "/a/" + d.sign(h, id, byte(delivery))
+func (d *Deriver) link(handles [2]handle, id string, delivery int) string {
+	h := handles[0]
+	if delivery > math.MaxUint8 {
+		h = handles[1]
+	}
+	number := binary.LittleEndian.AppendUint32(nil, uint32(delivery))
+	return strings.TrimSuffix(d.issuer, "/") + "/a/" + d.sign(h, id, number[:h.extra]...)
+}
+
+func (d *Deriver) openLink(handles [2]handle, text string) (id string, delivery int, ok bool) {
+	for _, h := range handles {
+		if id, extra, ok := d.open(h, text); ok {
+			var number [4]byte
+			copy(number[:], extra)
+			return id, int(binary.LittleEndian.Uint32(number[:])), true
+		}
+	}
+	return "", 0, false
 }
 
 // IsPrivateLink reports whether text is the last part of a private link.
 func (d *Deriver) IsPrivateLink(text string) bool {
-	_, _, ok := d.open(privateHandle, text)
+	_, _, ok := d.openLink(privateHandles, text)
 	return ok
 }
 
 // OpenLink returns the approval and delivery that the last part of a link names.
 func (d *Deriver) OpenLink(text string) (id string, delivery int, ok bool) {
-	id, extra, ok := d.open(linkHandle, text)
-	if !ok {
-		id, extra, ok = d.open(privateHandle, text)
+	if id, delivery, ok = d.openLink(linkHandles, text); ok {
+		return id, delivery, true
 	}
-	if !ok {
-		return "", 0, false
-	}
-	return id, int(extra[0]), true
+	return d.openLink(privateHandles, text)
 }
 
 // ShortCode returns the digits that the agent speaks and the person types, or

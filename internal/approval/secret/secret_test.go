@@ -17,12 +17,12 @@ func FuzzNoTextOpensWithoutTheMasterKey(f *testing.F) {
 	key, id := masterkey.Generate(), approval.NewID(time.Now(), 1).String()
 	s := signer("https://a.example.com", key)
 	for _, other := range []*Deriver{signer("https://b.example.com", key), signer("https://a.example.com", masterkey.Generate())} {
-		f.Add(other.sign(linkHandle, id, 0))
+		f.Add(other.sign(linkHandles[0], id, 0))
 		f.Add(other.AuthReqID(id))
 	}
 	f.Add(strings.Repeat("\n", 44))
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, h := range []handle{linkHandle, authReqHandle} {
+		for _, h := range []handle{linkHandles[0], authReqHandle} {
 			if _, _, ok := s.open(h, text); ok {
 				t.Errorf("%q opens as a %s", text, h.purpose)
 			}

@@ -51,7 +51,7 @@ func (c *change) admit(q *admission) (*approval.Approval, error) {
 		c.join(q, a)
 		return a, nil
 	}
-	if a.Request.Needs.Tier >= tier.Tap {
+	if a.Request.Needs.Tier >= tier.Tap && a.Assurance == nil {
 		if err := throttle.count(a); err != nil {
 			return nil, err
 		}
@@ -89,19 +89,27 @@ func (c *change) joinOrDraft(q *admission, history callHistory, profile *person.
 	return a, joined, replaced, err
 }
 
-// draft makes a new approval, which is in no state yet.
+// draft makes a new approval, which is in no state yet. It has an assurance and
+// no card if nobody needs to be asked.
 func (c *change) draft(q *admission, profile *person.Profile, repeat bool) (a *approval.Approval, err error) {
 	r := q.request
 	a = &approval.Approval{ID: approval.NewID(c.Now(), uint8(c.Shard())).String(), Request: &r, Facts: q.facts, Callback: q.Callback}
-	r.Created, r.Expires = c.Now(), c.Now().Add(c.service.lifetime(q))
+	r.Created, r.Expires = c.Now(), c.Now().Add(c.service.parts.Config.Lifetime(q.ruling.Tool, q.Expiry))
 	r.Correlation = cmp.Or(r.Correlation, a.ID)
 	r.Decoy = r.Decoy || profile.Disabled
 	if r.Needs.Tier == tier.None {
+		a.Assurance = &approval.Assurance{Met: tier.None, AMR: []string{}, AuthTime: c.Now()}
 		return a, nil
+	}
+	if a.Assurance, err = c.usePermit(q, profile); a.Assurance != nil || err != nil {
+		return a, err
+	}
+	if tool := q.ruling.Tool; tool != nil && r.Route == approval.RouteGate && r.Needs.Tier == tier.Tap && q.ruling.Approvers == nil {
+		r.Permit = tool.Permit.Offer(r.Call, q.conversation())
 	}
 	in := card.Input{
 		Locale: q.user.Locale, TimeZone: q.user.TimeZone, Client: q.Client.Name, Scopes: r.Scopes, Message: q.Message,
-		Call: r.Call, Description: q.description, Repeat: repeat, Now: c.Now(),
+		Call: r.Call, Description: q.description, Permit: r.Permit.Shown(), Repeat: repeat, Now: c.Now(),
 	}
 	if r.Call != nil {
 		in.Template = &c.service.parts.Config.ToolOf(q.ruling.Tool).Template
@@ -117,7 +125,10 @@ func (c *change) draft(q *admission, profile *person.Profile, repeat bool) (a *a
 	if r.Needs.Tier == tier.Voice {
 		r.Narration = cards.Narrate(r.Card)
 	}
-	return a, nil
+	if q.ruling.Approvers != nil && !r.Decoy {
+		err = c.formTeam(q, a, in)
+	}
+	return a, err
 }
 
 func (c *change) create(q *admission, a *approval.Approval, profile *person.Profile, replaced string) error {
@@ -125,15 +136,18 @@ func (c *change) create(q *admission, a *approval.Approval, profile *person.Prof
 	body := q.firstEvent(r)
 	body.Related = replaced
 	switch {
-	case r.Needs.Tier == tier.None:
-		a.Assurance = &approval.Assurance{Met: tier.None, AMR: []string{}, AuthTime: c.Now()}
+	case a.Assurance != nil:
 		a.Token = c.newToken(q.Holder)
 		body.Assurance, body.Token = a.Assurance, a.Token
 		return c.move(a, approval.Issued, body)
 	case r.Needs.Tier == tier.Voice || r.Decoy:
 		return c.move(a, approval.Pending, body)
+	case a.Team != nil:
+		body.Requirements = a.Team.Requirements.Clone()
+	default:
+		c.startDeliveries(a, r.User, c.service.plan(r, q.ruling.Tool, q.user, profile))
 	}
-	c.startDeliveries(a, c.service.parts.Router.Plan(r, c.service.parts.Config.ToolOf(q.ruling.Tool), q.user, profile))
+	c.scheduleReminder(a, q.ruling.Tool)
 	if err := c.move(a, approval.Pending, body); err != nil {
 		return err
 	}
@@ -169,7 +183,7 @@ func (q *admission) keyNote() records.Note[keyed] {
 // scopes and the message are all that tells two requests apart.
 func (q *admission) keyedRequest() string {
 	if call := q.Call; call != nil {
-		return records.Fingerprint(callName(call), call.Revision)
+		return records.Fingerprint(callName(call), call.Revision) + q.request.Requester
 	}
 	return records.Fingerprint(append(sorted(q.Scopes), q.Message)...)
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/records"
+	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
 )
 
@@ -29,19 +31,27 @@ func promptJob(a *approval.Approval, i int) store.Job {
 	return store.Job{Queue: PromptQueue(d.Channel), Due: d.Due, Subject: a.ID, Detail: strconv.Itoa(i)}
 }
 
-func (c *change) startDeliveries(a *approval.Approval, plan []approval.Delivery) {
-	a.Deliveries = plan
-	for i := range plan {
-		plan[i].State = approval.Waiting
-		c.Schedule(promptJob(a, i))
+// plan returns one person's prompts. tool is nil for plain CIBA.
+func (s *Service) plan(r *approval.Request, tool *policy.Entry, p *person.User, profile *person.Profile) []approval.Delivery {
+	return s.parts.Router.Plan(r, s.parts.Config.ToolOf(tool), p, profile)
+}
+
+func (c *change) startDeliveries(a *approval.Approval, person string, plan []approval.Delivery) {
+	for _, d := range plan {
+		if d.State = approval.Waiting; person != a.Request.User {
+			d.Approver = person
+		}
+		a.Deliveries = append(a.Deliveries, d)
+		c.Schedule(promptJob(a, len(a.Deliveries)-1))
 	}
 }
 
-// skipLaterDeliveries drops the prompts that are not due yet. One that is due
+// skipLaterDeliveries drops a person's prompts that are not due yet, or with ""
+// everyone's. One that is due
 // may be on its way, so its job stays and reports for itself.
-func (c *change) skipLaterDeliveries(a *approval.Approval) {
+func (c *change) skipLaterDeliveries(a *approval.Approval, person string) {
 	for i, d := range a.Deliveries {
-		if d.State == approval.Waiting && d.Due > c.Now().UnixMilli() {
+		if d.State == approval.Waiting && d.Due > c.Now().UnixMilli() && (person == "" || a.Recipient(i) == person) {
 			c.Finish(promptJob(a, i))
 			a.Deliveries[i].State = approval.Skipped
 		}
@@ -49,7 +59,7 @@ func (c *change) skipLaterDeliveries(a *approval.Approval) {
 }
 
 func (c *change) closeDeliveries(a *approval.Approval) {
-	c.skipLaterDeliveries(a)
+	c.skipLaterDeliveries(a, "")
 	for i, d := range a.Deliveries {
 		// A try that was given up may have arrived all the same.
 		if d.State == approval.Sent || d.State == approval.Skipped && d.Attempts > 0 {
@@ -98,7 +108,7 @@ func (s *Service) RecordAttempt(ctx context.Context, job store.Job, attempt Atte
 		}
 		if attempt.State == approval.Sent {
 			d.Attempts++
-			c.recordFor(a, event.DeliverySent, event.Body{Delivery: &event.Delivery{Channel: d.Channel, Attempt: d.Attempts}})
+			c.recordBy(a, a.Recipient(i), event.DeliverySent, event.Body{Delivery: &event.Delivery{Channel: d.Channel, Attempt: d.Attempts}})
 		}
 		// A skipped prompt is closed too: a node may have sent it and died.
 		if a.State != approval.Pending {
@@ -135,7 +145,7 @@ func (s *Service) RecordFate(ctx context.Context, id string, fate Fate) (counted
 		if early {
 			c.Finish(promptJob(a, fate.Delivery))
 			d.State, d.Attempts = approval.Sent, fate.Try
-			c.recordFor(a, event.DeliverySent, facts)
+			c.recordBy(a, a.Recipient(fate.Delivery), event.DeliverySent, facts)
 		}
 		if fate.Reason != "" {
 			d.State = approval.Failed
@@ -143,7 +153,7 @@ func (s *Service) RecordFate(ctx context.Context, id string, fate Fate) (counted
 		}
 		d.Confirmed = true
 		c.save(a)
-		c.recordFor(a, DeliveryConfirmed, facts)
+		c.recordBy(a, a.Recipient(fate.Delivery), DeliveryConfirmed, facts)
 		return nil
 	})
 	return counted && err == nil, err
@@ -151,19 +161,19 @@ func (s *Service) RecordFate(ctx context.Context, id string, fate Fate) (counted
 
 func (c *change) deliveryFailed(a *approval.Approval, i int, attempt Attempt) error {
 	d := &a.Deliveries[i]
-	needed := a.State == approval.Pending && a.Seen.IsZero()
+	needed := a.Awaits(i)
 	if retry := c.Now().Add(attempt.RetryIn); needed && attempt.RetryIn > 0 && retry.Before(a.Request.Expires) {
 		d.State, d.Due = approval.Waiting, max(retry.UnixMilli(), d.Due+1)
 		c.Schedule(promptJob(a, i))
 	}
-	c.recordFor(a, event.DeliveryFailed, event.Body{
+	c.recordBy(a, a.Recipient(i), event.DeliveryFailed, event.Body{
 		Reason: attempt.Reason, Delivery: &event.Delivery{Channel: d.Channel, Attempt: d.Attempts, Final: d.State == approval.Failed},
 	})
 	if d.State == approval.Failed && len(d.Reached) > 0 {
 		d.State = approval.Sent
 	}
 	if needed && len(d.Reached) == 0 && (d.Attempts == 1 || d.State == approval.Failed) {
-		c.startNextStep(a)
+		c.startNextStep(a, d.Approver)
 	}
 	if a.State != approval.Pending {
 		c.closeDelivery(a, i)
@@ -173,9 +183,11 @@ func (c *change) deliveryFailed(a *approval.Approval, i int, attempt Attempt) er
 }
 
 // startNextStep brings forward the first step that has not begun.
-func (c *change) startNextStep(a *approval.Approval) {
+func (c *change) startNextStep(a *approval.Approval, approver string) {
 	now := c.Now().UnixMilli()
-	later := func(d approval.Delivery) bool { return d.State == approval.Waiting && d.Attempts == 0 && d.Due > now }
+	later := func(d approval.Delivery) bool {
+		return d.Approver == approver && d.State == approval.Waiting && d.Attempts == 0 && d.Due > now
+	}
 	first := slices.IndexFunc(a.Deliveries, later)
 	for i, d := range a.Deliveries {
 		if later(d) && d.Step == a.Deliveries[first].Step {
@@ -189,6 +201,9 @@ func (c *change) startNextStep(a *approval.Approval) {
 // endIfUnreachable ends an approval that nothing can bring before the person.
 // Not so for a client that may not learn who exists: it would learn just that.
 func (c *change) endIfUnreachable(a *approval.Approval) error {
+	if a.Team != nil {
+		return c.recount(a)
+	}
 	hope := slices.ContainsFunc(a.Deliveries, func(d approval.Delivery) bool { return d.State != approval.Failed })
 	if hope || a.State != approval.Pending || !a.Seen.IsZero() || a.Request.Concealed {
 		return nil

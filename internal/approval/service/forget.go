@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/store"
 )
@@ -19,7 +20,7 @@ func (s *Service) Forget(ctx context.Context, user, actor string) error {
 			return s.parts.Records.Erase(ctx, user, record)
 		}
 		if record.User != user {
-			return nil
+			return s.forgetApprover(ctx, user, record)
 		}
 		return s.change(ctx, user, func(c *change) error {
 			a, kept, err := c.loadIfKept(record.Approval)
@@ -30,6 +31,25 @@ func (s *Service) Forget(ctx context.Context, user, actor string) error {
 			return err
 		})
 	})
+}
+
+// forgetApprover takes an erased person out of another user's approval.
+func (s *Service) forgetApprover(ctx context.Context, id string, record store.Record) error {
+	if a, err := s.cache.decode(record.Approval, record.Value); err != nil || a.Team.Find(id) == nil {
+		return err
+	}
+	_, err := s.update(ctx, record.Approval, func(c *change, a *approval.Approval) error {
+		if p := a.Team.Find(id); p != nil && p.Vote != nil && a.Open() {
+			c.recordBy(a, id, event.VoteDropped, event.Body{Reason: "the approver's data was erased"})
+		}
+		a.Forget(id)
+		c.save(a)
+		return c.recount(a)
+	})
+	if refusal.Is(err, refusal.NotFound) {
+		return nil
+	}
+	return err
 }
 
 // Settle writes the end of an approval whose time has run out, if the timer has

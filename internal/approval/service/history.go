@@ -46,7 +46,7 @@ func callName(call *binding.Call) string {
 }
 
 func joinKey(r *approval.Request) string {
-	return records.Fingerprint(append(sorted(r.Scopes), r.Client, string(r.Route), r.Needs.Tier.String())...)
+	return records.Fingerprint(append(sorted(r.Scopes), r.Client, string(r.Route), r.Needs.Tier.String(), r.Requester)...)
 }
 
 func (c *change) callHistory(call *binding.Call) (h callHistory, err error) {
@@ -100,7 +100,7 @@ func (h callHistory) outdated(q *admission) (stale []*approval.Approval, err err
 // its own client now names another revision.
 func (q *admission) outdates(a *approval.Approval) bool {
 	r := a.Request
-	if !a.Open() || r.Call == nil || r.Needs.Tier == tier.None {
+	if !a.Open() || r.Call == nil || r.Card == nil {
 		return false
 	}
 	if q.facts != "" {
@@ -110,7 +110,7 @@ func (q *admission) outdates(a *approval.Approval) bool {
 }
 
 func (h callHistory) add(a *approval.Approval) {
-	if r := a.Request; r.Call != nil && r.Needs.Tier != tier.None {
+	if r := a.Request; r.Call != nil && r.Card != nil {
 		h.Open = with(h.Open, joinKey(r), held{a.ID, r.Expires.Add(2 * h.change.service.parts.Config.TokenTTL)})
 		h.save()
 	}

@@ -123,7 +123,7 @@ func TokenRefusal(a *approval.Approval) error {
 	case a.State == approval.Pending:
 		return &refusal.Error{Code: refusal.AuthorizationPending, Description: "the person has not answered yet; poll again"}
 	case a.State == approval.Denied, a.State == approval.Unverified:
-		return refusal.New(refusal.AccessDenied, "the request was not approved; do not ask again")
+		return &refusal.Error{Code: refusal.AccessDenied, Description: "the request was not approved; do not ask again", Reason: a.DenialReason()}
 	case a.State == approval.Expired, a.State == approval.Abandoned, a.State == approval.Lapsed && a.Token == nil:
 		return refusal.New(refusal.ExpiredToken, "the request ran out of time; the call needs a new one")
 	case a.State == approval.Undeliverable:

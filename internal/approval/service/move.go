@@ -100,6 +100,11 @@ func (c *change) move(a *approval.Approval, to approval.State, body event.Body) 
 	}
 	c.save(a)
 	c.recordFor(a, event.Entered(to), body)
+	if a.Permitted && (to == approval.Denied || to == approval.Cancelled) {
+		if err := c.endPermits(body.Actor, "its approval was withdrawn", func(p *approval.Permit) bool { return p.ID == a.ID }); err != nil {
+			return err
+		}
+	}
 	return c.rememberEnd(a)
 }
 

@@ -13,6 +13,9 @@ import (
 // after the removal of a device. Each step checks that anyway; Recheck tells
 // people and clients at once.
 func (s *Service) Recheck(ctx context.Context, user, actor string) error {
+	if err := s.recheckVotes(ctx, user); err != nil {
+		return err
+	}
 	return s.EachOf(ctx, user, func(a *approval.Approval) (more bool, err error) {
 		if !a.Open() {
 			return true, nil

@@ -17,6 +17,7 @@ func (s *Service) Reinstate(ctx context.Context, a *approval.Approval) error {
 		old, err := s.read(c.Tx(), a.ID)
 		if err == nil {
 			a.Keep, a.Callback, a.Deliveries = old.Keep, old.Callback, old.Deliveries
+			a.Team, a.Denial = old.Team, old.Denial
 		} else if !refusal.Is(err, refusal.NotFound) {
 			return err
 		}

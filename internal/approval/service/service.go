@@ -27,6 +27,8 @@ import (
 type Users interface {
 	ByID(ctx context.Context, id string) (*person.User, error)
 	Identify(ctx context.Context, hint person.Hint) (*person.User, error)
+	// Members returns up to limit members of a group whom their source has not disabled.
+	Members(ctx context.Context, group string, limit int) ([]*person.User, error)
 	// Fold returns one spelling for all the hints that would find the same user.
 	Fold(hint person.Hint) string
 }
@@ -34,12 +36,15 @@ type Users interface {
 // Policy picks what a request needs.
 type Policy interface {
 	Decide(policy.Question) policy.Ruling
+	Lookup(tool string) *policy.Entry
 }
 
 // Cards renders what the person sees or hears. It does no I/O.
 type Cards interface {
 	Render(card.Input) (rendered *card.Card, digest string, err error)
 	Narrate(*card.Card) string
+	// Language returns the tag of the catalogue that a locale picks.
+	Language(locale string) string
 }
 
 // Describer asks a tool's own back end about a call. It returns nil for a tool
@@ -92,6 +97,7 @@ func New(parts Parts) *Service {
 	const timersAtOnce = 128
 	s := &Service{parts: parts, cache: newDecodeCache(), releasing: make(chan struct{})}
 	parts.Jobs.Handle(deadlineQueue, timersAtOnce, s.reap)
+	parts.Jobs.Handle(attendQueue, timersAtOnce, s.attend)
 	return s
 }
 

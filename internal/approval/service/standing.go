@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
@@ -17,81 +18,158 @@ import (
 
 const userDisabled = "the user was disabled or removed"
 
-// cancelReason returns why a request may no longer go ahead, or "". A node whose
-// config is out of date cannot tell, and returns [ErrBehind].
-func (s *Service) cancelReason(ctx context.Context, r *approval.Request) (string, error) {
-	why, err := s.reassess(ctx, r)
-	if why != "" {
-		err = s.CheckCurrent(ctx)
-	}
-	if err != nil {
-		return "", err
-	}
-	return why, nil
+// assessment is what the directory and the policy now say of a request.
+type assessment struct {
+	// cancel says why the request may no longer go ahead, if it may not.
+	cancel    string
+	user      *person.User
+	approvers approval.Requirements
+	// team is set if the approval has approvers, or now needs them.
+	team *teamReview
 }
 
-func (s *Service) reassess(ctx context.Context, r *approval.Request) (string, error) {
+// review assesses an approval before a step. answering is who is answering it,
+// if anyone is. A node whose config is out of date may return [ErrBehind].
+func (s *Service) review(ctx context.Context, a *approval.Approval, answering string) (assessment, error) {
+	found, err := s.reassess(ctx, a.Request)
+	if err == nil && found.cancel == "" && found.user != nil && (a.Team != nil || found.approvers != nil) {
+		found.team, err = s.reviewTeam(ctx, a, found.user, found.approvers, answering)
+		if refused := refusal.From(err); refused != nil {
+			found.cancel, err = "the policy now asks for more: "+refused.Description, nil
+		}
+	}
+	if err == nil && found.cancel != "" {
+		err = s.CheckCurrent(ctx)
+	}
+	return found, err
+}
+
+func (s *Service) reassess(ctx context.Context, r *approval.Request) (assessment, error) {
 	client, err := s.parts.Client(ctx, r.Client)
 	if refusal.From(err) != nil {
-		return "the client was disabled or removed", nil
+		return assessment{cancel: "the client was disabled or removed"}, nil
 	}
 	if err != nil || r.Decoy {
-		return "", err
+		return assessment{}, err
 	}
 	user, err := s.parts.Users.ByID(ctx, r.User)
 	if refusal.From(err) != nil || err == nil && user.Disabled {
-		return userDisabled, nil
+		return assessment{cancel: userDisabled}, nil
 	}
 	if err != nil {
-		return "", err
+		return assessment{}, err
 	}
-	ruling := s.parts.Policy.Decide(policy.Question{Client: client.ForPolicy(), User: user, Scopes: r.Scopes, Call: r.Call, Floor: min(r.Needs.Tier, tier.Tap)})
+	ruling := s.parts.Policy.Decide(policy.Question{
+		Client: client.ForPolicy(), User: user, Scopes: r.Scopes, Call: r.Call, Floor: min(r.Needs.Tier, tier.Tap), Self: r.Route == approval.RouteBackchannel,
+	})
 	if ruling.Refused != nil || !r.Needs.Covers(ruling.Needs) {
-		return "the policy now asks for more: " + ruling.Reason, nil
+		return assessment{cancel: "the policy now asks for more: " + ruling.Reason}, nil
 	}
-	return "", nil
+	return assessment{user: user, approvers: ruling.Approvers}, nil
 }
 
 // advance is update for a step towards running the call. The approval is first
-// cancelled if its user, its client or the policy no longer allows it.
+// cancelled if its user, its client or the policy no longer allows it, and loses
+// the votes that no longer count.
 func (s *Service) advance(ctx context.Context, id string, step func(*change, *approval.Approval, *person.Profile) error) (*approval.Approval, error) {
-	request, err := s.Request(ctx, id)
+	return s.advanceFor(ctx, id, "", func(c *change, a *approval.Approval, user standing) error { return step(c, a, user.profile) })
+}
+
+// errUnreviewed means that an approval gained a team after it was reviewed.
+var errUnreviewed = errors.New("the approval's approvers have just changed")
+
+// advanceFor is advance for an answer. step is told how that person stands, or
+// with "" how the user does.
+func (s *Service) advanceFor(ctx context.Context, id, answering string, step func(*change, *approval.Approval, standing) error) (a *approval.Approval, err error) {
+	// With no team, a review needs only the request, which never changes.
+	if known := s.cache.last(id); known != nil && known.Team == nil {
+		if a, err = s.advanceFrom(ctx, known, answering, step); !errors.Is(err, errUnreviewed) {
+			return a, err
+		}
+	}
+	if a, _, err = s.Get(ctx, id); err != nil {
+		return nil, err
+	}
+	return s.advanceFrom(ctx, a, answering, step)
+}
+
+func (s *Service) advanceFrom(ctx context.Context, known *approval.Approval, answering string, step func(*change, *approval.Approval, standing) error) (*approval.Approval, error) {
+	found, err := s.review(ctx, known, answering)
 	if err != nil {
 		return nil, err
 	}
-	why, err := s.cancelReason(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	return s.update(ctx, id, func(c *change, a *approval.Approval) error {
+	return s.update(ctx, known.ID, func(c *change, a *approval.Approval) error {
+		if a.Team != nil && known.Team == nil {
+			return errUnreviewed
+		}
 		profile, err := records.Profile.Get(c.Change)
 		if err != nil {
 			return err
 		}
-		reason := cmp.Or(why, a.VoidFor(profile))
-		if profile.Disabled && !request.Decoy {
-			reason = userDisabled
+		void, err := s.voidReason(a, profile, func() (*[]approval.Permit, error) { return permits.Get(c.Change) })
+		switch reason := cmp.Or(found.cancel, void); {
+		case err != nil || !a.Live(c.Now()):
+		case reason != "":
+			err = c.move(a, approval.Cancelled, event.Body{Reason: reason})
+		case found.team != nil:
+			err = c.applyReview(a, found.team)
 		}
-		if reason != "" && a.Live(c.Now()) {
-			if err := c.move(a, approval.Cancelled, event.Body{Reason: reason}); err != nil {
-				return err
-			}
+		if err != nil {
+			return err
 		}
-		return step(c, a, profile)
+		if answering == "" || answering == a.Request.User {
+			return step(c, a, standing{profile: profile})
+		}
+		return step(c, a, found.team.of(answering))
 	})
 }
 
-// Live reports whether the token with this jti is good now: issued, in time,
-// not spent, and for a user and client who are still enabled. It changes nothing.
+// voidReason returns why the user's own records no longer back an approval, or "".
+func (s *Service) voidReason(a *approval.Approval, profile *person.Profile, permits func() (*[]approval.Permit, error)) (string, error) {
+	if profile.Disabled && !a.Request.Decoy {
+		return userDisabled, nil
+	}
+	if ended, err := s.permitEnded(a, profile, permits); ended || err != nil {
+		return "the permit that allowed it has ended", err
+	}
+	return a.VoidFor(profile), nil
+}
+
+// Live reports whether the token with this jti is good now: issued, in time, not
+// spent, and still backed by its user, client, votes and permit. It changes nothing.
 func (s *Service) Live(ctx context.Context, a *approval.Approval, now time.Time, jti string) (bool, error) {
 	if a.State != approval.Issued || a.Token.ID != jti || !now.Before(a.Token.Expires) {
 		return false, nil
 	}
-	if why, err := s.cancelReason(ctx, a.Request); why != "" || err != nil {
+	found, err := s.review(ctx, a, "")
+	if err != nil || found.cancel != "" || found.team != nil && !found.team.holds(a) {
 		return false, err
 	}
 	profile, err := records.Profile.Read(ctx, s.parts.Records, a.Request.User)
-	return err == nil && a.VoidFor(profile) == "" && (!profile.Disabled || a.Request.Decoy), err
+	if err != nil {
+		return false, err
+	}
+	void, err := s.voidReason(a, profile, func() (*[]approval.Permit, error) { return permits.Read(ctx, s.parts.Records, a.Request.User) })
+	return err == nil && void == "", err
+}
+
+// refresh brings an approval up to date with the people and the policy.
+func (s *Service) refresh(ctx context.Context, id string) (*approval.Approval, error) {
+	return s.advance(ctx, id, func(*change, *approval.Approval, *person.Profile) error { return nil })
+}
+
+// recheckVotes drops a person's votes that no longer count, so that everyone
+// learns of it before the approval's next step.
+func (s *Service) recheckVotes(ctx context.Context, id string) error {
+	asked, err := s.Received(ctx, id)
+	for _, a := range asked {
+		if err == nil && a.Open() && a.AssuranceOf(id) != nil {
+			if _, err = s.refresh(ctx, a.ID); refusal.From(err) != nil || errors.Is(err, ErrBehind) {
+				err = nil
+			}
+		}
+	}
+	return err
 }
 
 // Cancel withdraws an approval. One that has already ended stays as it is, and
@@ -134,6 +212,9 @@ func (s *Service) SetDisabled(ctx context.Context, user string, disabled bool, a
 
 // CancelAll cancels every approval that a user has open.
 func (s *Service) CancelAll(ctx context.Context, user, actor, reason string) error {
+	if err := s.recheckVotes(ctx, user); err != nil {
+		return err
+	}
 	return s.EachOf(ctx, user, func(a *approval.Approval) (more bool, err error) {
 		if a.Open() && !a.Request.Decoy {
 			_, err = s.Cancel(ctx, a.ID, actor, reason)
@@ -160,6 +241,9 @@ func (s *Service) Review(ctx context.Context) error {
 		return err
 	}
 	err := s.parts.Store.Scan(ctx, func(record store.Record) error {
+		if record.Note == permits.String() {
+			return s.reviewPermits(ctx, record.User)
+		}
 		if record.Approval == "" {
 			return nil
 		}
@@ -167,9 +251,9 @@ func (s *Service) Review(ctx context.Context) error {
 		if err != nil || !a.Open() {
 			return err
 		}
-		why, err := s.cancelReason(ctx, a.Request)
-		if why != "" {
-			if _, err = s.Cancel(ctx, a.ID, "", why); refusal.From(err) != nil {
+		found, err := s.review(ctx, a, "")
+		if err == nil && (found.cancel != "" || found.team != nil) {
+			if _, err = s.refresh(ctx, a.ID); refusal.From(err) != nil {
 				return nil
 			}
 		}

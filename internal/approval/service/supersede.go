@@ -3,7 +3,6 @@ package service
 import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 )
@@ -34,7 +33,7 @@ func (c *change) supersede(q *admission, a *approval.Approval) (replaced string,
 
 func (c *change) supersedeInConversation(q *admission, a *approval.Approval) (replaced string, err error) {
 	r := a.Request
-	if q.Context == nil || q.Context.ConversationID == "" || r.Call == nil || r.Needs.Tier == tier.None || q.ruling.Tool.Parallel {
+	if q.Context == nil || q.Context.ConversationID == "" || r.Call == nil || r.Card == nil || q.ruling.Tool.Parallel {
 		return "", nil
 	}
 	note := conversations.For(records.Fingerprint(r.Client, q.Context.ConversationID, r.Call.Tool))
@@ -59,7 +58,7 @@ func (c *change) supersedeInConversation(q *admission, a *approval.Approval) (re
 		}
 	}
 	cfg := c.service.parts.Config
-	note.Put(c.Change, &open, c.Now().Add(cfg.MaxExpiry+2*cfg.TokenTTL))
+	note.Put(c.Change, &open, c.Now().Add(cfg.LongestExpiry+2*cfg.TokenTTL))
 	return replaced, nil
 }
 

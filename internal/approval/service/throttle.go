@@ -39,7 +39,7 @@ func (c *change) throttle(client string) (t throttle, err error) {
 }
 
 func (t throttle) save() {
-	t.note.Put(t.change.Change, t.usage, t.change.Now().Add(max(t.change.service.parts.Config.MaxExpiry, mutedFor)))
+	t.note.Put(t.change.Change, t.usage, t.change.Now().Add(max(t.change.service.parts.Config.LongestExpiry, mutedFor)))
 }
 
 func (t throttle) refuseIfMuted(profile *person.Profile) error {

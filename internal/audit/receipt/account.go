@@ -82,7 +82,7 @@ func indented(value jsontext.Value) string {
 func when(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
 
 func (v *Verified) account() account {
-	sections := []section{v.call(), v.card(), v.claims(), v.history(), v.result(), v.checks()}
+	sections := []section{v.call(), v.card(), v.approvers(), v.claims(), v.history(), v.result(), v.checks()}
 	return account{
 		ID: card.Visible(v.receipt.ApprovalID), Summary: v.summary(),
 		Sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.Rows) == 0 }),
@@ -119,6 +119,9 @@ func (v *Verified) card() section {
 	s.shown("Title", c.Title)
 	s.fields("", c.Fields)
 	s.fields("", c.Facts)
+	if c.Permit != nil {
+		s.shown("Permit on offer", strings.Join(c.Permit.Covers, "\n"))
+	}
 	s.shown("Agent's message", c.Message)
 	for _, warning := range c.Warnings {
 		s.shown("Warning", warning)
@@ -198,6 +201,11 @@ func (v *Verified) checks() section {
 			signed = "The device's own signature matches this decision on this card. That the key is this person's rests on the issuer's record."
 		}
 	}
+	if q := v.quorum; q != nil && len(q.approvedBy) > 0 {
+		signers := slices.DeleteFunc(slices.Clone(q.approvedBy), func(vote *event.Body) bool { return signature(vote) == nil })
+		s.text("Quorum", fmt.Sprintf("%d different people met the requirements: %s. Who was in a group or was a manager rests on the issuer's record.", len(q.approvedBy), q.names()))
+		signed = fmt.Sprintf("%d of them signed, and each signature matches that person's decision and card. Whose key is whose, and any unsigned vote, rests on the issuer's record.", len(signers))
+	}
 	s.text("Person", signed)
 	return s
 }
@@ -215,7 +223,13 @@ func (v *Verified) summary() []string {
 	r := v.request
 	what := cmp.Or(r.Tool(), "a request with no call")
 	first := fmt.Sprintf("%s was asked about %s by %s, and did not approve it.", r.User, what, r.Client)
-	if e, body := v.find(event.Entered(approval.Approved)); e != nil {
+	if e, body := v.find(event.Entered(approval.Approved)); e != nil && v.quorum != nil {
+		first = fmt.Sprintf("%s approved %s for %s on behalf of %s at %s.", v.quorum.names(), what, r.Client, r.User, when(e.at()))
+	} else if v.quorum != nil {
+		first = fmt.Sprintf("%s asked for %s on behalf of %s, and it was not approved.", r.Client, what, r.User)
+	} else if given := v.bodies[0].Assurance; given != nil && given.Permit != "" {
+		first = fmt.Sprintf("A permit allowed %s for %s. %s granted it at %s; the receipt for approval %s has that yes.", what, r.Client, r.User, when(given.AuthTime), given.Permit)
+	} else if e != nil {
 		first = fmt.Sprintf("%s approved %s for %s at %s, %s.", r.User, what, r.Client, when(e.at()), how(body))
 	} else if v.bodies[0].Assurance != nil {
 		first = fmt.Sprintf("Policy allowed %s for %s without asking %s.", what, r.Client, r.User)

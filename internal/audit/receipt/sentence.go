@@ -15,6 +15,9 @@ func sentence(kind event.Type, b *event.Body) string {
 	if state, moved := StateOf(kind); moved {
 		return moveSentence(state, b)
 	}
+	if told := teamSentence(kind, b); told != "" {
+		return told
+	}
 	switch {
 	case kind == event.DeliverySent && b.Delivery != nil:
 		return "A prompt was sent by " + b.Delivery.Channel + "."
@@ -34,15 +37,47 @@ func sentence(kind event.Type, b *event.Body) string {
 	return because(string(kind), b)
 }
 
+// teamSentence is sentence for approvers and permits, and "" for anything else.
+func teamSentence(kind event.Type, b *event.Body) string {
+	switch {
+	case kind == event.DeliverySent && b.Delivery != nil && b.Approver != "":
+		return fmt.Sprintf("A prompt was sent to %s by %s.", b.Approver, b.Delivery.Channel)
+	case kind == event.DeliveryFailed && b.Delivery != nil && b.Approver != "":
+		return fmt.Sprintf("Try %d at a prompt to %s by %s failed.", b.Delivery.Attempt, b.Approver, b.Delivery.Channel)
+	case kind == event.CardSeen && b.Approver != "":
+		return "The card was on the screen of " + b.Approver + "."
+	case kind == event.VoteCast && b.Assurance != nil:
+		return fmt.Sprintf("%s said yes, %s. That met tier %s.", b.Approver, how(b), b.Assurance.Met)
+	}
+	return map[event.Type]string{
+		event.VoteWithdrawn:      b.Approver + " took back their yes.",
+		event.VoteDropped:        because("The yes of "+b.Approver+" stopped counting", b),
+		event.VoteChanged:        "The yes of " + b.Approver + " now counts as: " + strings.Join(b.Roles, ", ") + ".",
+		event.ApproversChanged:   "The policy changed, and the request now needs " + b.Requirements.String() + ".",
+		event.ApproversEscalated: "The request was escalated, and now needs " + b.Requirements.String() + ".",
+		event.DenialLifted:       cmp.Or(b.Approver, b.User) + " let the client ask again.",
+		event.PermitGranted:      b.User + " granted the permit that the card offered.",
+		event.PermitEnded:        because("The permit of approval "+b.Permit+" ended", b),
+	}[kind]
+}
+
 func moveSentence(state approval.State, b *event.Body) string {
 	switch {
+	case state == approval.Pending && b.Requirements != nil:
+		return b.Client + " made the request, which needs " + b.Requirements.String() + "."
+	case state == approval.Approved && b.Answer == nil && b.Spoken == "":
+		return "The votes met the requirements."
+	case state == approval.Denied && b.Answer != nil && b.Answer.Reason != "":
+		return fmt.Sprintf("%s said no, %s, and wrote: %s", cmp.Or(b.Approver, b.User), how(b), b.Answer.Reason)
+	case state == approval.Issued && b.Assurance != nil && b.Assurance.Permit != "" && b.Token != nil:
+		return "The token " + b.Token.ID + " was issued under the permit of approval " + b.Assurance.Permit + "."
 	case state == approval.Pending:
 		return b.Client + " made the request."
 	case state == approval.Approved && b.Assurance != nil:
 		return fmt.Sprintf("%s approved, %s. That met tier %s (%s), with auth_time %s.",
 			b.User, how(b), b.Assurance.Met, strings.Join(b.Assurance.AMR, ", "), when(b.Assurance.AuthTime))
 	case state == approval.Denied:
-		return fmt.Sprintf("%s said no, %s.", b.User, how(b))
+		return fmt.Sprintf("%s said no, %s.", cmp.Or(b.Approver, b.User), how(b))
 	case state == approval.Issued && b.Token != nil:
 		return "The token " + b.Token.ID + " was issued."
 	case state == approval.Redeemed && b.Execution != nil:

@@ -20,6 +20,8 @@ type Verified struct {
 	request    *approval.Request
 	// bodies are those of the receipt's events, in their order.
 	bodies []*event.Body
+	// quorum is nil if the user alone was asked.
+	quorum *quorum
 }
 
 // Verify checks a receipt with the issuer's public keys and nothing else.
@@ -30,7 +32,7 @@ func Verify(text []byte, keys Keys) (*Verified, error) {
 	}
 	v := &Verified{receipt: r, keyID: keyID}
 	for _, check := range []func() error{
-		func() error { return v.checkInclusion(keys) }, v.checkRequest, v.checkMoves,
+		func() error { return v.checkInclusion(keys) }, v.checkRequest, v.checkMoves, v.checkQuorum,
 	} {
 		if err := check(); err != nil {
 			return nil, err
@@ -126,10 +128,11 @@ func (v *Verified) checkMove(from, to approval.State, body *event.Body) error {
 
 func (v *Verified) checkAnswer(to approval.State, body *event.Body) error {
 	answer := body.Answer
+	digest, err := v.shownDigest(body)
 	switch {
-	case answer == nil:
-		return nil
-	case answer.Card != v.request.CardDigest:
+	case answer == nil || err != nil:
+		return err
+	case answer.Card != digest:
 		return errors.New("the person answered another card")
 	case (answer.Decision == approval.Approve) != (to == approval.Approved):
 		return errors.New("the move is not what the person decided")

@@ -34,7 +34,7 @@ func Able(keys []person.Device, kind person.DeviceKind, request *approval.Reques
 
 // BeginApproval asks one of the approver's passkeys to sign the card. It changes nothing.
 func (r *Registry) BeginApproval(ctx context.Context, a *approval.Approval, now time.Time) (*Ceremony, error) {
-	account, err := r.Account(ctx, a.Request.User)
+	account, err := r.Account(ctx, a.Request.Approver())
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (r *Registry) PasskeyProof(ctx context.Context, a *approval.Approval, respo
 	if err != nil {
 		return nil, err
 	}
-	account, err := r.Account(ctx, a.Request.User)
+	account, err := r.Account(ctx, a.Request.Approver())
 	if err != nil {
 		return nil, orRefuse(err, notEnrolled())
 	}

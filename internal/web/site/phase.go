@@ -14,7 +14,7 @@ type Phase struct {
 func PhaseOf(a *approval.Approval) Phase {
 	switch a.State {
 	case approval.Pending:
-		return Phase{"pending", "waiting"}
+		return pendingPhase(a)
 	case approval.Approved, approval.Issued:
 		if a.Request.Call == nil {
 			return Phase{"confirmed", "good"}
@@ -23,7 +23,7 @@ func PhaseOf(a *approval.Approval) Phase {
 	case approval.Redeemed:
 		return redeemedPhase(a.Outcome)
 	case approval.Denied:
-		if a.Assurance != nil {
+		if a.Assurance != nil && (a.Team == nil || a.Denial != nil && a.Denial.By == a.Request.Approver()) {
 			return Phase{"withdrawn", "bad"}
 		}
 		return Phase{"denied", "bad"}
@@ -34,6 +34,19 @@ func PhaseOf(a *approval.Approval) Phase {
 	}
 	return Phase{string(a.State), "neutral"}
 }
+
+func pendingPhase(a *approval.Approval) Phase {
+	switch reader := a.Request.Approver(); {
+	case a.AssuranceOf(reader) != nil:
+		return Phase{"voted", "waiting"}
+	case !a.Asks(reader):
+		return Phase{"others", "waiting"}
+	}
+	return Phase{"pending", "waiting"}
+}
+
+// Unanswered reports whether the reader can still answer.
+func (p Phase) Unanswered() bool { return p.Name == "pending" || p.Name == "others" }
 
 func redeemedPhase(outcome *approval.Outcome) Phase {
 	switch {

@@ -47,6 +47,9 @@ type Press struct {
 	// Approval and Digest name the card that the message showed.
 	Approval, Digest string
 	Decision         approval.Decision
+	// Permit goes with a yes that also grants the card's permit. Revoke, in place
+	// of a decision, ends that permit.
+	Permit, Revoke bool
 	// By reports whether the holder of an address made the press. An error means
 	// that the vendor could not say.
 	By func(ctx context.Context, address string) (bool, error)

@@ -20,18 +20,25 @@ if (form && main.dataset.state === "pending") {
 // Reloading a page that answered a form must not send that form again.
 history.replaceState(null, "", location.href);
 
-const live = ["pending", "approved", "redeemed"];
-let phase = status.dataset.phase;
+const live = ["pending", "voted", "others", "approved", "redeemed"];
+let { phase, progress } = status.dataset;
 // An executor need not report an outcome, so the wait for one ends.
 let roundsAfterRedemption = 150;
 
 async function follow() {
   const answer = await fetch(location.href, { headers: { Accept: "application/json" } });
   if (!answer.ok) return answer.status >= 500;
-  if ((await answer.json()).phase !== phase) {
+  const now = await answer.json();
+  if (now.phase !== phase || (now.progress ?? "") !== progress) {
     const newer = await fetchAgain();
     if (!newer?.getElementById("status")) return true;
-    phase = newer.getElementById("status").dataset.phase;
+    const before = phase;
+    ({ phase, progress } = newer.getElementById("status").dataset);
+    update("team", newer);
+    // Another's vote must not wipe what is being typed.
+    if (phase === before) return true;
+    // The form's scripts are attached as the page loads.
+    if (phase === "pending") location.reload();
     main.dataset.state = newer.querySelector("main").dataset.state;
     document.title = newer.title;
     for (const id of ["status", "asker", "answer"]) update(id, newer);

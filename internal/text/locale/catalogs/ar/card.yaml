@@ -34,3 +34,11 @@ card.month.9: سبتمبر
 card.month.10: أكتوبر
 card.month.11: نوفمبر
 card.month.12: ديسمبر
+
+card.permit.label: "الموافقة والسماح باستدعاءات مماثلة لمدة {time}"
+card.permit.calls: "لمدة {time}، يمكن لـ {client} إجراء ما يصل إلى {count} من الاستدعاءات الإضافية لـ {tool} دون سؤالك."
+card.permit.resource: "فقط على {resource}."
+card.permit.conversation: "فقط في هذه المحادثة."
+card.permit.same: "يجب أن يبقى {label} كما هو هنا."
+card.permit.total: "يجب ألا يتجاوز مجموع {label} {total}، بما في ذلك هذا الاستدعاء."
+card.permit.others: "قد يختلف أي شيء آخر في تلك الاستدعاءات، ولن تراه مسبقًا."

@@ -29,7 +29,6 @@ pages.card.passkey_hint: ستؤكد باستخدام مفتاح المرور.
 pages.card.code: الرمز
 pages.card.code_hint: اكتب الأرقام الأربعة التي تلقيتها من {client}. يمكنك طلب تكرارها.
 pages.card.withdraw: سحب موافقتي
-pages.card.withdraw_in_inbox: غيّرت رأيك؟ اسحب الموافقة من صندوق الوارد.
 pages.card.result: النتيجة
 pages.card.result_caption: بحسب الخدمة التي نفّذته
 pages.card.tool: "الإجراء: {tool}"
@@ -163,3 +162,33 @@ pages.channel.webhook: نظام مؤسستك
 pages.user_code.title: الرمز الشخصي
 pages.user_code.text: يجب على بعض الخدمات تقديم هذا الرمز قبل أن ترسل إليك طلبًا. استخدم من 4 إلى 64 حرفًا، ولا تستخدم كلمة مرور تستعملها في مكان آخر.
 pages.user_code.label: الرمز الجديد
+
+pages.team.user: "نيابةً عن"
+pages.team.why: "سبب سؤالك"
+pages.team.why.self: "الطلب مقدَّم نيابةً عنك."
+pages.team.why.manager: "أنت مدير {user}."
+pages.team.why.group: "أنت عضو في مجموعة {group}."
+pages.team.why.named: "أنت من المعتمدين المحددين لهذا الإجراء."
+pages.team.why.escalated: "تم تصعيد الطلب إليك."
+pages.team.approved: "وافق عليه"
+pages.team.denied: "رفضه"
+pages.team.needed: "ما زال مطلوبًا"
+pages.team.places: "{count} من {who}"
+pages.team.nobody: "شخص لم يعد متاحًا"
+pages.phase.voted.title: "تم احتساب موافقتك"
+pages.phase.voted.text: "لن يحدث شيء حتى يوافق الآخرون أيضًا."
+pages.phase.others.title: "بانتظار الآخرين"
+pages.phase.others.text: "لن يحدث شيء حتى يوافقوا."
+pages.way.others: "يجب أن يوافق آخرون على هذا الطلب. ما زال بإمكانك رفضه."
+pages.problem.not_yours: "لا يمكنك تقديم هذا الرد على هذا الطلب."
+pages.problem.unreadable: "تعذّر استخدام هذا الرد. يجب أن يكون السبب نصًا عاديًا لا يتجاوز 500 حرف."
+pages.card.reason: "هل سترفض؟ اذكر السبب"
+pages.card.reason_hint: "اختياري. يُرسل إلى الوكيل عند الضغط على رفض."
+pages.card.reason_given: "السبب المذكور"
+pages.card.lift: "هل رفضت بالخطأ؟ اسمح بالسؤال مجددًا"
+pages.card.lifted: "يمكن لـ {client} السؤال مجددًا الآن."
+pages.permit.title: "مسموح دون سؤال"
+pages.permit.granted: "سمحت أيضًا باستدعاءات مماثلة"
+pages.permit.left: "الاستدعاءات المتبقية: {count}. حتى:"
+pages.permit.revoke: "إلغاء التصريح"
+pages.permit.ended: "انتهى التصريح بالاستدعاءات المماثلة."

@@ -30,3 +30,11 @@ notice.invited: "أُنشئت دعوة لتسجيل جهاز باسمك في {ho
 notice.address_changed: "تغيّرت بيانات الاتصال الخاصة بموافقاتك في {host}. إن لم تكن تتوقع ذلك فأبلغ المسؤول فورًا."
 notice.test.subject: رسالة تجريبية
 notice.test: "هذه تجربة من {host}. يمكن أن تصلك طلبات الموافقة هنا. لا يلزمك فعل شيء."
+
+prompt.team.subject: "يطلب {client} موافقتك نيابةً عن {user}"
+prompt.team.caution: "لا تُعد توجيه هذه الرسالة. الرابط خاص بك وحدك."
+prompt.reminder: "تذكير: {subject}"
+prompt.revoke: "إلغاء التصريح"
+prompt.closed.pending: "تم احتساب موافقتك. ما زال على آخرين الرد."
+prompt.closed.approved_by: "تمت الموافقة من قِبل {names}."
+prompt.closed.denied_by: "تم الرفض من قِبل {names}."

@@ -34,3 +34,11 @@ card.month.9: September
 card.month.10: October
 card.month.11: November
 card.month.12: December
+
+card.permit.label: "Approve, and allow calls like this for {time}"
+card.permit.calls: "For {time}, {client} may make up to {count} more calls to {tool} without asking you."
+card.permit.resource: "Only on {resource}."
+card.permit.conversation: "Only in this conversation."
+card.permit.same: "{label} must be the same as here."
+card.permit.total: "{label} may add up to {total} at most, this call included."
+card.permit.others: "Anything else in those calls may differ, and you will not see it first."

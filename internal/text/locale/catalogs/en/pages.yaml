@@ -29,7 +29,6 @@ pages.card.passkey_hint: You will confirm with your passkey.
 pages.card.code: Code
 pages.card.code_hint: Type the four digits that {client} gave you. You can ask to hear them again.
 pages.card.withdraw: Withdraw my approval
-pages.card.withdraw_in_inbox: Changed your mind? Withdraw it in your inbox.
 pages.card.result: Result
 pages.card.result_caption: Reported by the service that ran it
 pages.card.tool: "Action: {tool}"
@@ -163,3 +162,33 @@ pages.channel.webhook: Your organisation's own system
 pages.user_code.title: Personal code
 pages.user_code.text: Some services must give this code before they may send you a request. Use 4 to 64 characters, and not a password that you use elsewhere.
 pages.user_code.label: New code
+
+pages.team.user: "On behalf of"
+pages.team.why: "Why you are asked"
+pages.team.why.self: "It is made on your behalf."
+pages.team.why.manager: "You are the manager of {user}."
+pages.team.why.group: "You are in the group {group}."
+pages.team.why.named: "You are named as an approver of this action."
+pages.team.why.escalated: "The request was escalated to you."
+pages.team.approved: "Approved by"
+pages.team.denied: "Denied by"
+pages.team.needed: "Still needed"
+pages.team.places: "{count} from {who}"
+pages.team.nobody: "someone who is no longer available"
+pages.phase.voted.title: "Your approval is counted"
+pages.phase.voted.text: "Nothing happens until the others have approved too."
+pages.phase.others.title: "Waiting for others"
+pages.phase.others.text: "Nothing happens until they approve."
+pages.way.others: "Other people must approve this request. You can still deny it."
+pages.problem.not_yours: "That answer is not yours to give on this request."
+pages.problem.unreadable: "That answer could not be used. A reason is plain text of up to 500 characters."
+pages.card.reason: "Denying? Say why"
+pages.card.reason_hint: "Optional. It goes to the agent when you press Deny."
+pages.card.reason_given: "The reason given"
+pages.card.lift: "Denied by mistake? Let it ask again"
+pages.card.lifted: "{client} may now ask again."
+pages.permit.title: "Allowed without asking"
+pages.permit.granted: "You also allowed calls like this"
+pages.permit.left: "Calls left: {count}. Until:"
+pages.permit.revoke: "Revoke"
+pages.permit.ended: "The permit for calls like this has ended."

@@ -30,3 +30,11 @@ notice.invited: An invitation to enrol a device was made for you at {host}. If y
 notice.address_changed: Your contact details for approvals at {host} were changed. If you did not expect it, tell your administrator now.
 notice.test.subject: Test message
 notice.test: This is a test from {host}. Approval requests can reach you here. You need not do anything.
+
+prompt.team.subject: "{client} asks for your approval on behalf of {user}"
+prompt.team.caution: "Do not forward this message. The link is yours alone."
+prompt.reminder: "Reminder: {subject}"
+prompt.revoke: "Revoke the permit"
+prompt.closed.pending: "Your approval is counted. Others still have to answer."
+prompt.closed.approved_by: "Approved by {names}."
+prompt.closed.denied_by: "Denied by {names}."

@@ -34,3 +34,11 @@ card.month.9: septiembre
 card.month.10: octubre
 card.month.11: noviembre
 card.month.12: diciembre
+
+card.permit.label: "Aprobar y permitir llamadas como esta durante {time}"
+card.permit.calls: "Durante {time}, {client} podrá hacer hasta {count} llamadas más a {tool} sin preguntarte."
+card.permit.resource: "Solo en {resource}."
+card.permit.conversation: "Solo en esta conversación."
+card.permit.same: "{label} debe ser igual que aquí."
+card.permit.total: "{label} puede sumar {total} como máximo, incluida esta llamada."
+card.permit.others: "Todo lo demás puede cambiar en esas llamadas, y no lo verás antes."

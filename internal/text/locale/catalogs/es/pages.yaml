@@ -29,7 +29,6 @@ pages.card.passkey_hint: Confirmarás con tu llave de acceso.
 pages.card.code: Código
 pages.card.code_hint: Escribe los cuatro dígitos que te dio {client}. Puedes pedir que te los repita.
 pages.card.withdraw: Retirar mi aprobación
-pages.card.withdraw_in_inbox: ¿Cambiaste de opinión? Retírala en tu bandeja.
 pages.card.result: Resultado
 pages.card.result_caption: Según el servicio que la ejecutó
 pages.card.tool: "Acción: {tool}"
@@ -163,3 +162,33 @@ pages.channel.webhook: El sistema de tu organización
 pages.user_code.title: Código personal
 pages.user_code.text: Algunos servicios deben indicar este código antes de poder enviarte una solicitud. Usa entre 4 y 64 caracteres, y no una contraseña que uses en otro sitio.
 pages.user_code.label: Código nuevo
+
+pages.team.user: "En nombre de"
+pages.team.why: "Por qué se te pregunta"
+pages.team.why.self: "Se hace en tu nombre."
+pages.team.why.manager: "Eres responsable de {user}."
+pages.team.why.group: "Estás en el grupo {group}."
+pages.team.why.named: "Figuras entre quienes aprueban esta acción."
+pages.team.why.escalated: "La solicitud se te ha escalado."
+pages.team.approved: "Aprobada por"
+pages.team.denied: "Rechazada por"
+pages.team.needed: "Aún falta"
+pages.team.places: "{count} de {who}"
+pages.team.nobody: "alguien que ya no está disponible"
+pages.phase.voted.title: "Tu aprobación ya cuenta"
+pages.phase.voted.text: "No pasará nada hasta que aprueben también los demás."
+pages.phase.others.title: "Esperando a otras personas"
+pages.phase.others.text: "No pasará nada hasta que aprueben."
+pages.way.others: "Otras personas deben aprobar esta solicitud. Tú aún puedes rechazarla."
+pages.problem.not_yours: "No te corresponde dar esa respuesta a esta solicitud."
+pages.problem.unreadable: "No se pudo usar esa respuesta. El motivo debe ser texto simple de hasta 500 caracteres."
+pages.card.reason: "¿Vas a rechazarla? Di por qué"
+pages.card.reason_hint: "Opcional. Se envía al agente cuando pulsas Rechazar."
+pages.card.reason_given: "El motivo indicado"
+pages.card.lift: "¿La rechazaste por error? Deja que vuelva a preguntar"
+pages.card.lifted: "{client} ya puede volver a preguntar."
+pages.permit.title: "Permitido sin preguntar"
+pages.permit.granted: "También permitiste llamadas como esta"
+pages.permit.left: "Llamadas restantes: {count}. Hasta:"
+pages.permit.revoke: "Revocar"
+pages.permit.ended: "El permiso para llamadas como esta ha terminado."

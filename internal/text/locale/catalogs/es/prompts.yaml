@@ -31,3 +31,11 @@ notice.invited: Se ha creado una invitación para registrar un dispositivo a tu 
 notice.address_changed: Han cambiado tus datos de contacto para las aprobaciones en {host}. Si no lo esperabas, avisa ya a tu administrador.
 notice.test.subject: Mensaje de prueba
 notice.test: Esta es una prueba de {host}. Puedes recibir solicitudes por este medio. No tienes que hacer nada.
+
+prompt.team.subject: "{client} pide tu aprobación en nombre de {user}"
+prompt.team.caution: "No reenvíes este mensaje. El enlace es solo tuyo."
+prompt.reminder: "Recordatorio: {subject}"
+prompt.revoke: "Revocar el permiso"
+prompt.closed.pending: "Tu aprobación ya cuenta. Faltan otras personas por responder."
+prompt.closed.approved_by: "Aprobada por {names}."
+prompt.closed.denied_by: "Rechazada por {names}."

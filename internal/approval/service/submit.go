@@ -27,7 +27,9 @@ type Submission struct {
 	Client *config.Client
 	// Hint names the user, unless UserID does, or their Subject at the upstream provider.
 	Hint, UserID, Subject string
-	Scopes                []string
+	// Requester is a hint that names someone else who made the request, if anyone did.
+	Requester string
+	Scopes []string
 	// Call is nil for plain CIBA.
 	Call *binding.Call
 	// Floor is the lowest tier that the route, or the client's acr_values, accepts.
@@ -61,6 +63,8 @@ type admission struct {
 	ruling      policy.Ruling
 	request     approval.Request
 	description *card.Description
+	// candidates are the people whom the ruling's approvers name.
+	candidates []candidate
 	// facts is the fingerprint of description.
 	facts string
 }
@@ -121,7 +125,7 @@ func (s *Service) assess(ctx context.Context, q *admission) (err error) {
 	}
 	r := &q.request
 	r.User, r.Decoy = q.user.ID, q.user.Disabled
-	question := policy.Question{Client: q.Client.ForPolicy(), User: q.user, Scopes: q.Scopes, Call: q.Call, Floor: q.Floor}
+	question := policy.Question{Client: q.Client.ForPolicy(), User: q.user, Scopes: q.Scopes, Call: q.Call, Floor: q.Floor, Self: q.Route == approval.RouteBackchannel}
 	if q.ruling = s.parts.Policy.Decide(question); q.NoVoice && q.ruling.Needs.Tier == tier.Voice {
 		question.Floor = tier.Tap
 		q.ruling = s.parts.Policy.Decide(question)
@@ -131,6 +135,9 @@ func (s *Service) assess(ctx context.Context, q *admission) (err error) {
 	}
 	r.Needs = q.ruling.Needs
 	r.Needs.Code = q.Client.ShortCode && r.Needs.Tier >= tier.Tap
+	if err := s.findApprovers(ctx, q); err != nil {
+		return err
+	}
 	tool := s.parts.Config.ToolOf(q.ruling.Tool)
 	if tool == nil {
 		return nil
@@ -153,6 +160,34 @@ func (s *Service) assess(ctx context.Context, q *admission) (err error) {
 		r.Call = &described
 	}
 	return nil
+}
+
+// findApprovers resolves the requester and the ruling's approvers.
+func (s *Service) findApprovers(ctx context.Context, q *admission) (err error) {
+	r := &q.request
+	if q.Requester != "" {
+		var requester *person.User
+		if requester, err = s.parts.Users.Identify(ctx, person.Hint{Text: q.Requester}); err == nil {
+			r.Requester = requester.ID
+		} else if refusal.From(err) != nil {
+			err = refusal.New(refusal.UnknownUser, "requester does not name exactly one user; send their id, e-mail address or phone number, or leave it out")
+		}
+	}
+	if err == nil && q.ruling.Approvers != nil && !r.Decoy {
+		q.candidates, err = s.convene(ctx, q.user, r, q.ruling.Approvers)
+	}
+	if refusal.From(err) != nil && r.Concealed {
+		// The refusal would tell the client who exists.
+		r.Decoy, err = true, nil
+	}
+	return err
+}
+
+func (q *admission) conversation() string {
+	if q.Context == nil {
+		return ""
+	}
+	return q.Context.ConversationID
 }
 
 func unknownUser() error {
@@ -188,7 +223,7 @@ func (s *Service) recordRefusal(ctx context.Context, q *admission, refused *refu
 }
 
 func (q *admission) firstEvent(r *approval.Request) event.Body {
-	body := event.Body{Request: r, Claimed: q.Context}
+	body := event.Body{Request: r, Claimed: q.Context, Requirements: q.ruling.Approvers}
 	if r.Card == nil {
 		body.Message = q.Message
 	}
@@ -196,14 +231,6 @@ func (q *admission) firstEvent(r *approval.Request) event.Body {
 		body.Policy = &event.Policy{Rule: q.ruling.Rule, Reason: q.ruling.Reason}
 	}
 	return body
-}
-
-func (s *Service) lifetime(q *admission) time.Duration {
-	lifetime := min(cmp.Or(q.Expiry, s.parts.Config.DefaultExpiry), s.parts.Config.MaxExpiry)
-	if tool := q.ruling.Tool; tool != nil && tool.Expiry > 0 {
-		return min(lifetime, tool.Expiry)
-	}
-	return lifetime
 }
 
 func (c *change) newToken(holder approval.Holder) *approval.Token {

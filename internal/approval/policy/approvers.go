@@ -1,0 +1,54 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/tier"
+)
+
+// required returns who must approve the entry's calls before any rule adds to them.
+func (e *Entry) required() approval.Requirements {
+	if len(e.Approvers) == 0 {
+		return approval.UserAlone()
+	}
+	return approval.Requirements{}.With(e.Approvers...)
+}
+
+// MostApprovers returns what a call of the entry requires if all its rules hold.
+func (e *Entry) MostApprovers() approval.Requirements {
+	all := e.required()
+	for _, rule := range e.Raise {
+		all = all.With(rule.Approvers...)
+	}
+	return all
+}
+
+// addApprovers completes a ruling whose Approvers has those of the rules that
+// hold. It leaves Approvers nil if the user alone is to be asked.
+func (p *Policy) addApprovers(r *Ruling, q Question) {
+	if len(p.withApprovers) == 0 {
+		r.Approvers = nil
+		return
+	}
+	all := approval.UserAlone()
+	if r.Tool != nil {
+		all = r.Tool.required().With(r.Approvers...)
+	}
+	if q.Self {
+		all = all.With(approval.UserAlone()...)
+	}
+	// Another tool's scope stands for any call of that tool.
+	if r.Needs.Tier >= tier.Tap || !all.IsUserAlone() {
+		for _, e := range p.withApprovers {
+			if slices.ContainsFunc(q.Scopes, func(scope string) bool {
+				return scope != "openid" && slices.Contains(e.Scopes, scope) && (r.Tool == nil || !slices.Contains(r.Tool.Scopes, scope))
+			}) {
+				all = all.With(e.MostApprovers()...)
+			}
+		}
+	}
+	if r.Approvers = all.Clone(); all.IsUserAlone() {
+		r.Approvers = nil
+	}
+}

@@ -1,0 +1,201 @@
+package approval
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The limits on how many people one request can involve.
+const (
+	MaxGroupSize = 256
+	MaxApprovers = 512
+)
+
+// People names who may fill a place. Exactly one member is set. The yaml tags
+// here and below name keys of the config file.
+type People struct {
+	Self    bool     `json:"self,omitzero" yaml:"self" doc:"The user on whose behalf the call is made."`
+	Manager bool     `json:"manager,omitzero" yaml:"manager" doc:"That user's manager."`
+	Users   []string `json:"users,omitzero" yaml:"users" doc:"The ids of those who may answer."`
+	Group   string   `json:"group,omitzero" yaml:"group" doc:"The group whose members may answer."`
+}
+
+// Role is the same text for two [People] that name the same people. A person
+// has the role if they are among those people.
+func (p People) Role() string {
+	switch {
+	case p.Self:
+		return "self"
+	case p.Manager:
+		return "manager"
+	case p.Group != "":
+		return "group " + strconv.Quote(p.Group)
+	}
+	return fmt.Sprintf("users %q", slices.Sorted(slices.Values(p.Users)))
+}
+
+// String names the people for an operator or an auditor.
+func (p People) String() string {
+	switch {
+	case p.Self:
+		return "the user"
+	case p.Manager:
+		return "the user's manager"
+	case p.Group != "":
+		return "the group " + p.Group
+	}
+	return strings.Join(p.Users, " or ")
+}
+
+// Requirement is a number of places, each for a different person.
+type Requirement struct {
+	People   `yaml:",inline"`
+	Count    int          `json:"count" yaml:"count" doc:"How many different people must approve. The default is 1."`
+	Escalate []Escalation `json:"escalate,omitzero" yaml:"escalate" doc:"Further people who may answer, and are prompted, after a delay."`
+}
+
+// Escalation opens a requirement's places to further people.
+type Escalation struct {
+	After time.Duration `json:"-" yaml:"after" doc:"How long after the request they are asked."`
+	Users []string      `json:"users,omitzero" yaml:"users" doc:"The ids of the further people."`
+	Group string        `json:"group,omitzero" yaml:"group" doc:"The group of the further people."`
+
+	// Due is After, counted from the time of one request.
+	Due     time.Time `json:"due,omitzero"`
+	Started bool      `json:"started,omitzero"`
+}
+
+// People returns whom the escalation adds.
+func (e Escalation) People() People { return People{Users: e.Users, Group: e.Group} }
+
+// String says what is required, for an operator or an auditor.
+func (r Requirement) String() string {
+	text := r.People.String()
+	if r.Count > 1 || r.Group != "" {
+		text = fmt.Sprintf("%d of %s", r.Count, text)
+	}
+	for _, e := range r.Escalate {
+		switch {
+		case e.Started:
+			text += ", or " + e.People().String()
+		case e.After > 0:
+			text += fmt.Sprintf(", or %s after %s", e.People(), e.After)
+		default:
+			text += ", or later " + e.People().String()
+		}
+	}
+	return text
+}
+
+// OpenTo returns the people who may fill the requirement now.
+func (r Requirement) OpenTo() []People {
+	open := []People{r.People}
+	for _, e := range r.Escalate {
+		if e.Started {
+			open = append(open, e.People())
+		}
+	}
+	return open
+}
+
+// merged asks for all that r and other do, which name the same people. An
+// escalation that only one of them has would weaken the other, so it goes.
+func (r Requirement) merged(other Requirement) Requirement {
+	both := Requirement{People: r.People, Count: max(r.Count, other.Count)}
+	for _, e := range r.Escalate {
+		if i := slices.IndexFunc(other.Escalate, func(o Escalation) bool { return o.People().Role() == e.People().Role() }); i >= 0 {
+			e.After = max(e.After, other.Escalate[i].After)
+			both.Escalate = append(both.Escalate, e)
+		}
+	}
+	return both
+}
+
+// Requirements must all be met, and one person fills one place among them all.
+type Requirements []Requirement
+
+// UserAlone returns the requirements of a tool that names no approvers.
+func UserAlone() Requirements { return Requirements{{People: People{Self: true}, Count: 1}} }
+
+// IsUserAlone reports whether nobody but the request's user can be asked.
+func (rs Requirements) IsUserAlone() bool {
+	return !slices.ContainsFunc(rs, func(r Requirement) bool { return !r.Self || len(r.Escalate) > 0 })
+}
+
+func (rs Requirements) String() string {
+	var each []string
+	for _, r := range rs {
+		each = append(each, r.String())
+	}
+	return strings.Join(each, "; and ")
+}
+
+// Clone returns a copy whose counts and escalations can be changed.
+func (rs Requirements) Clone() Requirements {
+	clone := slices.Clone(rs)
+	for i := range clone {
+		clone[i].Escalate = slices.Clone(clone[i].Escalate)
+	}
+	return clone
+}
+
+// With returns the requirements with more added. Two that name the same people
+// become one with the greater count.
+func (rs Requirements) With(more ...Requirement) Requirements {
+	all := slices.Clone(rs)
+	for _, r := range more {
+		if i := all.index(r.Role()); i >= 0 {
+			all[i] = all[i].merged(r)
+		} else {
+			all = append(all, r)
+		}
+	}
+	return all
+}
+
+func (rs Requirements) index(role string) int {
+	return slices.IndexFunc(rs, func(r Requirement) bool { return r.Role() == role })
+}
+
+// Tightened returns an open approval's requirements with whatever a changed
+// policy adds to them, and whether it adds anything.
+func (rs Requirements) Tightened(policy Requirements) (tightened Requirements, changed bool) {
+	// A list of users that has only grown asks for nothing new.
+	spare := slices.DeleteFunc(slices.Clone(rs), func(r Requirement) bool { return policy.index(r.Role()) >= 0 })
+	policy = slices.DeleteFunc(slices.Clone(policy), func(wanted Requirement) bool {
+		i := slices.IndexFunc(spare, func(r Requirement) bool {
+			outside := slices.ContainsFunc(r.Users, func(id string) bool { return !slices.Contains(wanted.Users, id) })
+			return rs.index(wanted.Role()) < 0 && len(r.Users) > 0 && !outside && r.Count >= wanted.Count && len(r.Escalate) == 0
+		})
+		if i >= 0 {
+			spare = slices.Delete(spare, i, i+1)
+		}
+		return i >= 0
+	})
+	tightened = rs.With(policy...).Clone()
+	return tightened, !slices.EqualFunc(rs, tightened, func(a, b Requirement) bool {
+		return a.Count == b.Count && len(a.Escalate) == len(b.Escalate)
+	})
+}
+
+// Everyone returns all the people who are named, escalations included.
+func (rs Requirements) Everyone() (all []People) {
+	for _, r := range rs.Escalated() {
+		all = append(all, r.OpenTo()...)
+	}
+	return all
+}
+
+// Escalated returns the requirements as they are once every escalation has started.
+func (rs Requirements) Escalated() Requirements {
+	all := rs.Clone()
+	for _, r := range all {
+		for i := range r.Escalate {
+			r.Escalate[i].Started = true
+		}
+	}
+	return all
+}

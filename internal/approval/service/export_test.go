@@ -1,0 +1,10 @@
+package service
+
+import (
+	"context"
+
+	"github.com/argseal/argseal/store"
+)
+
+// Attend runs one job that contacts approvers, for tests that run no workers.
+func (s *Service) Attend(ctx context.Context, job store.Job) error { return s.attend(ctx, job) }

@@ -34,7 +34,7 @@ func (s *stage) wantTwoWrites() {
 
 func TestTheOfficialClientDrivesTheFilesystemServerOnStdio(t *testing.T) {
 	s, dir := newStage(t), t.TempDir()
-	gateway := []string{dir, testbed.Binary(t), "gateway", "--server", s.url, "--user", "user@example.com", "--"}
+	gateway := []string{dir, testbed.Binary(t), "gateway", "--server", s.url, "--user", "user@example.com", "--state-dir", t.TempDir(), "--"}
 	expect(t, s.run(s.NodeScript("filesystem.mjs", slices.Concat(gateway, filesystemServer(t, dir))...)), 0, "passed")
 	s.wantTwoWrites()
 }
@@ -46,7 +46,7 @@ func TestTheOfficialClientDrivesTheFilesystemServerOnHTTP(t *testing.T) {
 	keys, token := issueBearer(t, endpoint)
 
 	gateway := s.Command(slices.Concat([]string{
-		"gateway", "--server", s.url, "--listen", address, "--url", endpoint, "--issuer", sampleIssuer, "--jwks", keys, "--",
+		"gateway", "--server", s.url, "--listen", address, "--url", endpoint, "--issuer", sampleIssuer, "--jwks", keys, "--state-dir", t.TempDir(), "--",
 	}, filesystemServer(t, dir))...)
 	gateway.Env = append(gateway.Env, "ARGSEAL_CLIENT_ID=agent", "ARGSEAL_CLIENT_SECRET="+testbed.AgentSecret)
 	var log strings.Builder
@@ -129,7 +129,7 @@ func TestAServerThatPrintsABannerAndWillNotStopIsStillServed(t *testing.T) {
 func TestADraftIsAValidConfigThatLowersNothing(t *testing.T) {
 	s := newStage(t)
 	draft := s.MustRun(append([]string{"gateway", "draft", "--"}, filesystemServer(t, t.TempDir())...)...)
-	if !strings.Contains(draft, `"read_text_file": {tier: tap} # claims to be read-only`) || strings.Contains(draft, "tier: none") {
+	if !strings.Contains(draft, "\"read_text_file\":\n    tier: tap # claims to be read-only") || strings.Contains(draft, "tier: none") {
 		t.Fatal(draft)
 	}
 	s.Configure(draft)
@@ -145,7 +145,8 @@ func TestWrongUsageNamesTheFix(t *testing.T) {
 		"gateway --server URL --user u1 -- no-such-program":       "check the command",
 		"gateway --server URL --user u1 --issuer URL -- node":     "add --listen",
 		"gateway --server URL --user u1 --listen :0 -- node":      "bearer token names the user",
-		"gateway --server URL --listen 127.0.0.1:0 -- node":       "--url must be",
+		"gateway --server URL --listen 127.0.0.1:0 -- node":       "--listen needs --issuer",
+		"gateway --server URL --listen :0 --issuer URL -- node":   "--url must be",
 		"ask --server URL --user u1":                              "the tool's name",
 		"ask --server URL --user u1 refund {amount:1}":            "not one JSON object",
 		"ask --server URL --user u1 refund []":                    "not an object",

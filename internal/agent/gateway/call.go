@@ -2,12 +2,11 @@ package gateway
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/client"
@@ -21,69 +20,65 @@ type toolCall struct {
 	*session
 	params *callParams
 	meta   meta
-	reply  sink
-	// caller lasts while somebody waits for the answer; hold, for Hold at most.
+	// args is what Argseal holds of params.
+	args  jsontext.Value
+	key   callKey
+	reply sink
+	// task is set if the caller can take a task for an answer.
+	task *task
+	// caller lasts while somebody waits for the answer, and hold while they wait for the person.
 	caller, hold context.Context
+	// kept is set if the answer is a result that was stored for a repeat.
+	kept bool
 }
 
-func (s *session) startCall(ctx context.Context, r *jsonrpc.Request, reply sink) {
-	params, err := readCall(r)
+func (s *session) startCall(ctx context.Context, m *message, reply sink) {
+	params, err := readCall(m)
 	if err != nil {
-		reply(failure(r.ID, jsonrpc.CodeInvalidParams, err.Error()))
+		reply(failure(m.ID, codeInvalidParams, err.Error()))
 		return
 	}
-	caller, cancel := context.WithCancel(ctx)
-	if !s.admit(r, &request{reply: reply, cancel: cancel}) {
-		cancel()
-		return
-	}
-	go func() {
-		defer s.calls.Done()
-		defer cancel()
+	s.work(ctx, m, reply, func(caller context.Context) *message {
+		c := &toolCall{session: s, params: params, meta: metaOf(m.Params), args: params.bound(s.TraceMeta), reply: reply}
+		hash, err := binding.Hash(c.args)
+		if err != nil {
+			// Argseal will refuse these too, and record that.
+			hash = binding.HashCanonical(c.args)
+		}
+		c.key = callKey{s.user, params.Name, hash, c.taskStyle()}
+		if c.key.tasks != noTasks {
+			return c.settleAsTask(caller)
+		}
 		hold, stop := context.WithTimeout(caller, s.Hold)
 		defer stop()
-		call := &toolCall{session: s, params: params, meta: metaOf(r), reply: reply, caller: caller, hold: hold}
-		response := *call.settle()
-		response.ID = r.ID
-		s.forget(r.ID)
-		// A cancelled request gets no answer, but one that the session's end cut short does.
-		if caller.Err() == nil || s.ctx.Err() != nil {
-			reply(&response)
+		c.caller, c.hold = caller, hold
+		response := c.settle()
+		if caller.Err() == nil {
+			c.delivered()
 		}
-	}()
+		return response
+	})
 }
 
-func (c *toolCall) settle() *jsonrpc.Response {
-	hash, err := binding.Hash(c.params.Arguments)
-	if err != nil {
-		// Argseal will refuse these too, and record that.
-		hash = binding.HashCanonical(c.params.Arguments)
+// delivered makes the next such call a new one, also after a restart.
+func (c *toolCall) delivered() {
+	if c.kept {
+		c.results.remove(c.key)
 	}
-	h := c.held.join(callKey{c.user, c.params.Name, hash})
+}
+
+func (c *toolCall) settle() *message {
+	h := c.held.join(c.key)
 	defer c.held.leave(h)
-	select {
-	case h.turn <- struct{}{}:
-	case <-c.caller.Done():
+	if !c.takeTurn(h) {
 		return c.notYet(client.Approval{})
 	}
 	release := sync.OnceFunc(func() { <-h.turn })
 	defer release()
 
 	if h.approval.ID == "" {
-		a, err := c.Client.Start(c.hold, client.Request{User: c.user, Tool: c.params.Name, Args: c.args(), Scopes: c.Scopes})
-		switch a.Outcome {
-		case client.Approved:
-			// Policy lets this run unasked, so each such call is its own.
-			release()
-			return c.runUnasked(a)
-		case client.Pending:
-			h.approval, h.keep = a, a.Expires.Add(time.Minute)
-			if a.ShortCode != "" {
-				// The person cannot approve until the model has told them the code.
-				return c.notYet(a)
-			}
-		default:
-			return c.refuse(a.Say, err)
+		if response := c.begin(h, release); response != nil {
+			return response
 		}
 	}
 	if h.result == nil {
@@ -92,18 +87,65 @@ func (c *toolCall) settle() *jsonrpc.Response {
 		}
 		h.keep = time.Now().Add(remembered)
 	}
-	if c.caller.Err() == nil && !h.unknown {
+	if c.caller.Err() == nil && h.result.origin != unanswered {
+		c.kept = true
 		c.held.retire(h)
 	}
 	return h.result
 }
 
+// takeTurn reports false if the caller leaves first.
+func (c *toolCall) takeTurn(h *heldCall) bool {
+	for prompted := h.prompted; ; prompted = nil {
+		select {
+		case h.turn <- struct{}{}:
+			return true
+		case <-prompted:
+			c.task.wait(phrase.State("pending"))
+		case <-c.caller.Done():
+			return false
+		}
+	}
+}
+
+// begin requests an approval. It returns the answer if there is no person to wait for.
+func (c *toolCall) begin(h *heldCall, release func()) *message {
+	if stored := c.results.load(c.key); stored != nil {
+		if stored.origin == unanswered {
+			return c.unknown("")
+		}
+		c.kept = true
+		return stored
+	}
+	starting, stop := context.WithTimeout(c.hold, c.Hold)
+	defer stop()
+	a, err := c.Client.Start(starting, client.Request{
+		User: c.user, Tool: c.params.Name, Args: c.rawArgs(), Target: c.target(), Scopes: c.Scopes, Expiry: c.Expiry,
+	})
+	switch a.Outcome {
+	case client.Approved:
+		// No person is needed, so each such call is its own.
+		release()
+		return c.runAtOnce(a)
+	case client.Pending:
+		h.approval, h.keep = a, a.Expires.Add(time.Minute)
+		close(h.prompted)
+		if a.ShortCode != "" {
+			// The person cannot approve until the model has told them the code.
+			return c.notYet(a)
+		}
+		return nil
+	}
+	return c.refuse(a.Say, err)
+}
+
 // advance takes a held call to its result, or returns what to answer meanwhile.
-func (c *toolCall) advance(h *heldCall) *jsonrpc.Response {
+func (c *toolCall) advance(h *heldCall) *message {
 	var err error
 	h.approval, err = c.await(h.approval)
 	switch h.approval.Outcome {
 	case client.Pending:
+		c.withdrawIfCancelled(h)
 		return c.notYet(h.approval)
 	case client.Approved:
 	default:
@@ -122,13 +164,14 @@ func (c *toolCall) advance(h *heldCall) *jsonrpc.Response {
 		return c.refuse(phrase.Unavailable, err)
 	default:
 		// Redemption is the commit point. If the caller leaves now, their repeat gets the result.
-		h.result, h.unknown = c.run(context.WithoutCancel(c.caller), execution)
+		h.result = c.results.keep(c.key, func() *message { return c.run(context.WithoutCancel(c.caller), execution, restartPatience) })
 	}
 	return nil
 }
 
 // await waits for the person, and collects the token only if the caller is still there.
 func (c *toolCall) await(a client.Approval) (_ client.Approval, err error) {
+	c.task.wait(a.Say)
 	defer c.showProgress(a.Say)()
 	for err == nil && a.Outcome == client.Pending {
 		if a, err = c.Client.Wait(c.hold, a); err == nil {
@@ -139,37 +182,56 @@ func (c *toolCall) await(a client.Approval) (_ client.Approval, err error) {
 }
 
 func (c *toolCall) showProgress(sentence string) (stop func()) {
-	if len(c.meta.ProgressToken) == 0 {
+	if c.meta.ProgressToken == nil || c.task != nil {
 		return func() {}
+	}
+	type progress struct {
+		Token    jsontext.Value `json:"progressToken"`
+		Progress float64        `json:"progress"`
+		Message  string         `json:"message"`
 	}
 	ctx, cancel := context.WithCancel(c.hold)
 	var ticking sync.WaitGroup
 	ticking.Go(func() {
-		for count := 1; ctx.Err() == nil; count++ {
-			c.reply(progress(c.meta, count, sentence))
-			select {
-			case <-time.After(progressEvery):
-			case <-ctx.Done():
-			}
+		for count := 1.0; ctx.Err() == nil; count++ {
+			// In thousandths, to stay below the server's own progress, which follows.
+			c.reply(notification(methodProgress, progress{c.meta.ProgressToken, count / 1000, sentence}))
+			pause(ctx, progressEvery)
 		}
 	})
 	return func() { cancel(); ticking.Wait() }
 }
 
-func (c *toolCall) notYet(a client.Approval) *jsonrpc.Response {
+func (c *toolCall) notYet(a client.Approval) *message {
 	if a.Say == "" {
-		return notRun(phrase.Unavailable, c.meta)
+		return c.say(phrase.Unavailable)
 	}
-	return notRun(a.Say+" "+phrase.Repeat, c.meta)
+	return c.say(a.Say + " " + phrase.Repeat)
 }
 
-// refuse gives the model the sentence, and the operator the cause.
-func (c *toolCall) refuse(sentence string, cause error) *jsonrpc.Response {
+// refuse gives the model the sentence, and the operator the cause. The model
+// gets the cause too if it is a fault in the call, which it can correct.
+// Argseal's descriptions name no tier or rule.
+func (c *toolCall) refuse(sentence string, cause error) *message {
 	if cause != nil && c.caller.Err() == nil {
 		c.Log.Warn("a tool call was not run", "tool", c.params.Name, "error", cause)
 	}
-	return notRun(sentence, c.meta)
+	if refused, ok := errors.AsType[*client.Error](cause); ok && sentence == phrase.Invalid {
+		sentence += " What to change: " + refused.Description + "."
+	}
+	return c.say(sentence)
 }
 
-// args are the caller's own bytes: a decoder would round numbers and merge keys.
-func (c *toolCall) args() json.RawMessage { return json.RawMessage(c.params.Arguments) }
+// say is a result in which the gateway speaks. It has isError, or a tool's
+// output schema would reject it.
+func (c *toolCall) say(sentence string) *message {
+	type content struct {
+		Type string `json:"type"`
+		Text string `json:"text"`
+	}
+	return success(nil, struct {
+		Content []content `json:"content"`
+		IsError bool      `json:"isError"`
+		Type    string    `json:"resultType,omitzero"`
+	}{[]content{{"text", sentence}}, true, c.meta.resultType()})
+}

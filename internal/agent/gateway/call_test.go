@@ -20,7 +20,7 @@ func TestAllowedCallsRunEachTimeAndAreRecorded(t *testing.T) {
 	l.caller.send(callOf(2, "read", `{"b":1.0,"a":"<"}`))
 	for _, call := range []string{l.server.next(), l.server.next()} {
 		want(t, testbed.Field(call, "params.arguments"), `{"a":"<","b":1}`)
-		l.server.send(rpc(`"id":%q,"result":{"isError":true,"extra":1.0}`, testbed.Field(call, "id")))
+		l.server.respond(call, `{"isError":true,"extra":1.0}`)
 		want(t, testbed.Field(l.caller.next(), "result"), `{"isError":true,"extra":1.0}`)
 	}
 	r.awaitOutcome("failed")
@@ -36,9 +36,9 @@ func TestAllowedCallsRunEachTimeAndAreRecorded(t *testing.T) {
 func TestArgumentsReachArgsealExactly(t *testing.T) {
 	l := newRig(t, 0).connect()
 	// A decoder would turn each of these into something that Argseal accepts.
-	for id, args := range []string{`{"n":9007199254740993}`, `{"a":1,"a":2}`, `{"s":"\ud800"}`, "{\"s\":\"\xff\"}"} {
+	for id, args := range []string{`{"n":0.30000000000000000001}`, `{"a":1,"a":2}`, `{"s":"\ud800"}`, "{\"s\":\"\xff\"}"} {
 		l.caller.send(callOf(id, "read", args))
-		want(t, textOf(l.caller.next()), phrase.Invalid)
+		contains(t, textOf(l.caller.next()), phrase.Invalid+" What to change: the ")
 	}
 	l.quiet()
 }
@@ -110,7 +110,7 @@ func TestACancelledCallIsLeftOpenAndUncollected(t *testing.T) {
 	want(t, r.approvals("0.status"), "approved")
 
 	// Even a gateway that has restarted finds it.
-	r.gateway = New(r.gateway.Options)
+	r.restart()
 	l = r.connect()
 	l.caller.send(callOf(2, "write", `{}`))
 	l.server.finish(l.server.next(), "written")
@@ -140,15 +140,18 @@ func TestARunWhoseResultIsUnknownIsNeverRepeated(t *testing.T) {
 	l.caller.send(callOf(1, "write", `{}`))
 	must(t, r.prompt().Approve())
 	l.server.next()
-	must(t, l.server.conn.Close())
+	must(t, l.server.output.Close())
 	want(t, textOf(l.caller.next()), phrase.Unknown)
 
-	l = r.connect()
-	for id := range 2 {
-		l.caller.send(callOf(id, "write", `{}`))
-		want(t, textOf(l.caller.next()), phrase.Unknown)
+	for range 2 {
+		l = r.connect()
+		for id := range 2 {
+			l.caller.send(callOf(id, "write", `{}`))
+			want(t, textOf(l.caller.next()), phrase.Unknown)
+		}
+		l.quiet()
+		r.restart()
 	}
-	l.quiet()
 	want(t, r.approvals("0.status")+r.approvals("0.outcome")+r.approvals("1.status"), "redeemed")
 }
 

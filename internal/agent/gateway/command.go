@@ -1,9 +1,6 @@
 package gateway
 
 import (
-	"bufio"
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,69 +8,79 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// Command returns the way to an MCP server that argv starts.
-func Command(argv []string, secret string, stderr io.Writer) (func() mcp.Transport, error) {
+// Command returns the MCP server that argv starts in the working directory.
+func Command(argv []string, secret string, stderr io.Writer) (Upstream, error) {
 	if _, err := exec.LookPath(argv[0]); err != nil {
-		return nil, fmt.Errorf("%w; check the command after --", err)
+		return Upstream{}, fmt.Errorf("%w; check the command after --", err)
 	}
-	return func() mcp.Transport {
-		cmd := Child(argv, secret)
-		cmd.Stderr, cmd.WaitDelay = stderr, time.Second
-		return &process{cmd: cmd, ended: make(chan error, 1)}
+	dir, err := os.Getwd()
+	if err != nil {
+		return Upstream{}, fmt.Errorf("%w; start the gateway in a folder that exists", err)
+	}
+	return Upstream{
+		identity: append([]string{"command", dir}, argv...), label: commandLabel(argv, dir),
+		connect: func() (connection, error) { return start(Child(argv, secret), stderr) },
 	}, nil
 }
 
-// process is the SDK's command transport, but for a server that also prints a
-// banner or a log line to its standard output, as many do.
+// process is an MCP server on standard input and output.
 type process struct {
-	stdin io.WriteCloser
-	cmd   *exec.Cmd
-	ended chan error
+	*lines
+	cmd           *exec.Cmd
+	stdin, output io.Closer
+	ended         chan error
+	closing       sync.Once
 }
 
-func (p *process) Connect(ctx context.Context) (_ mcp.Connection, err error) {
+func start(cmd *exec.Cmd, stderr io.Writer) (*process, error) {
 	output, stdout := io.Pipe()
-	p.cmd.Stdout = stdout
-	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
-		return nil, err
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdout, stderr, time.Second
+	stdin, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
 	}
-	if err := p.cmd.Start(); err != nil {
-		return nil, err
+	if err != nil {
+		return nil, fmt.Errorf("start the MCP server: %w; check the command after --", err)
 	}
-	messages, sifted := io.Pipe()
+	p := &process{lines: newLines(output, stdin), cmd: cmd, stdin: stdin, output: output, ended: make(chan error, 1)}
 	go func() {
-		sifted.CloseWithError(sift(output, sifted, p.cmd.Stderr))
-		output.Close()
-	}()
-	go func() {
-		p.ended <- p.cmd.Wait()
+		p.ended <- cmd.Wait()
 		stdout.Close()
 	}()
-	return (&mcp.IOTransport{Reader: drained{messages, p}, Writer: unclosed{p.stdin}}).Connect(ctx)
+	return p, nil
 }
 
-// drained ends the process before it stops reading, so that its last answers are heard.
-type drained struct {
-	*io.PipeReader
-	process *process
+// read passes over a banner or a log line, which many servers print.
+func (p *process) read() (*message, error) {
+	for {
+		m, err := p.lines.read()
+		stray, isStray := errors.AsType[*strayLine](err)
+		switch {
+		case !isStray:
+			return m, err
+		case stray.id != nil:
+			return fault(stray.id, unanswered, "the MCP server's answer is over the gateway's limit of 16 MiB"), nil
+		case stray.text == nil:
+			fmt.Fprintln(p.cmd.Stderr, "a line of the MCP server's was dropped:", stray)
+		default:
+			fmt.Fprintf(p.cmd.Stderr, "%s\n", stray.text)
+		}
+	}
 }
 
-func (d drained) Close() error {
-	defer d.PipeReader.Close()
-	return d.process.stop()
+// close ends the process before it stops reading, so that its last answers are heard.
+func (p *process) close() (err error) {
+	p.closing.Do(func() {
+		err = p.stop()
+		p.output.Close()
+	})
+	return err
 }
-
-// unclosed leaves the closing of the server's input to stop.
-type unclosed struct{ io.Writer }
-
-func (unclosed) Close() error { return nil }
 
 // stop closes the server's input, as MCP asks, and then insists.
 func (p *process) stop() error {
@@ -88,26 +95,6 @@ func (p *process) stop() error {
 		}
 	}
 	return errors.New("it could not be stopped")
-}
-
-// sift sends each line that is a JSON-RPC message one way, and the rest the other.
-func sift(output io.Reader, messages, rest io.Writer) error {
-	lines := bufio.NewScanner(output)
-	lines.Buffer(nil, mcp.DefaultMaxLineLength)
-	for lines.Scan() {
-		line := append(slices.Clip(bytes.TrimSpace(lines.Bytes())), '\n')
-		var read envelope
-		if json.Unmarshal(line, &read, lenient()) != nil || read.Version != "2.0" {
-			_, _ = rest.Write(line)
-		} else if _, err := messages.Write(line); err != nil {
-			return err
-		}
-	}
-	return lines.Err()
-}
-
-type envelope struct {
-	Version string `json:"jsonrpc"`
 }
 
 // Child returns a command that cannot learn the credentials from this process:

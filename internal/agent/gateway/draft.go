@@ -3,77 +3,193 @@ package gateway
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
+	"log/slog"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/argseal/argseal/binding"
 )
 
-const maxDraftedTools = 10_000
-
-var toolName = regexp.MustCompile(`^[A-Za-z0-9_./-]{1,128}$`)
-
-// Draft asks a server for its tools, and returns a `tools:` block to review.
-func Draft(ctx context.Context, upstream mcp.Transport) (string, error) {
-	server, err := mcp.NewClient(&mcp.Implementation{Name: "argseal"}, nil).Connect(ctx, upstream, nil)
+// Draft reads a server's tools, and returns a config for them to review.
+func Draft(ctx context.Context, upstream Upstream) (string, error) {
+	g := &Gateway{Options: Options{Upstream: upstream, Log: slog.New(slog.DiscardHandler)}}
+	s, err := g.open(ctx, "", func(*message) {})
 	if err != nil {
-		return "", fmt.Errorf("connect to the MCP server: %w; check that the command after -- starts one on standard input and output", err)
+		return "", err
 	}
-	defer server.Close()
-	var tools []*mcp.Tool
-	for tool, err := range server.Tools(ctx, nil) {
-		if err != nil {
-			return "", fmt.Errorf("list the MCP server's tools: %w", err)
-		}
-		if tools = append(tools, tool); len(tools) > maxDraftedTools {
-			return "", fmt.Errorf("the MCP server lists over %d tools; write globs for them by hand", maxDraftedTools)
-		}
+	defer s.close()
+	name, params, failed := s.greet(ctx)
+	if failed != nil {
+		return "", fmt.Errorf("connect to the MCP server: %s; check --upstream, or that the command after -- starts one on standard input and output", oneLine(errorOf(failed).Message))
 	}
-	return draft(tools), nil
+	tools, failed := s.listTools(ctx, params)
+	if failed != nil {
+		return "", fmt.Errorf("list the MCP server's tools: %s", oneLine(errorOf(failed).Message))
+	}
+	return draft(name, tools), nil
 }
 
-// draft gives every tool tap. What a server says of itself is only ever a comment.
-func draft(tools []*mcp.Tool) string {
-	slices.SortStableFunc(tools, func(a, b *mcp.Tool) int { return cmp.Compare(a.Name, b.Name) })
-	tools = slices.CompactFunc(tools, func(a, b *mcp.Tool) bool { return a.Name == b.Name })
-	var out strings.Builder
-	out.WriteString(`# A draft to review. Every tool starts at tap: set none where no approval is
-# needed, set verify where a mistake is costly, and delete what must never run.
-# The comments are the server's own claims, which nobody has checked.
-tools:
-`)
-	for _, tool := range tools {
-		if !toolName.MatchString(tool.Name) {
-			fmt.Fprintf(&out, "\n  # Left out, and so refused: \"%s\". A name is 1 to 128 of A-Z a-z 0-9 _ . / -\n", oneLine(tool.Name))
+// greet returns the server's name, and the params that its revision needs in each request.
+func (s *session) greet(ctx context.Context) (name string, params object, failed *message) {
+	const self = `{"name":"argseal","version":"1"}`
+	hello := jsontext.Value(`{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":` + self + `}`)
+	answer := s.request(ctx, message{Method: methodInitialize, Params: hello}, s.unprompted)
+	if answer.Error == nil {
+		s.fromCaller(ctx, &message{Version: "2.0", Method: methodInitialized}, nil)
+		return peek[string](at(answer.Result, "serverInfo", "name")), nil, nil
+	}
+	params = params.with("_meta", jsontext.Value(`{"io.modelcontextprotocol/protocolVersion":"2026-07-28",`+
+		`"io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/clientInfo":`+self+`}`))
+	found := s.request(ctx, message{Method: methodDiscover, Params: params.text()}, s.unprompted)
+	if found.Error != nil {
+		return "", nil, answer
+	}
+	return peek[string](at(found.Result, "_meta", "io.modelcontextprotocol/serverInfo", "name")), params, nil
+}
+
+// draft gives every tool tap. Titles and labels are made from names, so that a
+// card says nothing that the call itself does not. What a server says of its
+// tools is only ever a comment.
+func draft(server string, tools []tool) string {
+	slices.SortStableFunc(tools, func(a, b tool) int { return cmp.Compare(a.Name, b.Name) })
+	tools = slices.CompactFunc(tools, func(a, b tool) bool { return a.Name == b.Name })
+	var names []string
+	var entries strings.Builder
+	for _, t := range tools {
+		if !draftable(t.Name) {
+			fmt.Fprintf(&entries, "\n  # Left out, and so refused, because a config cannot name it: \"%s\"\n", oneLine(t.Name))
 			continue
 		}
-		out.WriteString("\n")
-		if text := oneLine(tool.Description); text != "" {
-			fmt.Fprintf(&out, "  # %s\n", text)
+		names = append(names, strconv.Quote(t.Name))
+		entries.WriteString("\n")
+		if text := oneLine(t.Description); text != "" {
+			fmt.Fprintf(&entries, "  # %s\n", text)
 		}
-		fmt.Fprintf(&out, "  %q: {tier: tap}%s\n", tool.Name, claim(tool.Annotations))
+		fmt.Fprintf(&entries, "  %q:\n    tier: tap%s\n    title: %q\n", t.Name, t.claim(), t.title())
+		writeFields(&entries, t.InputSchema, "    ")
 	}
-	return out.String()
+	return fmt.Sprintf(`# A draft to review. Every tool starts at tap: set none where no approval is
+# needed, set verify where a mistake is costly, and delete what must never run.
+# The comments are the server's own claims, which nobody has checked.
+clients:
+  # Give the gateway these as ARGSEAL_CLIENT_ID and ARGSEAL_CLIENT_SECRET.
+  - id: %s
+    name: %q
+    secret: %s
+    tools: [%s]
+    redeems: [%[4]s]
+
+tools:%s`, cmp.Or(strings.ToLower(strings.Join(asciiWords.FindAllString(server, 6), "-")), "gateway"),
+		cmp.Or(humanized(oneLine(server)), "MCP gateway"), rand.Text()+rand.Text(), strings.Join(names, ", "), cmp.Or(entries.String(), " {}\n"))
 }
 
-func claim(hints *mcp.ToolAnnotations) string {
+var (
+	asciiWords = regexp.MustCompile(`[A-Za-z][A-Za-z0-9]{0,30}`)
+	// plainKey is an argument that a title can name.
+	plainKey = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
+	// bulky names an argument that is likely to be too long for a title.
+	bulky = regexp.MustCompile(`(?i)content|body|text|data|html|code|description|message`)
+)
+
+// draftable is false for a name that a config would read as a glob or a variable, or not at all.
+func draftable(name string) bool {
+	return binding.ValidTool(name) && !strings.Contains(name, "${")
+}
+
+func (t tool) claim() string {
 	switch {
-	case hints == nil:
-	case hints.ReadOnlyHint:
+	case t.Annotations.ReadOnly:
 		return " # claims to be read-only"
-	case hints.DestructiveHint != nil && *hints.DestructiveHint:
+	case t.Annotations.Destructive:
 		return " # claims to be destructive"
 	}
 	return ""
 }
 
-// oneLine keeps text inside its comment, and harmless on a terminal.
+// title names the tool and its first required arguments. A title goes into
+// notifications, so it leaves out what looks long or secret.
+func (t tool) title() string {
+	const most = 3
+	var keys []string
+	required := peek[[]string](at(t.InputSchema, "required"))
+	for _, property := range objectOf(at(t.InputSchema, "properties")) {
+		key, kind := property.name, peek[string](at(property.value, "type"))
+		if kind == "array" {
+			kind = peek[string](at(property.value, "items", "type"))
+		}
+		short := slices.Contains([]string{"string", "number", "integer"}, kind) && !bulky.MatchString(key) && !secretName.MatchString(key)
+		if short && plainKey.MatchString(key) && slices.Contains(required, key) && len(keys) < most {
+			keys = append(keys, key)
+		}
+	}
+	title := cmp.Or(humanized(t.Name), "{@tool}")
+	if len(keys) == 1 {
+		return title + ": {" + keys[0] + "}"
+	}
+	separator := ": "
+	for _, key := range keys {
+		title, separator = title+separator+strings.ToLower(humanized(key))+" {"+key+"}", ", "
+	}
+	return title
+}
+
+// writeFields labels each property of a schema, in the schema's order.
+func writeFields(out *strings.Builder, schema jsontext.Value, indent string) {
+	const deepest = len("    ") * 4
+	if items := at(schema, "items"); items != nil {
+		schema = items
+	}
+	heading, seen := indent+"fields:\n", map[string]bool{}
+	for _, property := range objectOf(at(schema, "properties")) {
+		if !plainKey.MatchString(property.name) || seen[property.name] {
+			continue
+		}
+		fmt.Fprintf(out, "%s%s  %q:", heading, indent, property.name)
+		heading, seen[property.name] = "", true
+		label := cmp.Or(humanized(property.name), property.name)
+		var inner strings.Builder
+		if len(indent) < deepest {
+			writeFields(&inner, property.value, indent+"    ")
+		}
+		switch {
+		case inner.Len() > 0:
+			fmt.Fprintf(out, "\n%s    label: %q\n%s", indent, label, &inner)
+		case peek[string](at(property.value, "format")) == "date-time":
+			fmt.Fprintf(out, " {label: %q, format: time}\n", label)
+		default:
+			fmt.Fprintf(out, " {label: %q}\n", label)
+		}
+	}
+}
+
+var wordStart = regexp.MustCompile(`(\p{Ll}|\d)(\p{Lu})`)
+
+// humanized turns move_file or moveFile into "Move file". It keeps only letters and digits.
+func humanized(name string) string {
+	words := strings.FieldsFunc(wordStart.ReplaceAllString(name, "$1 $2"), func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N) })
+	for i, word := range words {
+		if word != strings.ToUpper(word) {
+			words[i] = strings.ToLower(word)
+		}
+	}
+	text := []rune(strings.Join(words, " "))
+	if len(text) > 0 {
+		text[0] = unicode.ToUpper(text[0])
+	}
+	return string(text)
+}
+
+// oneLine keeps a server's text short, and inside a comment or a log line.
 func oneLine(text string) string {
 	const longest = 100
-	runes := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " "))
+	runes := []rune(printable(text))
 	if len(runes) > longest {
 		return string(runes[:longest]) + "..."
 	}

@@ -4,8 +4,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
 	"github.com/argseal/argseal/client"
 )
 
@@ -13,7 +11,11 @@ import (
 const remembered = 10 * time.Minute
 
 // callKey tells a repeat from another call. A repeat has a new JSON-RPC id.
-type callKey struct{ user, tool, argsHash string }
+type callKey struct {
+	user, tool, argsHash string
+	// tasks is part of the key because a task is no answer for a caller who cannot take one.
+	tasks taskStyle
+}
 
 // heldCall is what all the callers of one call share. Nothing works on it in
 // the background: only a caller who has the turn moves it on, which is why it
@@ -21,11 +23,12 @@ type callKey struct{ user, tool, argsHash string }
 type heldCall struct {
 	key  callKey
 	turn chan struct{}
+	// prompted is closed once the call waits for a person.
+	prompted chan struct{}
 
 	// These belong to whoever has the turn.
 	approval client.Approval
-	result   *jsonrpc.Response
-	unknown  bool
+	result   *message
 	keep     time.Time
 
 	// callers is guarded by heldCalls.mu.
@@ -42,7 +45,7 @@ func (t *heldCalls) join(key callKey) *heldCall {
 	defer t.mu.Unlock()
 	h := t.calls[key]
 	if h == nil {
-		h = &heldCall{key: key, turn: make(chan struct{}, 1)}
+		h = &heldCall{key: key, turn: make(chan struct{}, 1), prompted: make(chan struct{})}
 		t.calls[key] = h
 	}
 	h.callers++
@@ -76,4 +79,15 @@ func (t *heldCalls) retire(h *heldCall) {
 	if t.calls[h.key] == h {
 		delete(t.calls, h.key)
 	}
+}
+
+// retireIfAlone retires a call that has one caller, and reports whether it did.
+func (t *heldCalls) retireIfAlone(h *heldCall) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	alone := h.callers == 1 && t.calls[h.key] == h
+	if alone {
+		delete(t.calls, h.key)
+	}
+	return alone
 }

@@ -9,31 +9,38 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
-
-	"github.com/modelcontextprotocol/go-sdk/auth"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"time"
 )
 
 const (
-	sessionHeader = "Mcp-Session-Id"
-	metadataPath  = "/.well-known/oauth-protected-resource"
-	maxMessage    = 4 << 20
+	metadataPath = "/.well-known/oauth-protected-resource"
+	maxPost      = 4 << 20
 )
 
 // Front serves the gateway over streamable HTTP.
-//
-// The SDK's own handler serves an mcp.Server. A relay cannot use it: it refuses
-// methods that it does not know, and does not say when a caller has hung up.
 type Front struct {
 	gateway  *Gateway
-	verifier *verifier
+	resource Resource
 	url      *url.URL
-	metadata http.Handler
+	// verifier is nil if the front serves one user, on loopback.
+	verifier *verifier
 	sessions webSessions
+}
+
+// principal is the user of a request.
+type principal struct {
+	user string
+	// expires is when their token runs out, if they have one.
+	expires time.Time
+}
+
+// until ends a stream that could otherwise outlast its token.
+func (p principal) until(ctx context.Context) (context.Context, context.CancelFunc) {
+	if p.expires.IsZero() {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, p.expires)
 }
 
 // Front finds the issuer's keys. Its sessions last until ctx ends.
@@ -42,16 +49,14 @@ func (g *Gateway) Front(ctx context.Context, resource Resource) (*Front, error) 
 	if err != nil {
 		return nil, err
 	}
-	verifier, err := newVerifier(ctx, resource)
-	if err != nil {
-		return nil, err
+	f := &Front{gateway: g, resource: resource, url: public, sessions: webSessions{ctx: ctx, open: map[string]*webSession{}}}
+	switch {
+	case resource.User == "":
+		f.verifier, err = newVerifier(ctx, resource)
+	case !IsLoopback(public.Hostname()):
+		err = errors.New("with --user, --url must be on loopback, since nobody is authenticated; to serve others, use --issuer")
 	}
-	return &Front{
-		gateway: g, verifier: verifier, url: public, sessions: webSessions{ctx: ctx, open: map[string]*webSession{}},
-		metadata: auth.ProtectedResourceMetadataHandler(&oauthex.ProtectedResourceMetadata{
-			Resource: resource.URL, AuthorizationServers: []string{resource.Issuer}, BearerMethodsSupported: []string{"header"},
-		}),
-	}, nil
+	return f, err
 }
 
 // Wait returns once the front's context has ended and every session is closed.
@@ -67,37 +72,54 @@ func (f *Front) ownMetadataPath() string { return metadataPath + strings.TrimSuf
 
 func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch origin := r.Header.Get("Origin"); {
-	case r.URL.Path == metadataPath, r.URL.Path == f.ownMetadataPath():
-		f.metadata.ServeHTTP(w, r)
+	case f.verifier != nil && (r.URL.Path == metadataPath || r.URL.Path == f.ownMetadataPath()):
+		f.serveMetadata(w)
 	case r.URL.Path != cmp.Or(f.url.Path, "/"):
 		http.Error(w, "the MCP endpoint is "+f.url.String(), http.StatusNotFound)
 	case origin != "" && origin != f.origin():
 		http.Error(w, "requests from another site's pages are refused", http.StatusForbidden)
-	default:
-		if token := f.authenticate(w, r); token != nil {
-			f.serve(w, r, token)
+	case f.verifier != nil:
+		if who, ok := f.authenticate(w, r); ok {
+			f.serve(w, r, who)
 		}
+	case !IsLoopback((&url.URL{Host: r.Host}).Hostname()):
+		// A web page can point its own name at loopback.
+		http.Error(w, "this gateway serves only this machine; use "+f.url.String(), http.StatusForbidden)
+	default:
+		f.serve(w, r, principal{user: f.resource.User})
 	}
 }
 
+// serveMetadata serves the document of RFC 9728, which is public.
+func (f *Front) serveMetadata(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Access-Control-Allow-Origin", "*")
+	w.Header().Set("Access-Control-Allow-Headers", "*")
+	// A failed write means that the client has gone.
+	_, _ = w.Write(marshal(struct {
+		Resource string   `json:"resource"`
+		Servers  []string `json:"authorization_servers"`
+		Methods  []string `json:"bearer_methods_supported"`
+	}{f.resource.URL, []string{f.resource.Issuer}, []string{"header"}}))
+}
+
 // authenticate is the only reader of the bearer token, which goes no further.
-func (f *Front) authenticate(w http.ResponseWriter, r *http.Request) *auth.TokenInfo {
+func (f *Front) authenticate(w http.ResponseWriter, r *http.Request) (who principal, ok bool) {
 	challenge := fmt.Sprintf("Bearer resource_metadata=%q", f.origin()+f.ownMetadataPath())
-	err := errors.New("send a bearer token from " + f.verifier.Issuer)
+	err := errors.New("send a bearer token from " + f.resource.Issuer)
 	if scheme, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
-		var token *auth.TokenInfo
-		if token, err = f.verifier.verify(r.Context(), strings.TrimSpace(bearer)); err == nil {
-			return token
+		if who, err = f.verifier.verify(r.Context(), strings.TrimSpace(bearer)); err == nil {
+			return who, true
 		}
 		challenge += `, error="invalid_token"`
 	}
 	if errors.Is(err, errKeysUnavailable) {
 		f.unavailable(w, err)
-		return nil
+		return who, false
 	}
 	w.Header().Set("WWW-Authenticate", challenge)
 	http.Error(w, err.Error(), http.StatusUnauthorized)
-	return nil
+	return who, false
 }
 
 func (f *Front) unavailable(w http.ResponseWriter, cause error) {
@@ -106,8 +128,8 @@ func (f *Front) unavailable(w http.ResponseWriter, cause error) {
 	http.Error(w, "the gateway cannot serve this right now; try again", http.StatusServiceUnavailable)
 }
 
-func (f *Front) serve(w http.ResponseWriter, r *http.Request, token *auth.TokenInfo) {
-	var m message
+func (f *Front) serve(w http.ResponseWriter, r *http.Request, who principal) {
+	m := &message{}
 	switch r.Method {
 	case http.MethodGet, http.MethodDelete:
 	case http.MethodPost:
@@ -119,7 +141,13 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, token *auth.TokenI
 		http.Error(w, "use GET, POST or DELETE", http.StatusMethodNotAllowed)
 		return
 	}
-	s := f.sessionFor(w, r, m, token.UserID)
+	const firstStateless = "2026-07-28"
+	stateless := metaOf(m.Params).Version != "" || m.Method != "" && !m.isRequest() && r.Header.Get(versionHeader) >= firstStateless
+	if stateless && r.Header.Get(sessionHeader) == "" {
+		f.serveStateless(w, r, m, who)
+		return
+	}
+	s := f.sessionFor(w, r, m, who.user)
 	if s == nil {
 		return
 	}
@@ -128,7 +156,7 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, token *auth.TokenI
 	case http.MethodPost:
 		s.post(w, r, m)
 	case http.MethodGet:
-		ctx, cancel := context.WithDeadline(r.Context(), token.Expiration)
+		ctx, cancel := who.until(r.Context())
 		defer cancel()
 		s.get(ctx, w)
 	case http.MethodDelete:
@@ -137,8 +165,7 @@ func (f *Front) serve(w http.ResponseWriter, r *http.Request, token *auth.TokenI
 	}
 }
 
-func (f *Front) sessionFor(w http.ResponseWriter, r *http.Request, m message, user string) *webSession {
-	request, _ := m.(*jsonrpc.Request)
+func (f *Front) sessionFor(w http.ResponseWriter, r *http.Request, m *message, user string) *webSession {
 	switch id := r.Header.Get(sessionHeader); {
 	case id != "":
 		s := f.sessions.find(id, user)
@@ -146,7 +173,7 @@ func (f *Front) sessionFor(w http.ResponseWriter, r *http.Request, m message, us
 			http.Error(w, "no such session; initialize a new one", http.StatusNotFound)
 		}
 		return s
-	case request != nil && request.IsCall() && request.Method == "initialize":
+	case m.isRequest() && m.Method == methodInitialize:
 		s, err := f.sessions.start(f.gateway, user)
 		if err != nil {
 			f.unavailable(w, err)
@@ -154,42 +181,26 @@ func (f *Front) sessionFor(w http.ResponseWriter, r *http.Request, m message, us
 		}
 		w.Header().Set(sessionHeader, s.id)
 		return s
-	case request != nil && metaOf(request).Version != "":
-		refuseSessionless(w, request)
-	default:
-		http.Error(w, "send initialize first, and then its "+sessionHeader+" with each request", http.StatusBadRequest)
 	}
+	http.Error(w, "send initialize first, and then its "+sessionHeader+" with each request", http.StatusBadRequest)
 	return nil
 }
 
-// refuseSessionless sends a client of revision 2026-07-28 back to one with
-// sessions, without which users would share one server process.
-func refuseSessionless(w http.ResponseWriter, request *jsonrpc.Request) {
-	older := slices.DeleteFunc(mcp.SupportedProtocolVersions(), func(version string) bool { return version >= "2026-07-28" })
-	body, _ := jsonrpc.EncodeMessage(&jsonrpc.Response{ID: request.ID, Error: &jsonrpc.Error{
-		Code: mcp.CodeUnsupportedProtocolVersion, Message: "over HTTP this gateway needs a session; send initialize",
-		Data: marshal(mcp.UnsupportedProtocolVersionData{Supported: older, Requested: metaOf(request).Version}),
-	}})
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(http.StatusBadRequest)
-	_, _ = w.Write(body)
-}
-
-func readMessage(w http.ResponseWriter, r *http.Request) message {
+func readMessage(w http.ResponseWriter, r *http.Request) *message {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/json" {
 		http.Error(w, "send Content-Type: application/json", http.StatusUnsupportedMediaType)
 		return nil
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPost))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		http.Error(w, "the message is over the limit of 4 MiB; send less", http.StatusRequestEntityTooLarge)
 		return nil
 	}
 	if err == nil {
-		if m, err := jsonrpc.DecodeMessage(body); err == nil {
+		if m, err := decode(body); err == nil {
 			return m
 		}
 	}
-	http.Error(w, "the body must be one JSON-RPC message; send a batch's messages one by one", http.StatusBadRequest)
+	http.Error(w, errNotMessage.Error(), http.StatusBadRequest)
 	return nil
 }

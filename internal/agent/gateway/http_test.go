@@ -15,7 +15,6 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/argseal/argseal/internal/agent/phrase"
 	"github.com/argseal/argseal/internal/testbed"
@@ -31,7 +30,7 @@ type webRig struct {
 	keysDown         atomic.Bool
 }
 
-func newWebRig(t *testing.T, userClaim string) *webRig {
+func newWebRig(t *testing.T, resource Resource) *webRig {
 	r := &webRig{rig: newRig(t, 0)}
 	public, private, _ := ed25519.GenerateKey(nil)
 	issuer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -44,7 +43,8 @@ func newWebRig(t *testing.T, userClaim string) *webRig {
 	t.Cleanup(issuer.Close)
 	site := httptest.NewUnstartedServer(nil)
 	r.key, r.issuer, r.endpoint = private, issuer.URL, "http://"+site.Listener.Addr().String()+"/mcp"
-	front, err := r.gateway.Front(t.Context(), Resource{URL: r.endpoint, Issuer: r.issuer, UserClaim: userClaim})
+	resource.URL, resource.Issuer = r.endpoint, r.issuer
+	front, err := r.gateway.Front(t.Context(), resource)
 	must(t, err)
 	site.Config.Handler = front
 	site.Start()
@@ -69,6 +69,7 @@ func (r *webRig) do(ctx context.Context, method, token, body string, header ...s
 	for ; len(header) > 0; header = header[2:] {
 		request.Header.Set(header[0], header[1])
 	}
+	request.Host = request.Header.Get("Host")
 	response, err := http.DefaultClient.Do(request)
 	must(r.t, err)
 	r.t.Cleanup(func() { response.Body.Close() })
@@ -90,8 +91,8 @@ func (r *webRig) initialize(token string) (session string, server *peer) {
 }
 
 func TestOnlyAVerifiedBearerTokenNamesTheUser(t *testing.T) {
-	r := newWebRig(t, "email")
-	good, hello := r.token(claims{"email": "user@example.com"}), rpc(`"id":0,"method":"initialize"`)
+	r := newWebRig(t, Resource{UserClaim: "email"})
+	good, hello := r.token(claims{"email": "user@example.com", "email_verified": true}), rpc(`"id":0,"method":"initialize"`)
 	r.keysDown.Store(true)
 	want(t, r.status(http.MethodPost, good, hello), http.StatusServiceUnavailable)
 	r.keysDown.Store(false)
@@ -101,14 +102,15 @@ func TestOnlyAVerifiedBearerTokenNamesTheUser(t *testing.T) {
 	metadata := strings.TrimSuffix(r.endpoint, "/mcp") + metadataPath + "/mcp"
 	for name, token := range map[string]string{
 		"none":       "",
-		"forged":     forger.token(claims{"email": "a"}),
+		"forged":     forger.token(claims{"email": "a", "email_verified": true}),
 		"unsigned":   "eyJhbGciOiJub25lIn0." + strings.Split(good, ".")[1] + ".",
-		"audience":   r.token(claims{"email": "a", "aud": "https://other.example.com"}),
-		"issuer":     r.token(claims{"email": "a", "iss": "https://other.example.com"}),
-		"expired":    r.token(claims{"email": "a", "exp": 1}),
-		"endless":    r.token(claims{"email": "a", "exp": nil}),
-		"bound":      r.token(claims{"email": "a", "cnf": claims{"jkt": "x"}}),
+		"audience":   r.token(claims{"email": "a", "email_verified": true, "aud": "https://other.example.com"}),
+		"issuer":     r.token(claims{"email": "a", "email_verified": true, "iss": "https://other.example.com"}),
+		"expired":    r.token(claims{"email": "a", "email_verified": true, "exp": 1}),
+		"endless":    r.token(claims{"email": "a", "email_verified": true, "exp": nil}),
+		"bound":      r.token(claims{"email": "a", "email_verified": true, "cnf": claims{"jkt": "x"}}),
 		"unverified": r.token(claims{"email": "a", "email_verified": false}),
+		"unstated":   r.token(claims{"email": "user@example.com"}),
 		"nobody":     r.token(nil),
 	} {
 		status, header, _ := r.do(t.Context(), http.MethodPost, token, hello)
@@ -127,13 +129,13 @@ func TestOnlyAVerifiedBearerTokenNamesTheUser(t *testing.T) {
 }
 
 func TestASessionIsItsUsersAlone(t *testing.T) {
-	r := newWebRig(t, "")
+	r := newWebRig(t, Resource{})
 	own, other, note := r.token(nil), r.token(claims{"sub": "u2"}), rpc(`"method":"notifications/initialized"`)
 	session, _ := r.initialize(own)
 	want(t, r.status(http.MethodPost, other, note, sessionHeader, session), http.StatusNotFound)
 	want(t, r.status(http.MethodPost, own, note), http.StatusBadRequest)
 	want(t, r.status(http.MethodPost, own, "["+note+"]", sessionHeader, session), http.StatusBadRequest)
-	want(t, r.status(http.MethodPost, own, strings.Repeat(" ", maxMessage+1), sessionHeader, session), http.StatusRequestEntityTooLarge)
+	want(t, r.status(http.MethodPost, own, strings.Repeat(" ", maxPost+1), sessionHeader, session), http.StatusRequestEntityTooLarge)
 	want(t, r.status(http.MethodPost, own, note, sessionHeader, session, "Origin", "https://other.example.com"), http.StatusForbidden)
 	want(t, r.status(http.MethodPost, own, note, sessionHeader, session), http.StatusAccepted)
 
@@ -153,7 +155,7 @@ func TestASessionIsItsUsersAlone(t *testing.T) {
 }
 
 func TestHangingUpLeavesTheCallForAnotherSession(t *testing.T) {
-	r := newWebRig(t, "")
+	r := newWebRig(t, Resource{})
 	token := r.token(nil)
 	session, first := r.initialize(token)
 	ctx, hangUp := context.WithCancel(t.Context())
@@ -174,54 +176,86 @@ func TestHangingUpLeavesTheCallForAnotherSession(t *testing.T) {
 	want(t, len(first.heard), 0)
 }
 
-type bearer string
-
-func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(b))
-	return http.DefaultTransport.RoundTrip(r)
+func TestTheAudienceCanBeAClientID(t *testing.T) {
+	const application = "6e74172b-be56-4843-9ff4-e66a39bb12e3"
+	r := newWebRig(t, Resource{Audience: application})
+	want(t, r.status(http.MethodPost, r.token(nil), rpc(`"id":0,"method":"initialize"`)), http.StatusUnauthorized)
+	r.initialize(r.token(claims{"aud": application}))
 }
 
-func TestTheSDKsClientReachesTheSDKsServerOnHTTPWithoutItsToken(t *testing.T) {
-	r := newWebRig(t, "")
-	server := mcp.NewServer(&mcp.Implementation{Name: "sample"}, nil)
-	open := map[string]any{"type": "object"}
-	server.AddTool(&mcp.Tool{Name: "read", InputSchema: open}, func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		err := call.Session.Ping(ctx, nil)
-		header := call.Extra.Header
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: header.Get("Authorization") + " " + header.Get("Mcp-Protocol-Version")}}}, err
-	})
-	var broken, listening atomic.Bool
-	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
-	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if broken.CompareAndSwap(true, false) {
-			panic(http.ErrAbortHandler)
-		}
-		listening.CompareAndSwap(false, request.Method == http.MethodGet)
-		handler.ServeHTTP(w, request)
-	}))
-	t.Cleanup(upstream.Close)
-	var err error
-	r.gateway.Upstream, err = Remote(upstream.URL, "the-gateways-own")
-	must(t, err)
+func TestOneUserOnLoopbackNeedsNoToken(t *testing.T) {
+	r := newWebRig(t, Resource{User: "u2"})
+	hello := rpc(`"id":0,"method":"initialize"`)
+	want(t, r.status(http.MethodPost, "", hello, "Host", "rebound.example.com"), http.StatusForbidden)
+	want(t, r.status(http.MethodPost, "", hello, "Origin", "https://other.example.com"), http.StatusForbidden)
+	session, _ := r.initialize("")
+	r.do(t.Context(), http.MethodPost, "", callOf(1, "write", "{}"), sessionHeader, session)
+	want(t, r.prompt().User, "u2")
 
-	var changed atomic.Bool
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, &mcp.ClientOptions{
-		ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changed.Store(true) },
-	}).Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: r.endpoint, HTTPClient: &http.Client{Transport: bearer(r.token(nil))}}, nil)
-	must(t, err)
-	defer session.Close()
-	read := func() string {
-		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "read"})
-		must(t, err)
-		return result.Content[0].(*mcp.TextContent).Text
+	_, err := r.gateway.Front(t.Context(), Resource{URL: "https://mcp.example.com/mcp", User: "u2"})
+	contains(t, fmt.Sprint(err), "must be on loopback")
+}
+
+const statelessMeta = `"io.modelcontextprotocol/protocolVersion":"2026-07-28"`
+
+// stateless sends a request of revision 2026-07-28, always with the id 1, and returns its status and body.
+func (r *webRig) stateless(ctx context.Context, user, method, params string, header ...string) <-chan string {
+	body := rpc(`"id":1,"method":%q,"params":{%s"_meta":{%s,"progressToken":"p"}}`, method, params, statelessMeta)
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, r.endpoint, strings.NewReader(body))
+	request.Header = http.Header{
+		"Authorization": {"Bearer " + r.token(claims{"sub": user})}, "Content-Type": {"application/json"}, versionHeader: {"2026-07-28"}, methodHeader: {method},
 	}
-	want(t, read(), "Bearer the-gateways-own "+session.InitializeResult().ProtocolVersion)
-	testbed.Eventually(t, "an unprompted notification", func() bool {
-		server.AddTool(&mcp.Tool{Name: "new", InputSchema: open}, nil)
-		time.Sleep(50 * time.Millisecond)
-		return listening.Load() && changed.Load()
-	})
-	broken.Store(true)
-	want(t, read(), phrase.Unknown)
+	for ; len(header) > 0; header = header[2:] {
+		request.Header.Set(header[0], header[1])
+	}
+	answer := make(chan string, 1)
+	go func() {
+		if response, err := http.DefaultClient.Do(request); err == nil {
+			defer response.Body.Close()
+			text, _ := io.ReadAll(response.Body)
+			answer <- fmt.Sprint(response.StatusCode, " ", string(text))
+		}
+	}()
+	return answer
+}
+
+func TestStatelessClientsWithTheSameIDsShareTheirUsersServer(t *testing.T) {
+	r := newWebRig(t, Resource{})
+	first := r.stateless(t.Context(), "u1", "prompts/list", "")
+	server := receive(t, r.servers)
+	one := server.next()
+	ctx, hangUp := context.WithCancel(t.Context())
+	r.stateless(ctx, "u1", "prompts/list", "")
+	two := server.next()
+	for text, request := range map[string]string{"one": one, "two": two} {
+		server.send(rpc(`"method":"notifications/progress","params":{"progressToken":%s,"message":%q}`, raw(request, "params", "_meta", "progressToken"), text))
+	}
+	server.respond(one, `{"prompts":[]}`)
+	answer := receive(t, first)
+	contains(t, answer, `{"progressToken":"p","message":"one"}`, rpc(`"id":1,"result":{"prompts":[]}`))
+	want(t, strings.Contains(answer, "two"), false)
+	hangUp()
+	want(t, raw(server.next(), "params", "requestId"), raw(two, "id"))
+
+	other := r.stateless(t.Context(), "u2", "vendor/unknown", "")
+	own := receive(t, r.servers)
+	own.send(rpc(`"id":%s,"error":{"code":-32601,"message":"no"}`, raw(own.next(), "id")))
+	want(t, receive(t, other), "404 "+rpc(`"id":1,"error":{"code":-32601,"message":"no"}`))
+}
+
+func TestAStatelessCallWhoseHeadersDisagreeWithItIsRefused(t *testing.T) {
+	r := newWebRig(t, Resource{})
+	listed := r.stateless(t.Context(), "u1", methodListTools, "")
+	server := receive(t, r.servers)
+	server.respond(server.next(), `{"tools":[{"name":"write","inputSchema":{"properties":{"region":{"x-mcp-header":"Region"}}}}]}`)
+	receive(t, listed)
+	call := func(header ...string) <-chan string {
+		return r.stateless(t.Context(), "u1", methodCall, `"name":"write","arguments":{"region":"eu"},`, header...)
+	}
+	contains(t, receive(t, call(nameHeader, "read", "Mcp-Param-Region", "eu")), "400 ", "-32020", nameHeader)
+	contains(t, receive(t, call(nameHeader, "write", "Mcp-Param-Region", "us")), "400 ", "-32020", "Mcp-Param-Region")
+	answer := call(nameHeader, "write", "Mcp-Param-Region", "eu")
+	must(t, r.prompt().Approve())
+	server.finish(server.next(), "written")
+	contains(t, receive(t, answer), "200 ", `"id":1,"result"`, "written")
 }

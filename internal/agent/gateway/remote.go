@@ -1,182 +1,260 @@
 package gateway
 
 import (
-	"bufio"
-	"bytes"
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"net/http"
+	"regexp"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// errNoAnswer stands for a failure whose own text could hold the server's URL, and a key in it.
-var errNoAnswer = errors.New("the MCP server gave no answer; check --upstream and its token")
+// exchangeTimeout bounds what the server should answer at once: a notification,
+// or the start of a session.
+const exchangeTimeout = time.Minute
 
-// Remote returns the way to an MCP server on streamable HTTP. token, if any, is
-// the gateway's own: a caller's is never passed on.
-func Remote(endpoint, token string) (func() mcp.Transport, error) {
-	if _, err := secureURL("--upstream", endpoint); err != nil {
-		return nil, err
+// Remote returns an MCP server on streamable HTTP. token, if any, is the
+// gateway's own: a caller's is never passed on.
+func Remote(endpoint, token string) (Upstream, error) {
+	u, err := secureURL("--upstream", endpoint)
+	if err != nil {
+		return Upstream{}, err
 	}
-	return func() mcp.Transport { return &remote{endpoint: endpoint, token: token, incoming: make(chan message)} }, nil
+	return Upstream{
+		onHTTP: true, identity: []string{"url", endpoint, token}, label: urlLabel(u),
+		connect: func() (connection, error) {
+			c := &remote{endpoint: endpoint, token: token, incoming: make(chan *message), open: map[string]func(){}}
+			c.ctx, c.stop = context.WithCancel(context.Background())
+			return c, nil
+		},
+	}, nil
 }
 
-// remote is the SDK's connection, with the two things that the SDK does only for
-// a session of its own: naming the version, and listening between requests.
+// remote is a connection over streamable HTTP. It outlives the server's
+// sessions, and no answer of the server's ends it: a failure is the answer to
+// the one request that met it.
 type remote struct {
-	mcp.Connection
 	endpoint, token string
+	ctx             context.Context
+	stop            context.CancelFunc
+	incoming        chan *message
 
-	ctx       context.Context
-	stop      context.CancelFunc
-	incoming  chan message
-	greeting  atomic.Pointer[jsonrpc.ID]
-	version   atomic.Pointer[string]
-	listening sync.Once
+	// starting is held while a session is being started.
+	starting sync.Mutex
+
+	mu      sync.Mutex
+	session remoteSession
+	// setup has the requests that made the session what it is, initialize first.
+	setup []*message
+	// open has, for each request in flight, the way to hang up on it.
+	open map[string]func()
 }
 
-func (c *remote) Connect(ctx context.Context) (_ mcp.Connection, err error) {
-	c.ctx, c.stop = context.WithCancel(context.WithoutCancel(ctx))
-	// A redirect would send a call, and the token, a second time.
-	once := &http.Client{Transport: c, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	if c.Connection, err = (&mcp.StreamableClientTransport{Endpoint: c.endpoint, HTTPClient: once}).Connect(ctx); err != nil {
-		return nil, err
-	}
-	go func() {
-		defer c.stop()
-		for {
-			m, err := c.Connection.Read(c.ctx)
-			if err != nil {
-				return
-			}
-			c.deliver(m)
-		}
-	}()
-	return c, nil
-}
+// remoteSession is what goes with each request after initialize.
+type remoteSession struct{ id, version string }
 
-func (c *remote) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	if c.token != "" {
-		r.Header.Set("Authorization", "Bearer "+c.token)
-	}
-	if version := c.version.Load(); version != nil {
-		r.Header.Set("Mcp-Protocol-Version", *version)
-	}
-	return http.DefaultTransport.RoundTrip(r)
-}
-
-func (c *remote) deliver(m message) {
-	if response, ok := m.(*jsonrpc.Response); ok {
-		if id := c.greeting.Load(); id != nil && *id == response.ID && response.Error == nil && c.greeting.CompareAndSwap(id, nil) {
-			c.version.Store(new(peek[struct {
-				Version string `json:"protocolVersion"`
-			}](response.Result).Version))
-		}
-	}
+func (c *remote) deliver(m *message) {
 	select {
 	case c.incoming <- m:
 	case <-c.ctx.Done():
 	}
 }
 
-func (c *remote) Read(ctx context.Context) (message, error) {
+func (c *remote) read() (*message, error) {
 	select {
 	case m := <-c.incoming:
 		return m, nil
 	case <-c.ctx.Done():
 		return nil, io.EOF
-	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
 }
 
-// Write does not wait for a request's answer, which may itself wait for a later message.
-func (c *remote) Write(_ context.Context, m message) error {
-	r, ok := m.(*jsonrpc.Request)
-	if !ok || !r.IsCall() {
-		err := c.Connection.Write(c.ctx, m)
-		if ok && r.Method == "notifications/initialized" {
-			c.listening.Do(func() { go c.listen() })
-		}
-		return err
+func (c *remote) write(m *message) error {
+	switch {
+	case c.ctx.Err() != nil:
+		return errServerGone
+	case !m.isRequest():
+		return c.notify(m)
+	case m.Method == methodInitialize:
+		// Whatever the caller sends next waits for the session's id.
+		c.starting.Lock()
+		go func() {
+			response := c.initialize(m)
+			c.starting.Unlock()
+			c.deliver(response)
+		}()
+		return nil
 	}
-	if r.Method == "initialize" {
-		c.greeting.Store(&r.ID)
-	}
+	ctx, hangUp := context.WithCancel(c.ctx)
+	key := keyOf(m.ID)
+	c.mu.Lock()
+	c.open[key] = hangUp
+	c.mu.Unlock()
 	go func() {
-		err := c.Connection.Write(c.ctx, m)
-		if refused, ok := errors.AsType[*jsonrpc.Error](err); ok && refused.Code != codeRejected {
-			c.deliver(&jsonrpc.Response{ID: r.ID, Error: refused})
-		} else if err != nil {
-			c.deliver(&jsonrpc.Response{ID: r.ID, Error: errNoAnswer})
+		defer hangUp()
+		response := c.request(ctx, m)
+		c.mu.Lock()
+		delete(c.open, key)
+		c.mu.Unlock()
+		if ctx.Err() == nil {
+			c.deliver(response)
 		}
 	}()
 	return nil
 }
 
-// codeRejected is how the SDK marks a failure of its own transport.
-const codeRejected = -32005
+func (c *remote) current() remoteSession {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.session
+}
 
-func (c *remote) Close() error {
-	defer c.stop()
-	if c.Connection.Close() != nil {
-		return errNoAnswer
+// started returns the session, once any start that is under way has ended.
+func (c *remote) started() remoteSession {
+	c.starting.Lock()
+	defer c.starting.Unlock()
+	return c.current()
+}
+
+// notify sends a notification, or an answer to one of the server's requests.
+func (c *remote) notify(m *message) error {
+	session := c.current()
+	if !m.isResponse() {
+		session = c.started()
+	}
+	if m.Method == methodCancelled {
+		c.mu.Lock()
+		hangUp := c.open[keyOf(peek[cancellation](m.Params).RequestID)]
+		c.mu.Unlock()
+		if hangUp != nil {
+			defer hangUp()
+		}
+		if session.version == "" {
+			// With no session, hanging up is how a request is cancelled.
+			return nil
+		}
+	}
+	return c.tell(session, m)
+}
+
+func (c *remote) tell(session remoteSession, m *message) error {
+	ctx, cancel := context.WithTimeout(c.ctx, exchangeTimeout)
+	defer cancel()
+	response, failed := c.post(ctx, session, m)
+	if failed != nil {
+		return fmt.Errorf("%.300q", errorOf(failed).Message)
+	}
+	if m.Method == methodInitialized {
+		go c.listen(session)
+	}
+	return response.Body.Close()
+}
+
+// request returns a request's answer. If the server has forgotten the session,
+// it has not run the request, which is then sent once more in a new one.
+func (c *remote) request(ctx context.Context, m *message) *message {
+	session := c.started()
+	response := c.exchange(ctx, session, m)
+	if session.id != "" && forgotten(response) {
+		if failed := c.renew(session); failed != nil {
+			return fault(m.ID, unreachable, "the MCP server has ended the session, and a new one could not be started: "+errorOf(failed).Message)
+		}
+		response = c.exchange(ctx, c.started(), m)
+	}
+	if response.Error == nil {
+		c.remember(m)
+	}
+	return response
+}
+
+var unknownSession = regexp.MustCompile(`(?i)session.?id|session not found|(invalid|unknown|expired) session`)
+
+// forgotten also knows the 400 with which many servers answer where the specification asks for 404.
+func forgotten(response *message) bool {
+	return response.status == http.StatusNotFound ||
+		response.status == http.StatusBadRequest && unknownSession.MatchString(errorOf(response).Message)
+}
+
+// remember keeps a request whose effect a new session would lack.
+func (c *remote) remember(m *message) {
+	undoes := m.Method
+	switch m.Method {
+	case "resources/unsubscribe":
+		undoes = "resources/subscribe"
+	case "resources/subscribe", "logging/setLevel":
+	default:
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.setup = slices.DeleteFunc(c.setup, func(earlier *message) bool {
+		return earlier.Method == undoes && keyOf(at(earlier.Params, "uri")) == keyOf(at(m.Params, "uri"))
+	})
+	if undoes == m.Method && len(c.setup) > 0 && len(c.setup) < maxOpenRequests {
+		c.setup = append(c.setup, m)
+	}
+}
+
+func (c *remote) initialize(m *message) *message {
+	ctx, cancel := context.WithTimeout(c.ctx, exchangeTimeout)
+	defer cancel()
+	response, failed := c.post(ctx, remoteSession{}, m)
+	if failed != nil {
+		return failed
+	}
+	session := remoteSession{id: response.Header.Get(sessionHeader)}
+	answer := c.answerFrom(ctx, session, m, response)
+	if answer.Error == nil {
+		session.version = peek[string](at(answer.Result, "protocolVersion"))
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.session = session; len(c.setup) == 0 {
+			c.setup = []*message{m}
+		}
+	}
+	return answer
+}
+
+// renew replaces a session, unless another request already has. It returns the failure, if any.
+func (c *remote) renew(lost remoteSession) *message {
+	c.starting.Lock()
+	defer c.starting.Unlock()
+	c.mu.Lock()
+	setup := slices.Clone(c.setup)
+	c.mu.Unlock()
+	if c.current() != lost {
+		return nil
+	}
+	if answer := c.initialize(setup[0]); answer.Error != nil {
+		return answer
+	}
+	session := c.current()
+	if err := c.tell(session, &message{Version: "2.0", Method: methodInitialized}); err != nil {
+		return fault(nil, unreachable, err.Error())
+	}
+	ctx, cancel := context.WithTimeout(c.ctx, exchangeTimeout)
+	defer cancel()
+	for _, m := range setup[1:] {
+		// The new server may lack a resource that the old one had, which fails no other request.
+		c.exchange(ctx, session, m)
 	}
 	return nil
 }
 
-// listen takes the server's unprompted messages, unless it offers no stream of them.
-func (c *remote) listen() {
-	for c.listenOnce() {
-		select {
-		case <-time.After(2 * time.Second):
-		case <-c.ctx.Done():
-			return
-		}
+func (c *remote) close() error {
+	closed := c.ctx.Err() != nil
+	c.stop()
+	session := c.current()
+	if closed || session.id == "" {
+		return nil
 	}
-}
-
-func (c *remote) listenOnce() (again bool) {
-	request, err := http.NewRequestWithContext(c.ctx, http.MethodGet, c.endpoint, nil)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	response, err := c.send(ctx, http.MethodDelete, session, http.Header{}, nil)
 	if err != nil {
-		return false
+		return err
 	}
-	request.Header.Set("Accept", "text/event-stream")
-	if id := c.SessionID(); id != "" {
-		request.Header.Set(sessionHeader, id)
-	}
-	response, err := c.RoundTrip(request)
-	if err != nil {
-		return true
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return response.StatusCode >= http.StatusInternalServerError
-	}
-	readEvents(response.Body, c.deliver)
-	return true
-}
-
-// readEvents passes on each server-sent event that is an MCP message.
-func readEvents(stream io.Reader, each func(message)) {
-	lines := bufio.NewScanner(stream)
-	lines.Buffer(nil, mcp.DefaultMaxLineLength)
-	var data []byte
-	for lines.Scan() && len(data) <= mcp.DefaultMaxLineLength {
-		if part, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
-			data = append(append(data, part...), '\n')
-		} else if len(lines.Bytes()) == 0 && data != nil {
-			if m, err := jsonrpc.DecodeMessage(data); err == nil {
-				each(m)
-			}
-			data = nil
-		}
-	}
+	return response.Body.Close()
 }

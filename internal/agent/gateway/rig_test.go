@@ -1,15 +1,14 @@
 package gateway
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/argseal/argseal/argsealtest"
 	"github.com/argseal/argseal/internal/testbed"
@@ -23,30 +22,32 @@ tools:
   hold: {tier: voice, reversible: true, blast_radius: small, sensitivity: low}
 `
 
-// peer is one end of an MCP connection, played by the test a message at a time.
+// peer is one end of an MCP connection, played by the test a line at a time.
 type peer struct {
-	t     *testing.T
-	conn  mcp.Connection
-	heard chan string
+	t      *testing.T
+	output io.WriteCloser
+	heard  chan string
 }
 
-// newPeer returns an end for the test, and the other for the gateway.
-func newPeer(t *testing.T) (*peer, mcp.Transport) {
-	ours, theirs := mcp.NewInMemoryTransports()
-	conn, _ := ours.Connect(t.Context())
-	p := &peer{t, conn, make(chan string, 100)}
+// pipe is the gateway's end of a connection to a peer.
+type pipe struct {
+	*lines
+	input  *io.PipeReader
+	output *io.PipeWriter
+}
+
+func (p pipe) close() error { return errors.Join(p.input.Close(), p.output.Close()) }
+
+func newPeer(t *testing.T) (*peer, pipe) {
+	gatewayReads, peerWrites := io.Pipe()
+	peerReads, gatewayWrites := io.Pipe()
+	p := &peer{t, peerWrites, make(chan string, 2*maxOpenRequests)}
 	go func() {
-		defer conn.Close()
-		for {
-			m, err := conn.Read(t.Context())
-			if err != nil {
-				return
-			}
-			text, _ := jsonrpc.EncodeMessage(m)
-			p.heard <- string(text)
+		for scanner := bufio.NewScanner(peerReads); scanner.Scan(); {
+			p.heard <- scanner.Text()
 		}
 	}()
-	return p, theirs
+	return p, pipe{newLines(gatewayReads, gatewayWrites), gatewayReads, gatewayWrites}
 }
 
 func rpc(format string, args ...any) string {
@@ -68,9 +69,8 @@ func cancelOf(id int) string {
 
 func (p *peer) send(text string) {
 	p.t.Helper()
-	m, err := jsonrpc.DecodeMessage([]byte(text))
+	_, err := io.WriteString(p.output, text+"\n")
 	must(p.t, err)
-	must(p.t, p.conn.Write(p.t.Context(), m))
 }
 
 func receive[T any](t *testing.T, from <-chan T) (value T) {
@@ -97,8 +97,16 @@ func (p *peer) answer() string {
 
 func (p *peer) finish(call, text string) {
 	p.t.Helper()
-	p.send(rpc(`"id":%q,"result":{"content":[{"type":"text","text":%q}]}`, testbed.Field(call, "id"), text))
+	p.respond(call, fmt.Sprintf(`{"content":[{"type":"text","text":%q}]}`, text))
 }
+
+func (p *peer) respond(request, result string) {
+	p.t.Helper()
+	p.send(rpc(`"id":%s,"result":%s`, raw(request, "id"), result))
+}
+
+// raw returns a part of a message as it was written.
+func raw(text string, path ...string) string { return string(at([]byte(text), path...)) }
 
 func textOf(answer string) string { return testbed.Field(answer, "result.content.0.text") }
 
@@ -113,12 +121,21 @@ type rig struct {
 func newRig(t *testing.T, hold time.Duration, config ...string) *rig {
 	t.Parallel()
 	r := &rig{Server: argsealtest.Start(t, policy+strings.Join(config, "\n")), t: t, servers: make(chan *peer, 16)}
-	r.gateway = New(Options{Client: r.Client, Hold: hold, Upstream: func() mcp.Transport {
-		server, transport := newPeer(t)
+	r.gateway = &Gateway{Options: Options{Client: r.Client, Issuer: r.URL, Secret: r.ClientSecret, Hold: hold, StateDir: t.TempDir()}}
+	r.gateway.Upstream = Upstream{label: "sample-server", identity: []string{"sample-server"}, connect: func() (connection, error) {
+		server, end := newPeer(t)
 		r.servers <- server
-		return transport
-	}})
+		return end, nil
+	}}
+	r.restart()
 	return r
+}
+
+// restart makes a gateway with the same options, and nothing in its memory.
+func (r *rig) restart() {
+	var err error
+	r.gateway, err = New(r.gateway.Options)
+	must(r.t, err)
 }
 
 // link is one session.
@@ -128,11 +145,19 @@ type link struct {
 }
 
 func (r *rig) connect() link {
-	caller, transport := newPeer(r.t)
+	l := r.connectCaller()
+	l.server = receive(r.t, r.servers)
+	return l
+}
+
+// connectCaller is for a server that is not a peer.
+func (r *rig) connectCaller() link {
+	caller, end := newPeer(r.t)
+	g := r.gateway
 	ended, done := make(chan error, 1), make(chan struct{})
-	go func() { ended <- r.gateway.Serve(r.t.Context(), "user@example.com", transport); close(done) }()
-	r.t.Cleanup(func() { <-done })
-	return link{caller, receive(r.t, r.servers), ended}
+	go func() { ended <- g.Serve(r.t.Context(), "user@example.com", end.input, end.output); close(done) }()
+	r.t.Cleanup(func() { <-done; _ = end.close() })
+	return link{caller: caller, ended: ended}
 }
 
 // quiet shows that the gateway has dealt with all that was sent, and has sent the server nothing.
@@ -185,4 +210,22 @@ func want[T comparable](t *testing.T, got, wanted T) {
 	if got != wanted {
 		t.Fatalf("got  %v\nwant %v", got, wanted)
 	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Fatalf("%q is not in %s", part, text)
+		}
+	}
+}
+
+// cardOf returns the page that the person sees.
+func cardOf(t *testing.T, p argsealtest.Prompt) string {
+	response, err := http.Get(p.URL)
+	must(t, err)
+	defer response.Body.Close()
+	page, _ := io.ReadAll(response.Body)
+	return string(page)
 }

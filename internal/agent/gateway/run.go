@@ -2,96 +2,125 @@ package gateway
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
+	"fmt"
+	"net/http"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/client"
 	"github.com/argseal/argseal/internal/agent/phrase"
 )
 
-// longestRun ends the wait for a server that never answers. The result is then unknown.
-const longestRun = time.Hour
+const (
+	// restartPatience is how long an approved call waits for a server that cannot be reached.
+	restartPatience = 10 * time.Second
+	// reportEvery gathers outcomes, so that they share a commit instead of each
+	// holding up the next call's.
+	reportEvery = 25 * time.Millisecond
+)
 
-// reportEvery gathers outcomes, so that they share a commit instead of each
-// holding up the next call's.
-const reportEvery = 25 * time.Millisecond
+func (c *toolCall) rawArgs() json.RawMessage { return json.RawMessage(c.args) }
+
+func (c *toolCall) target() client.Target { return client.Target{Resource: c.resource} }
 
 func (c *toolCall) guard() client.Guard {
 	return client.Guard{Client: c.Client, Tool: c.params.Name, Log: c.Log}
 }
 
 func (c *toolCall) redeem(a client.Approval) (client.Execution, error) {
-	return c.guard().Redeem(c.caller, client.Caller{Token: a.Token, User: a.User}, c.args())
+	return c.guard().Redeem(c.caller, client.Caller{Token: a.Token, User: a.User, Target: c.target()}, c.rawArgs())
 }
 
-func (c *toolCall) runUnasked(a client.Approval) *jsonrpc.Response {
+func (c *toolCall) runAtOnce(a client.Approval) *message {
 	execution, err := c.redeem(a)
 	if err != nil {
 		return c.refuse(client.Say(err), err)
 	}
-	response, _ := c.run(c.caller, execution)
+	return c.run(c.caller, execution, 0)
+}
+
+// run has the server carry out the held call, once. An unknown result is not
+// recorded, since either outcome would be a guess.
+func (c *toolCall) run(ctx context.Context, execution client.Execution, patience time.Duration) *message {
+	params := c.params.withHeld(jsontext.Value(execution.Args))
+	response := c.send(ctx, params)
+	for until := time.Now().Add(patience); response.origin == unreachable && time.Now().Before(until) && pause(ctx, 250*time.Millisecond); {
+		response = c.send(ctx, params)
+	}
+	cause := errorOf(response).Message
+	switch serverTask := taskCreatedBy(response); {
+	case response.origin == unanswered:
+		if ctx.Err() == nil {
+			c.Log.Error("a tool call was started and its result is unknown; it will not be repeated", "tool", params.Name, "approval_id", execution.ApprovalID, "error", cause)
+		}
+		if response.status == 0 {
+			return c.unknown("")
+		}
+		return c.unknown(fmt.Sprintf(" The MCP server answered HTTP %d.", response.status))
+	case response.origin != byServer:
+		c.Log.Error("a tool call did not reach the MCP server", "tool", params.Name, "approval_id", execution.ApprovalID, "error", cause)
+		c.report(execution, false)
+		return c.say(phrase.NotStarted + " The cause: " + cause + ".")
+	case serverTask != "":
+		c.watch(serverTask, execution)
+	default:
+		c.report(execution, response.Error == nil && succeeded(response.Result))
+	}
 	return response
 }
 
-// run sends the held arguments to the server, once. An unknown result is not
-// recorded, since either outcome would be a guess.
-func (c *toolCall) run(ctx context.Context, execution client.Execution) (response *jsonrpc.Response, unknown bool) {
-	params := *c.params
-	params.Arguments = []byte(execution.Args)
-	if response = c.callServer(ctx, execution.ApprovalID, &params); !fromServer(response) {
-		if ctx.Err() == nil {
-			c.Log.Error("a tool call was started and its result is unknown; it will not be repeated", "tool", params.Name, "approval_id", execution.ApprovalID)
-		}
-		return notRun(phrase.Unknown, c.meta), true
+func (c *toolCall) send(ctx context.Context, params *callParams) *message {
+	call := message{Method: methodCall, Params: marshal(params)}
+	if !c.Upstream.onHTTP || c.meta.Version == "" {
+		return c.request(ctx, call, c.meanwhile)
 	}
+	marked, known := c.catalog.headersOf(params.Name)
+	if known {
+		call.header = argumentHeaders(marked, params.Arguments)
+		// A server checks the headers before it runs anything, and a mismatch means that the tool has changed.
+		if response := c.request(ctx, call, c.meanwhile); response.status != http.StatusBadRequest || errorOf(response).Code != codeHeaderMismatch {
+			return response
+		}
+	}
+	if tools, failed := c.listTools(ctx, params.followUp()); failed == nil {
+		c.catalog.learn(tools)
+	}
+	marked, _ = c.catalog.headersOf(params.Name)
+	call.header = argumentHeaders(marked, params.Arguments)
+	return c.request(ctx, call, c.meanwhile)
+}
+
+// meanwhile passes on what the server says during a run, on the call's own stream while that is open.
+func (c *toolCall) meanwhile(m *message) {
+	if c.caller.Err() == nil && !c.task.announced() {
+		c.reply(m)
+	} else {
+		c.unprompted(m)
+	}
+}
+
+func (c *toolCall) unknown(detail string) *message {
+	response := c.say(phrase.Unknown + detail)
+	response.origin = unanswered
+	return response
+}
+
+func (c *toolCall) report(execution client.Execution, succeeded bool) {
 	c.reports.Go(func() {
 		time.Sleep(reportEvery - time.Duration(time.Now().UnixNano())%reportEvery)
-		if err := c.guard().Report(context.Background(), execution, succeeded(response), nil); err != nil {
+		if err := c.guard().Report(context.Background(), execution, succeeded, nil); err != nil {
 			c.Log.Warn("the outcome of a tool call was not recorded", "approval_id", execution.ApprovalID, "error", err)
 		}
 	})
-	return response, false
 }
 
-// fromServer tells the server's own answer from none, and from a transport's report of a broken stream.
-func fromServer(response *jsonrpc.Response) bool {
-	if response == nil {
-		return false
-	}
-	_, spoken := errors.AsType[*jsonrpc.Error](response.Error)
-	return response.Error == nil || spoken
-}
-
-// callServer returns nil if no answer comes. The call has an id of the gateway's
-// own, because it may outlive the request that started it.
-func (s *session) callServer(ctx context.Context, name string, params *callParams) *jsonrpc.Response {
-	id, _ := jsonrpc.MakeID(s.prefix + name)
-	answered := make(chan *jsonrpc.Response, 1)
-	s.mu.Lock()
-	s.runs[id] = answered
-	s.mu.Unlock()
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		delete(s.runs, id)
-	}()
-	lasting := context.WithoutCancel(ctx)
-	if s.server.Write(lasting, &jsonrpc.Request{ID: id, Method: methodCall, Params: marshal(params)}) != nil {
-		return nil
-	}
-	select {
-	case response := <-answered:
-		return response
-	case <-s.silent:
-	case <-ctx.Done():
-	case <-time.After(longestRun):
-	}
-	if len(answered) > 0 {
-		return <-answered
-	}
-	// A server that is gone needs no telling.
-	_ = s.server.Write(lasting, &jsonrpc.Request{Method: methodCancelled, Params: marshal(cancellation{id.Raw()})})
-	return nil
+// succeeded reads a tool's result. One that only asks for more input has not done the work.
+func succeeded(result jsontext.Value) bool {
+	read := peek[struct {
+		IsError bool   `json:"isError"`
+		Type    string `json:"resultType"`
+	}](result)
+	return !read.IsError && read.Type != "input_required"
 }

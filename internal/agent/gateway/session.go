@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -12,24 +11,28 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-// grace is how long a closing session lets a running call finish.
-const grace = 10 * time.Second
+const (
+	// grace is how long a closing session lets a running call finish.
+	grace = 10 * time.Second
 
-var errServerGone = errors.New("the MCP server has stopped")
+	maxOpenRequests = 1024
+)
+
+var (
+	errServerGone = errors.New("the MCP server has stopped")
+	errCallerGone = errors.New("the MCP client's messages cannot be read")
+)
 
 // session joins one MCP client to one connection to the MCP server.
 type session struct {
 	*Gateway
 	user   string
-	server mcp.Connection
+	server connection
 	// unprompted takes what the server sends that belongs to no request.
 	unprompted sink
-	// prefix starts the ids of the calls that the gateway itself makes.
-	prefix string
 
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -37,30 +40,37 @@ type session struct {
 	silent chan struct{}
 	// closed is closed once every request that will be answered has been.
 	closed chan struct{}
-	calls  sync.WaitGroup
+	// calls still need the server; listings have its answer, and wait for Argseal's.
+	calls, listings sync.WaitGroup
 
-	mu       sync.Mutex
-	requests map[jsonrpc.ID]*request
-	runs     map[jsonrpc.ID]chan<- *jsonrpc.Response
+	mu sync.Mutex
+	// requests are the caller's, and own are the gateway's, by the keys of their ids.
+	requests map[string]*request
+	own      map[string]*ownRequest
+	// tasks are the gateway's, by their ids.
+	tasks map[string]*task
+	// watched are the server's tasks whose outcome is still to be recorded, by their ids.
+	watched map[string]*watchedTask
 }
 
 // request is one of the caller's that has no answer yet.
 type request struct {
-	reply         sink
+	id            jsontext.Value
+	method        string
 	progressToken string
-	// cancel is set for a tool call, which the server does not know by this id.
+	reply         sink
+	// cancel is set if the gateway itself works on the request, so that the server does not know its id.
 	cancel context.CancelFunc
 }
 
 func (g *Gateway) open(ctx context.Context, user string, unprompted sink) (*session, error) {
-	server, err := g.Upstream().Connect(context.WithoutCancel(ctx))
+	server, err := g.Upstream.connect()
 	if err != nil {
-		return nil, fmt.Errorf("start the MCP server: %w; check the command after --", err)
+		return nil, err
 	}
 	s := &session{
-		Gateway: g, user: user, server: server, unprompted: unprompted, prefix: "argseal-" + rand.Text()[:10] + "-",
-		silent: make(chan struct{}), closed: make(chan struct{}),
-		requests: map[jsonrpc.ID]*request{}, runs: map[jsonrpc.ID]chan<- *jsonrpc.Response{},
+		Gateway: g, user: user, server: server, unprompted: unprompted, silent: make(chan struct{}), closed: make(chan struct{}),
+		requests: map[string]*request{}, own: map[string]*ownRequest{}, tasks: map[string]*task{}, watched: map[string]*watchedTask{},
 	}
 	s.ctx, s.end = context.WithCancelCause(ctx)
 	go s.listen()
@@ -70,28 +80,25 @@ func (g *Gateway) open(ctx context.Context, user string, unprompted sink) (*sess
 func (s *session) listen() {
 	defer close(s.silent)
 	for {
-		m, err := s.server.Read(context.Background())
+		m, err := s.server.read()
 		switch {
 		case errors.Is(err, io.EOF), errors.Is(err, io.ErrClosedPipe):
 			s.end(errServerGone)
 			return
 		case err != nil:
-			s.end(fmt.Errorf("%w, or sent a message that is broken or over 16 MiB: %w", errServerGone, err))
+			s.end(fmt.Errorf("%w: %w", errServerGone, err))
 			return
 		}
 		s.fromServer(m)
 	}
 }
 
-// explain turns the end of the caller's messages into the session's result.
-func (s *session) explain(err error) error {
-	switch cause := context.Cause(s.ctx); {
-	case errors.Is(cause, errServerGone):
+// cause returns why the session has ended, or nil if that was in good order.
+func (s *session) cause() error {
+	if cause := context.Cause(s.ctx); errors.Is(cause, errServerGone) || errors.Is(cause, errCallerGone) {
 		return cause
-	case cause != nil, errors.Is(err, io.EOF):
-		return nil
 	}
-	return fmt.Errorf("the MCP client sent something other than an MCP message of at most 16 MiB: %w", err)
+	return nil
 }
 
 // close ends every wait at once, and the server once its running calls are done.
@@ -101,71 +108,104 @@ func (s *session) close() {
 	s.mu.Lock()
 	s.end(nil)
 	s.mu.Unlock()
-	impatient := time.AfterFunc(grace, func() { _ = s.server.Close() })
+	impatient := time.AfterFunc(grace, func() { _ = s.server.close() })
 	s.calls.Wait()
 	impatient.Stop()
-	if err := s.server.Close(); err != nil {
+	if err := s.server.close(); err != nil {
 		s.Log.Warn("the MCP server did not end cleanly", "error", err)
 	}
 	<-s.silent
+	s.listings.Wait()
 	s.mu.Lock()
-	unanswered := slices.Collect(maps.Keys(s.requests))
+	open := slices.Collect(maps.Values(s.requests))
 	s.mu.Unlock()
-	for _, id := range unanswered {
-		s.answer(failure(id, jsonrpc.CodeInternalError, errServerGone.Error()))
+	for _, r := range open {
+		s.answer(fault(r.id, unanswered, errServerGone.Error()))
 	}
 }
 
 // fromCaller takes one message. ctx lasts while its sender is there to hear reply.
-func (s *session) fromCaller(ctx context.Context, m message, reply sink) {
-	r, isRequest := m.(*jsonrpc.Request)
+func (s *session) fromCaller(ctx context.Context, m *message, reply sink) {
 	switch {
-	case !isRequest:
-	case strings.EqualFold(strings.TrimSpace(r.Method), methodCall):
+	case strings.EqualFold(printable(m.Method), methodCall):
 		// A lenient server might run one that is misspelt, or has no id.
-		if r.IsCall() {
-			s.startCall(ctx, r, reply)
+		if m.isRequest() {
+			s.startCall(ctx, m, reply)
 		}
-		return
-	case r.Method == methodCancelled && s.cancel(cancelledID(r)):
-		return
-	case r.IsCall() && !s.admit(r, &request{reply: reply}):
-		return
-	}
-	if err := s.server.Write(context.WithoutCancel(ctx), m); err != nil && isRequest && r.IsCall() {
-		s.answer(failure(r.ID, jsonrpc.CodeInternalError, "the MCP server could not be reached"))
+	case m.Method == methodCancelled && s.cancel(peek[cancellation](m.Params).RequestID):
+	case !m.isRequest():
+		if err := s.server.write(s.withServerTaskID(m)); err != nil {
+			s.Log.Warn("a message did not reach the MCP server", "method", m.Method, "error", err)
+		}
+	case m.Method == methodListTools:
+		s.relay(m, s.listing(reply))
+	case strings.HasPrefix(m.Method, "tasks/"):
+		s.serveTask(ctx, m, reply)
+	default:
+		s.relay(m, reply)
 	}
 }
 
+// relay passes a request to the server, and its answer back.
+func (s *session) relay(m *message, reply sink) {
+	if !s.admit(m, reply, nil) {
+		return
+	}
+	if err := s.server.write(m); err != nil {
+		s.answer(fault(m.ID, turnedAway, fmt.Sprint("the MCP server could not be reached: ", err)))
+	}
+}
+
+// work answers a request in the background. The context that it gives to answer
+// ends when the caller cancels or hangs up.
+func (s *session) work(ctx context.Context, m *message, reply sink, answer func(context.Context) *message) {
+	caller, cancel := context.WithCancel(ctx)
+	if !s.admit(m, reply, cancel) {
+		cancel()
+		return
+	}
+	go func() {
+		defer s.calls.Done()
+		defer cancel()
+		response := answer(caller).to(m.ID)
+		s.forget(m.ID)
+		// A cancelled request gets no answer, but one that the session's end cut short does.
+		if caller.Err() == nil || s.ctx.Err() != nil {
+			reply(response)
+		}
+	}()
+}
+
 // admit notes where a request's answer goes, or refuses the request.
-func (s *session) admit(r *jsonrpc.Request, open *request) bool {
-	open.progressToken = string(metaOf(r).ProgressToken)
+func (s *session) admit(m *message, reply sink, cancel context.CancelFunc) bool {
+	open := &request{id: m.ID, method: m.Method, progressToken: keyOf(metaOf(m.Params).ProgressToken), reply: reply, cancel: cancel}
+	key, problem := keyOf(m.ID), ""
 	s.mu.Lock()
-	fault := ""
 	switch {
 	case s.ctx.Err() != nil:
-		fault = "the session is closing; start a new one"
-	case s.requests[r.ID] != nil:
-		fault = "a request with this id is still open; give each its own"
+		problem = "the session is closing; start a new one"
+	case s.requests[key] != nil, s.own[key] != nil:
+		problem = "a request with this id is still open; give each its own"
 	case len(s.requests) >= maxOpenRequests:
-		fault = fmt.Sprintf("%d requests are already open; wait for one to end", maxOpenRequests)
+		problem = fmt.Sprintf("%d requests are already open; wait for one to end", maxOpenRequests)
 	default:
-		s.requests[r.ID] = open
-		if open.cancel != nil {
+		s.requests[key] = open
+		if cancel != nil {
 			s.calls.Add(1)
 		}
 	}
 	s.mu.Unlock()
-	if fault != "" {
-		open.reply(failure(r.ID, jsonrpc.CodeInvalidRequest, fault))
+	if problem != "" {
+		reply(failure(m.ID, codeInvalidRequest, problem))
 	}
-	return fault == ""
+	return problem == ""
 }
 
-// cancel reports whether the request was a tool call, and so is dealt with.
-func (s *session) cancel(id jsonrpc.ID) bool {
+// cancel reports whether the gateway itself was working on the request, so that
+// the server need not be told.
+func (s *session) cancel(id jsontext.Value) bool {
 	s.mu.Lock()
-	open := s.requests[id]
+	open := s.requests[keyOf(id)]
 	s.mu.Unlock()
 	switch {
 	case open == nil:
@@ -180,47 +220,53 @@ func (s *session) cancel(id jsonrpc.ID) bool {
 }
 
 // forget closes a request, and returns it if it was open.
-func (s *session) forget(id jsonrpc.ID) *request {
+func (s *session) forget(id jsontext.Value) *request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	open := s.requests[id]
-	delete(s.requests, id)
+	key := keyOf(id)
+	open := s.requests[key]
+	delete(s.requests, key)
 	return open
 }
 
-func (s *session) answer(response *jsonrpc.Response) {
+func (s *session) answer(response *message) {
 	if open := s.forget(response.ID); open != nil {
 		open.reply(response)
 	}
 }
 
-func (s *session) fromServer(m message) {
-	switch m := m.(type) {
-	case *jsonrpc.Request:
-		s.sinkFor(m)(m)
-	case *jsonrpc.Response:
-		s.mu.Lock()
-		run := s.runs[m.ID]
-		delete(s.runs, m.ID)
-		s.mu.Unlock()
-		if run != nil {
-			run <- m
-		} else {
-			s.answer(m)
-		}
+func (s *session) fromServer(m *message) {
+	if !m.isResponse() {
+		s.sinkFor(m)(s.withOwnTaskID(m))
+		return
+	}
+	key := keyOf(m.ID)
+	s.mu.Lock()
+	own, open := s.own[key], s.requests[key]
+	delete(s.own, key)
+	s.mu.Unlock()
+	switch {
+	case own != nil:
+		own.answered <- m
+	case open != nil && open.cancel == nil:
+		s.answer(m)
+	case m.Error != nil:
+		s.Log.Warn("the MCP server sent an error that answers no open request", "error", oneLine(errorOf(m).Message))
 	}
 }
 
-// sinkFor keeps progress with its request, so that it arrives before the answer.
-func (s *session) sinkFor(r *jsonrpc.Request) sink {
-	if token := progressTokenOf(r); token != "" {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		for _, open := range s.requests {
-			if open.progressToken == token {
-				return open.reply
-			}
+// sinkFor keeps a message with the request that it belongs to, so that it arrives before the answer.
+func (s *session) sinkFor(m *message) sink {
+	token, subscription := progressTokenOf(m), keyOf(metaOf(m.Params).Subscription)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for key, open := range s.requests {
+		if key == m.during || key == subscription || token != "" && open.progressToken == token {
+			return open.reply
 		}
+	}
+	if own := s.own[m.during]; own != nil {
+		return own.meanwhile
 	}
 	return s.unprompted
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 // keepAlive is shorter than the idle time-outs of common proxies.
@@ -14,8 +12,8 @@ const keepAlive = 15 * time.Second
 
 // post answers a request on a stream of its own. A caller who hangs up is no
 // longer waiting, just as one who cancels.
-func (s *webSession) post(w http.ResponseWriter, r *http.Request, m message) {
-	if request, ok := m.(*jsonrpc.Request); !ok || !request.IsCall() {
+func (s *webSession) post(w http.ResponseWriter, r *http.Request, m *message) {
+	if !m.isRequest() {
 		s.fromCaller(s.ctx, m, nil)
 		w.WriteHeader(http.StatusAccepted)
 		return
@@ -24,8 +22,8 @@ func (s *webSession) post(w http.ResponseWriter, r *http.Request, m message) {
 	defer hangUp()
 	listening, stop := context.WithCancel(r.Context())
 	defer stop()
-	replies := make(chan message, 16)
-	s.fromCaller(caller, m, func(reply message) {
+	replies := make(chan *message, 16)
+	s.fromCaller(caller, m, func(reply *message) {
 		select {
 		case replies <- reply:
 		case <-listening.Done():
@@ -36,20 +34,23 @@ func (s *webSession) post(w http.ResponseWriter, r *http.Request, m message) {
 	if s.listening.Load() > 0 {
 		backlog = nil
 	}
-	s.stream(listening, w, replies, backlog)
+	s.stream(listening, w, nil, replies, backlog)
 }
 
 func (s *webSession) get(ctx context.Context, w http.ResponseWriter) {
 	s.listening.Add(1)
 	defer s.listening.Add(-1)
-	s.stream(ctx, w, nil, s.backlog)
+	s.stream(ctx, w, nil, nil, s.backlog)
 }
 
-// stream sends events until one is an answer, or nothing more can come.
-func (s *webSession) stream(ctx context.Context, w http.ResponseWriter, replies, backlog <-chan message) {
-	w.Header().Set("Content-Type", "text/event-stream")
+// stream sends first, and then events until one is an answer, or nothing more can come.
+func (s *webSession) stream(ctx context.Context, w http.ResponseWriter, first []*message, replies, backlog <-chan *message) {
+	w.Header().Set("Content-Type", eventStream)
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Accel-Buffering", "no")
+	for _, m := range first {
+		writeEvent(w, m)
+	}
 	control := http.NewResponseController(w)
 	for control.Flush() == nil {
 		_ = control.SetWriteDeadline(time.Time{})
@@ -68,17 +69,16 @@ func (s *webSession) stream(ctx context.Context, w http.ResponseWriter, replies,
 	}
 }
 
-func (s *webSession) next(ctx context.Context, replies, backlog <-chan message) (events []message, last bool) {
+func (s *webSession) next(ctx context.Context, replies, backlog <-chan *message) (events []*message, last bool) {
 	select {
 	case m := <-replies:
 		if m == nil {
 			return nil, true
 		}
 		// What the server said before this goes first.
-		_, last = m.(*jsonrpc.Response)
-		return append(drain(backlog), m), last
+		return append(drain(backlog), m), m.isResponse()
 	case m := <-backlog:
-		return []message{m}, false
+		return []*message{m}, false
 	case <-time.After(keepAlive):
 		return nil, false
 	case <-s.closed:
@@ -88,7 +88,7 @@ func (s *webSession) next(ctx context.Context, replies, backlog <-chan message) 
 	}
 }
 
-func drain(messages <-chan message) (drained []message) {
+func drain(messages <-chan *message) (drained []*message) {
 	for {
 		select {
 		case m := <-messages:
@@ -102,8 +102,8 @@ func drain(messages <-chan message) (drained []message) {
 }
 
 // writeEvent leaves a failure to the next flush. An encoded message is one line.
-func writeEvent(w http.ResponseWriter, m message) {
-	if data, err := jsonrpc.EncodeMessage(m); err == nil {
-		fmt.Fprintf(w, "event: message\ndata: %s\n\n", data)
+func writeEvent(w http.ResponseWriter, m *message) {
+	if m != nil {
+		fmt.Fprintf(w, "event: message\ndata: %s\n\n", []byte(marshal(m)))
 	}
 }

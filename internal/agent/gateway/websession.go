@@ -22,8 +22,10 @@ type webSession struct {
 	*session
 	id string
 	// backlog has the server's unprompted messages until a stream takes them.
-	backlog   chan message
+	backlog   chan *message
 	listening atomic.Int32
+	// requestCount numbers the requests of a shared session.
+	requestCount atomic.Int64
 
 	// These are guarded by webSessions.mu.
 	busy int
@@ -40,37 +42,64 @@ type webSessions struct {
 }
 
 // start returns a new session, which the caller must release.
-func (all *webSessions) start(g *Gateway, user string) (s *webSession, err error) {
+func (all *webSessions) start(g *Gateway, user string) (*webSession, error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if err := all.makeRoom(user); err != nil {
-		return nil, err
-	}
-	s = &webSession{id: rand.Text(), backlog: make(chan message, maxBacklog), busy: 1, used: time.Now()}
-	s.session, err = g.open(all.ctx, user, func(m message) {
+	s := &webSession{id: rand.Text(), backlog: make(chan *message, maxBacklog)}
+	return s, all.add(g, user, s, func(m *message) {
 		select {
 		case s.backlog <- m:
 		default:
 			g.Log.Warn("a message from the MCP server was dropped, because its client is not listening")
 		}
 	})
-	if err != nil {
-		return nil, err
+}
+
+// shared returns the session that serves a user's stateless requests, which the caller must release.
+func (all *webSessions) shared(g *Gateway, user string) (*webSession, error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	// No header can hold this id.
+	id := "\n" + user
+	if s := all.open[id]; s != nil && s.ctx.Err() == nil {
+		s.use()
+		return s, nil
+	}
+	s := &webSession{id: id}
+	var opened atomic.Pointer[session]
+	err := all.add(g, user, s, func(m *message) {
+		if inner := opened.Load(); inner != nil {
+			inner.toOnlyRequest(m)
+		}
+	})
+	opened.Store(s.session)
+	return s, err
+}
+
+// add connects a session to the server. It needs the lock.
+func (all *webSessions) add(g *Gateway, user string, s *webSession, unprompted sink) (err error) {
+	if err := all.makeRoom(user); err != nil {
+		return err
+	}
+	if s.session, err = g.open(all.ctx, user, unprompted); err != nil {
+		return err
 	}
 	s.idle = time.AfterFunc(maxIdle, func() { s.end(nil) })
-	s.idle.Stop()
+	s.use()
 	all.open[s.id] = s
 	all.running.Go(func() {
 		<-s.ctx.Done()
-		if err := s.explain(nil); err != nil {
+		if err := s.cause(); err != nil {
 			g.Log.Warn("a session has ended", "error", err)
 		}
 		all.mu.Lock()
-		delete(all.open, s.id)
+		if all.open[s.id] == s {
+			delete(all.open, s.id)
+		}
 		all.mu.Unlock()
 		s.close()
 	})
-	return s, nil
+	return nil
 }
 
 // makeRoom ends the user's stalest session if need be, since clients often leave without a word.
@@ -102,10 +131,15 @@ func (all *webSessions) find(id, user string) *webSession {
 	if s == nil || s.user != user || s.ctx.Err() != nil {
 		return nil
 	}
+	s.use()
+	return s
+}
+
+// use keeps a session from going idle until it is released. It needs the lock of its webSessions.
+func (s *webSession) use() {
 	s.busy++
 	s.used = time.Now()
 	s.idle.Stop()
-	return s
 }
 
 func (all *webSessions) release(s *webSession) {

@@ -4,6 +4,8 @@ package phrase
 const (
 	// Repeat follows [Pending] when the caller can wait no longer.
 	Repeat = "This call has not run yet; repeat this call with the same arguments to keep waiting."
+	// NotStarted is an approved call that never reached whatever runs it.
+	NotStarted = "The call could not be started, so nothing has been done. This is not a refusal."
 	// Unapproved is a call that came with no token, or with one that is not good for it.
 	Unapproved = "I do not have an approval for exactly that, so nothing has been done."
 )

@@ -1,0 +1,50 @@
+package gateway
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"strconv"
+	"time"
+)
+
+var errLongEvent = errors.New("it is over the gateway's limit of 16 MiB")
+
+// events is a place in a stream of server-sent events, which outlasts a connection.
+type events struct {
+	lastID string
+	// retry is how long to wait before connecting again.
+	retry time.Duration
+}
+
+// read passes on each event that is an MCP message, until each returns false.
+func (e *events) read(stream io.Reader, each func(*message) bool) error {
+	scanner := bufio.NewScanner(stream)
+	scanner.Buffer(nil, maxMessage)
+	var data []byte
+	for id := e.lastID; scanner.Scan(); {
+		field, value, _ := bytes.Cut(scanner.Bytes(), []byte(":"))
+		switch value = bytes.TrimPrefix(value, []byte(" ")); {
+		case len(scanner.Bytes()) == 0:
+			m, err := decode(data)
+			if e.lastID, data = id, nil; err == nil && !each(m) {
+				return nil
+			}
+		case string(field) == "data":
+			if data = append(append(data, value...), '\n'); len(data) > maxMessage {
+				return errLongEvent
+			}
+		case string(field) == "id":
+			id = string(value)
+		case string(field) == "retry":
+			if milliseconds, err := strconv.ParseUint(string(value), 10, 16); err == nil {
+				e.retry = max(time.Duration(milliseconds)*time.Millisecond, 100*time.Millisecond)
+			}
+		}
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return errLongEvent
+	}
+	return scanner.Err()
+}

@@ -1,0 +1,123 @@
+package gateway
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Upstream is an MCP server that the gateway can connect to.
+type Upstream struct {
+	connect func() (connection, error)
+	// onHTTP is set for a server that reads headers.
+	onHTTP bool
+	// identity is all that tells this server from another. It may hold secrets.
+	identity []string
+	// label is what a person is shown of it.
+	label string
+}
+
+// connection is one session with an MCP server.
+type connection interface {
+	// read returns io.EOF once the server has stopped.
+	read() (*message, error)
+	// write does not wait for an answer. If it fails, the server has not got the message.
+	write(*message) error
+	close() error
+}
+
+// resource names the server in every call, which binds each approval to it and
+// puts it on the card. The fingerprint covers what the label hides or cuts. It
+// is keyed, so that nobody who sees a card can test guesses at a password.
+func (u Upstream) resource(name, secret string) string {
+	label := u.label
+	if name != "" {
+		label = name + ": " + label
+	}
+	return shortened(label) + " [" + fingerprint(secret, append([]string{"resource", name}, u.identity...)...)[:16] + "]"
+}
+
+func fingerprint(secret string, parts ...string) string {
+	mac := hmac.New(sha256.New, []byte(secret))
+	for _, part := range parts {
+		mac.Write([]byte(strconv.Itoa(len(part)) + ":" + part))
+	}
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// shortened makes one line that fits a call's resource. It keeps both ends,
+// since a command's last arguments often say the most.
+func shortened(label string) string {
+	const head, tail = 180, 280
+	label = printable(label)
+	if len(label) > head+tail {
+		label = strings.ToValidUTF8(label[:head]+" ... "+label[len(label)-tail:], "")
+	}
+	return label
+}
+
+// printable puts text on one line, and makes it harmless on a terminal.
+func printable(text string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+}
+
+const hidden = "***"
+
+var (
+	secretName = regexp.MustCompile(`(?i)key|token|secret|pass|pwd|auth|credential|bearer|cookie|header|dsn|^-[HkKpt]$`)
+	// A long run of letters and digits is taken for a key.
+	keyLike = regexp.MustCompile(`[A-Za-z0-9_+=-]{20,}`)
+	// The password of a connection string that is not a URL.
+	userInfo = regexp.MustCompile(`:[^:/@\s]+@`)
+)
+
+// commandLabel is a command line without the secrets that people put in one.
+func commandLabel(argv []string, dir string) string {
+	words := []string{argv[0]}
+	for i, arg := range argv[1:] {
+		if flag := argv[i]; strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && secretName.MatchString(flag) && !strings.HasPrefix(arg, "-") {
+			arg = hidden
+		}
+		words = append(words, argumentLabel(arg))
+	}
+	return strings.Join(words, " ") + " (in " + dir + ")"
+}
+
+func argumentLabel(arg string) string {
+	if u, err := url.Parse(arg); err == nil && u.Host != "" {
+		return urlLabel(u)
+	}
+	if i := strings.IndexAny(arg, "=:"); i >= 0 {
+		switch {
+		case secretName.MatchString(arg[:i]):
+			return arg[:i+1] + hidden
+		case secretName.MatchString(arg[i:]) && strings.ContainsAny(arg[i+1:], "=: "):
+			// JSON, a header or a connection string, with a secret somewhere in it.
+			return hidden
+		case arg[i] == '=':
+			return arg[:i+1] + argumentLabel(arg[i+1:])
+		}
+	}
+	arg = userInfo.ReplaceAllString(arg, ":"+hidden+"@")
+	if isPath := strings.IndexAny(arg, "./~@") == 0 || strings.Contains(arg, `\`); isPath {
+		return arg
+	}
+	return withoutKeys(arg)
+}
+
+// urlLabel leaves out the user, the password and the query.
+func urlLabel(u *url.URL) string { return u.Scheme + "://" + u.Host + withoutKeys(u.Path) }
+
+func withoutKeys(text string) string {
+	return keyLike.ReplaceAllStringFunc(text, func(word string) string {
+		if strings.ContainsAny(word, "0123456789") {
+			return hidden
+		}
+		return word
+	})
+}

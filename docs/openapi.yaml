@@ -295,6 +295,43 @@ paths:
         "413": {$ref: "#/components/responses/TooLarge"}
         "429": {$ref: "#/components/responses/TooMany"}
         "503": {$ref: "#/components/responses/Outage"}
+  /tools:
+    post:
+      operationId: tools
+      tags: [Approvals]
+      summary: Find which of some tools this client is not always refused
+      security: [{ClientSecret: []}, {ClientToken: []}]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                tools: {type: array, maxItems: 10000, items: {type: string}}
+                scope: {type: string, description: The scopes that its requests will hold.}
+      responses:
+        "200":
+          description: The tools that it may ask for.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tools]
+                properties:
+                  tools:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, redeems]
+                      properties:
+                        name: {type: string}
+                        redeems: {type: boolean, description: It may also redeem the tool's tokens.}
+        "400": {$ref: "#/components/responses/Invalid"}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "413": {$ref: "#/components/responses/TooLarge"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Outage"}
   /outcome:
     post:
       operationId: outcome

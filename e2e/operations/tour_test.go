@@ -85,6 +85,7 @@ func tourApprovals(bed *testbed.Bed) {
 	bed.Redeem(token, `{"amount":1}`).Want(409, "args_mismatch")
 	bed.Agent.Redeem(token, "refund", testbed.RefundArgs).Want(403, "unauthorized_client")
 	bed.Redeem(token, testbed.RefundArgs, `"execution_id":"first"`).Want(200, "")
+	bed.Agent.JSON("/tools", `{"tools":["refund","unlisted"]}`).Want(200, "")
 	bed.Executor.JSON("/outcome", `{"approval_id":%q,"status":"succeeded","result":{"id":7}}`, flow.ID).Want(200, "")
 	bed.Agent.Send(http.MethodDelete, route, "", "").Want(409, "already_redeemed")
 	for _, route := range []string{route, route + "/receipt", "/approvals?login_hint=u1", "/audit/checkpoint"} {

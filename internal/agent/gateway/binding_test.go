@@ -26,6 +26,7 @@ func TestAnApprovalRunsOnlyOnTheServerThatItsCardNames(t *testing.T) {
 	staging := r.prompt()
 	contains(t, cardOf(t, staging), "sample-server")
 	must(t, staging.Approve())
+	contains(t, cardOf(t, staging), "nothing runs until it asks again")
 
 	r.gateway.Upstream.identity = []string{"another server with the same label"}
 	r.restart()

@@ -38,7 +38,7 @@ pages.card.requested: "وقت الطلب:"
 pages.phase.pending.title: بانتظارك
 pages.phase.pending.text: لن يحدث شيء ما لم توافق.
 pages.phase.approved.title: تمت الموافقة
-pages.phase.approved.text: يمكن الآن تنفيذه مرة واحدة كما هو معروض تمامًا. يمكنك العودة إلى {client}.
+pages.phase.approved.text: يمكن الآن تنفيذه مرة واحدة كما هو معروض تمامًا. يمكنك العودة إلى {client}. إذا توقف عن الانتظار، فلن يُنفَّذ شيء حتى يطلب ذلك مرة أخرى.
 pages.phase.confirmed.title: تمت الموافقة
 pages.phase.confirmed.text: يمكنك العودة إلى {client}.
 pages.phase.redeemed.title: تمت الموافقة واستُخدمت

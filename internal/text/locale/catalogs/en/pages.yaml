@@ -38,7 +38,7 @@ pages.card.requested: "Requested:"
 pages.phase.pending.title: Waiting for you
 pages.phase.pending.text: Nothing happens unless you approve.
 pages.phase.approved.title: Approved
-pages.phase.approved.text: It can now be carried out once, exactly as shown. You can go back to {client}.
+pages.phase.approved.text: It can now be carried out once, exactly as shown. You can go back to {client}. If it has stopped waiting, nothing runs until it asks again.
 pages.phase.confirmed.title: Approved
 pages.phase.confirmed.text: You can go back to {client}.
 pages.phase.redeemed.title: Approved and used

@@ -38,7 +38,7 @@ pages.card.requested: "Fecha de solicitud:"
 pages.phase.pending.title: Pendiente de ti
 pages.phase.pending.text: No ocurre nada si no la apruebas.
 pages.phase.approved.title: Aprobada
-pages.phase.approved.text: Ahora puede ejecutarse una sola vez, tal como se muestra. Puedes volver a {client}.
+pages.phase.approved.text: Ahora puede ejecutarse una sola vez, tal como se muestra. Puedes volver a {client}. Si ya no está esperando, no se ejecutará nada hasta que lo pida de nuevo.
 pages.phase.confirmed.title: Aprobada
 pages.phase.confirmed.text: Puedes volver a {client}.
 pages.phase.redeemed.title: Aprobada y utilizada

@@ -29,6 +29,7 @@ var notRun = map[string]string{
 	"go install ./cmd":          "it builds what the tests run",
 	"sha256sum --check":         "it needs root; e2e/release checks the sums and runs the archive's program",
 	"sudo ":                     "it needs root; e2e/release runs the package's program",
+	"argseal gateway --server":  "e2e/agents runs these, with an MCP client",
 	"pip install .":             "e2e/agents runs the example",
 	"npm install && npm run":    "e2e/agents builds and runs the example",
 	"(umask 077; cat > .env":    "it needs a Docker engine; e2e/store checks the files",
@@ -85,9 +86,8 @@ func TestTheManualsCommandsWork(t *testing.T) {
 		"AGENT_SECRET=" + testbed.AgentSecret, "PAYMENTS_SECRET=" + testbed.ExecutorSecret, "TOKEN=" + adminToken,
 	}, own: []string{
 		"http://localhost:8080", bed.Issuer, "https://auth.example.com", bed.Issuer, "SECRET=...", "SECRET=" + testbed.AgentSecret,
-		// These would serve for good, so only their flags are tried.
+		// This would serve for good, so only its flags are tried.
 		"argseal serve --config", "argseal serve --help --config",
-		"argseal gateway --server https:", "argseal gateway --help --server https:",
 	}}
 	r.asDeveloper()
 	r.asAuditor()
@@ -124,7 +124,6 @@ func (r *reader) asDeveloper() {
 
 	r.run("echo '{", `{"amount":240,"order":"8821"}`)
 	r.run("argseal gateway draft", "write_file")
-	r.run("argseal gateway --server", "Usage:")
 }
 
 func (r *reader) asAuditor() {

@@ -58,6 +58,7 @@ type answer struct {
 // request is one flow's request.
 type request struct {
 	args, authReqID string
+	serial          int64
 	prompt          chan prompt
 }
 
@@ -142,7 +143,7 @@ func (d *driver) post(ctx context.Context, target, body, prefer string, good fun
 func (d *driver) ask(ctx context.Context, expiry string) (*request, error) {
 	n := d.serial.Add(1)
 	order := strconv.FormatInt(n, 10)
-	r := &request{args: `{"amount":240,"currency":"USD","order":"` + order + `"}`, prompt: make(chan prompt, 1)}
+	r := &request{serial: n, args: `{"amount":240,"currency":"USD","order":"` + order + `"}`, prompt: make(chan prompt, 1)}
 	if d.padding != "" {
 		r.args = `{"lines":[` + d.padding + `],` + r.args[1:]
 	}

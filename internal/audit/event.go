@@ -80,6 +80,7 @@ type summary struct {
 	Correlation string         `json:"correlation_id"`
 	Error       string         `json:"error"`
 	Delivery    event.Delivery `json:"delivery"`
+	Count       int64          `json:"count"`
 	WaitedMS    int64          `json:"waited_ms"`
 	// Request and Answer only tell whether the event has one.
 	Request *struct{} `json:"request"`

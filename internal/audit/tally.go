@@ -41,9 +41,9 @@ func newTally() *Tally {
 func (t *Tally) count(kind event.Type, state approval.State, s summary) {
 	switch {
 	case kind == event.RequestRefused:
-		t.Refused++
+		t.Refused += max(1, s.Count)
 	case kind == event.RedemptionRefused:
-		t.Refusals[refusal.Code(s.Error)]++
+		t.Refusals[refusal.Code(s.Error)] += max(1, s.Count)
 	case state == approval.Pending:
 		t.Requests++
 	case s.Request != nil:

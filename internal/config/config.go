@@ -64,11 +64,12 @@ type TLS struct {
 	KeyFile  Path `yaml:"key_file" doc:"The private key, in PEM."`
 }
 
-// Limits bound the prompts that one user gets.
+// Limits bound the prompts that one user gets, and what one client stores.
 type Limits struct {
-	PromptsPerMinute     int `yaml:"prompts_per_minute" doc:"New requests a minute, per client and user."`
-	Pending              int `yaml:"pending" doc:"Unanswered requests, per client and user."`
-	UserPromptsPerMinute int `yaml:"user_prompts_per_minute" doc:"New requests a minute, per user, from all clients together."`
+	PromptsPerMinute       int `yaml:"prompts_per_minute" doc:"New requests a minute, per client and user."`
+	Pending                int `yaml:"pending" doc:"Unanswered requests, per client and user."`
+	UserPromptsPerMinute   int `yaml:"user_prompts_per_minute" doc:"New requests a minute, per user, from all clients together."`
+	UnpromptedMiBPerMinute int `yaml:"unprompted_mib_per_minute" doc:"What one client may store a minute on each node, through calls that prompt nobody. A call counts as its size plus 2 KiB."`
 }
 
 // maxLimit keeps the record that enforces a limit small.
@@ -81,7 +82,7 @@ func (c *Config) defaults() {
 	c.DefaultExpiry = 5 * time.Minute
 	c.MaxExpiry = time.Hour
 	c.Retention = 24 * time.Hour
-	c.Limits = Limits{PromptsPerMinute: 10, Pending: 10}
+	c.Limits = Limits{PromptsPerMinute: 10, Pending: 10, UnpromptedMiBPerMinute: 8}
 }
 
 // URL returns the public URL of a route, given as a path from "/".
@@ -100,6 +101,7 @@ func (c *Config) check(f *Faults) {
 	Between(f, c.Pos.At("limits", "prompts_per_minute"), c.Limits.PromptsPerMinute, 0, maxLimit)
 	Between(f, c.Pos.At("limits", "pending"), c.Limits.Pending, 0, maxLimit)
 	Between(f, c.Pos.At("limits", "user_prompts_per_minute"), c.Limits.UserPromptsPerMinute, 0, maxLimit)
+	Between(f, c.Pos.At("limits", "unprompted_mib_per_minute"), c.Limits.UnpromptedMiBPerMinute, 0, maxLimit)
 
 	c.checkPolicy(f)
 	c.checkOpenID(f)

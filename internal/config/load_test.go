@@ -78,7 +78,7 @@ func TestDefaultsAndRelativePaths(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := fmt.Sprint(c.Interval, c.TokenTTL, c.DefaultExpiry, c.Limits, c.DataDir, " ", c.MasterKeyFile, " ", c.Prefix(), " ", c.URL("/gate"))
-	want := fmt.Sprint(time.Second, time.Minute, 2*time.Minute, Limits{PromptsPerMinute: 10}, filepath.Join(dir, "data"), " ", filepath.Join(dir, "argseal.key"), " /auth https://example.com/auth/gate")
+	want := fmt.Sprint(time.Second, time.Minute, 2*time.Minute, Limits{PromptsPerMinute: 10, UnpromptedMiBPerMinute: 8}, filepath.Join(dir, "data"), " ", filepath.Join(dir, "argseal.key"), " /auth https://example.com/auth/gate")
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -31,9 +31,23 @@ func NewGate(limits Limits) *Gate {
 
 type ticketKey struct{}
 
+// The places that a request can be in.
+const (
+	atWork int32 = iota
+	parked
+	released
+)
+
 type ticket struct {
-	gate   *Gate
-	parked atomic.Bool
+	gate  *Gate
+	place atomic.Int32
+	// outer is the request's ticket at the gate before this one, if there was one.
+	outer *ticket
+}
+
+func ticketOf(ctx context.Context) *ticket {
+	t, _ := ctx.Value(ticketKey{}).(*ticket)
+	return t
 }
 
 // Enter admits one request, or reports false. The request runs under the
@@ -46,7 +60,7 @@ func (g *Gate) Enter(ctx context.Context) (admitted context.Context, leave func(
 			return nil, nil, false
 		}
 	}
-	t := &ticket{gate: g}
+	t := &ticket{gate: g, outer: ticketOf(ctx)}
 	return context.WithValue(ctx, ticketKey{}, t), t.leave, true
 }
 
@@ -65,28 +79,38 @@ func (g *Gate) queue(ctx context.Context) bool {
 }
 
 func (t *ticket) leave() {
-	if t.parked.Swap(true) {
-		t.gate.parked.Add(-1)
-	} else {
+	switch t.place.Swap(released) {
+	case atWork:
 		<-t.gate.working
+	case parked:
+		t.gate.parked.Add(-1)
+	}
+}
+
+// Release gives up a request's working places for good. It is for a request that
+// now waits for something that has a bound of its own.
+func Release(ctx context.Context) {
+	for t := ticketOf(ctx); t != nil; t = t.outer {
+		if t.place.CompareAndSwap(atWork, released) {
+			<-t.gate.working
+		}
 	}
 }
 
 // Park gives the request's place to another, because it is about to wait. It
 // reports false if too many are waiting; the request should then answer now.
 func Park(ctx context.Context) bool {
-	t, gated := ctx.Value(ticketKey{}).(*ticket)
-	if !gated || t.parked.Load() {
+	t := ticketOf(ctx)
+	if t == nil || t.place.Load() == parked {
 		return true
 	}
 	if t.gate.parked.Add(1) > int64(t.gate.limits.Parked) {
 		t.gate.parked.Add(-1)
 		return false
 	}
-	if t.parked.Swap(true) {
+	Release(ctx)
+	if !t.place.CompareAndSwap(released, parked) {
 		t.gate.parked.Add(-1)
-	} else {
-		<-t.gate.working
 	}
 	return true
 }

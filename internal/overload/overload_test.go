@@ -50,3 +50,29 @@ func TestParkedRequestsGiveUpTheirPlaceAndAreBounded(t *testing.T) {
 		t.Error("a parked request that leaves frees a parking place, and no other")
 	}
 }
+
+func TestWaitingForABackEndHoldsNoPlaceAndIsBounded(t *testing.T) {
+	outer, inner := NewGate(Limits{Working: 1}), NewGate(Limits{Working: 1})
+	var hanging BackEnd
+	var last func()
+	for i := range maxWaiting + 1 {
+		ctx, _, ok := outer.Enter(t.Context())
+		if !ok {
+			t.Fatalf("request %d found the outer place taken", i)
+		}
+		if ctx, _, ok = inner.Enter(ctx); !ok {
+			t.Fatalf("request %d found the inner place taken", i)
+		}
+		done, err := hanging.Wait(ctx)
+		if (err == nil) != (i < maxWaiting) {
+			t.Fatalf("request %d: %v", i, err)
+		}
+		if err == nil {
+			last = done
+		}
+	}
+	last()
+	if _, err := hanging.Wait(t.Context()); err != nil {
+		t.Error(err)
+	}
+}

@@ -46,9 +46,9 @@ func (s *Server) listen(ctx context.Context, address string, first *site) (*list
 			GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return l.site.Load().tls, nil },
 		})
 	}
-	l.http = s.httpServer(s.admission.guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	l.http = s.httpServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		l.site.Load().ServeHTTP(w, r)
-	})))
+	}))
 	return l, nil
 }
 

@@ -43,7 +43,7 @@ func (s *Server) meter(ctx context.Context, cfg *config.Config, st store.Store) 
 
 func (s *Server) newMonitor(socket net.Listener, profiling bool) *monitor {
 	registry := metrics.New(metrics.Process{
-		Shed:          func() float64 { return float64(s.admission.shed.Load()) },
+		Shed:          func() float64 { return float64(s.shed.Load()) },
 		ReloadRefused: func() float64 { return float64(s.reloadRefused.Load()) },
 	})
 	mux := http.NewServeMux()

@@ -35,16 +35,18 @@ type Options struct {
 
 // Server is a set of running tenants. Reload and Stop are called from one goroutine.
 type Server struct {
-	options   Options
-	log       *slog.Logger
-	admission *admission
-	// stores and meters outlive reloads, and stand in the order of the configs.
-	stores    []store.Store
-	meters    []tenant.Meter
-	listeners map[string]*listener
-	monitors  map[string]*monitor
-	current   *generation
-	failed    chan error
+	options Options
+	log     *slog.Logger
+	// stores, meters and admissions outlive reloads, and stand in the order of the configs.
+	stores     []store.Store
+	meters     []tenant.Meter
+	admissions []*admission
+	listeners  map[string]*listener
+	monitors   map[string]*monitor
+	current    *generation
+	failed     chan error
+	// shed counts the requests that any tenant has turned away.
+	shed atomic.Int64
 	// reloadRefused is 1 or 0.
 	reloadRefused atomic.Int32
 }
@@ -60,7 +62,7 @@ type generation struct {
 // Start opens the tenants and serves them until Stop.
 func Start(ctx context.Context, configs []*config.Config, options Options) (*Server, error) {
 	s := &Server{
-		options: options, log: options.Tenant.Log, admission: newAdmission(),
+		options: options, log: options.Tenant.Log,
 		listeners: map[string]*listener{}, monitors: map[string]*monitor{}, failed: make(chan error, 2*len(configs)),
 	}
 	if err := s.start(ctx, configs); err != nil {
@@ -83,7 +85,7 @@ func (s *Server) start(ctx context.Context, configs []*config.Config) error {
 		if err != nil {
 			return err
 		}
-		s.meters = append(s.meters, meter)
+		s.meters, s.admissions = append(s.meters, meter), append(s.admissions, newAdmission(&s.shed))
 	}
 	first, err := s.build(ctx, configs)
 	if err != nil {
@@ -127,7 +129,7 @@ func (s *Server) build(ctx context.Context, configs []*config.Config) (*generati
 		if g.sites[cfg.Listen] == nil {
 			g.sites[cfg.Listen] = &site{}
 		}
-		if err := g.sites[cfg.Listen].add(t); err != nil {
+		if err := g.sites[cfg.Listen].add(t, s.admissions[i].guard(t)); err != nil {
 			return nil, err
 		}
 	}

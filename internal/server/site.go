@@ -25,8 +25,8 @@ type route struct {
 	tenant       *tenant.Tenant
 }
 
-func (s *site) add(t *tenant.Tenant) error {
-	s.routes = append(s.routes, route{hostOf(t.Config), t.Config.Prefix() + "/", t.Handler(), t})
+func (s *site) add(t *tenant.Tenant, handler http.Handler) error {
+	s.routes = append(s.routes, route{hostOf(t.Config), t.Config.Prefix() + "/", handler, t})
 	slices.SortStableFunc(s.routes, func(a, b route) int { return len(b.prefix) - len(a.prefix) })
 	if t.Config.TLS == nil {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/argseal/argseal/binding"
@@ -16,16 +17,19 @@ import (
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/httpx/signedpost"
+	"github.com/argseal/argseal/internal/overload"
 	"github.com/argseal/argseal/internal/user/person"
 )
 
 // Describer posts signed questions to the URLs in the config.
 type Describer struct {
 	client *http.Client
+	// backEnds holds an *overload.BackEnd for each URL that has been asked.
+	backEnds sync.Map
 }
 
 // New returns a describer. It opens no connection until it is used.
-func New() *Describer { return &Describer{signedpost.NewClient()} }
+func New() *Describer { return &Describer{client: signedpost.NewClient()} }
 
 type call struct {
 	ClientID string `json:"client_id"`
@@ -54,6 +58,12 @@ func (d *Describer) Describe(ctx context.Context, tool *config.Tool, r *approval
 }
 
 func (d *Describer) post(ctx context.Context, backEnd *config.Describe, r *approval.Request, to *person.User) (*card.Description, error) {
+	bound, _ := d.backEnds.LoadOrStore(backEnd.URL, new(overload.BackEnd))
+	done, err := bound.(*overload.BackEnd).Wait(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	reader := user{r.User, to.Locale, to.TimeZone}
 	if r.Concealed && r.Needs.Tier == tier.Voice {
 		// The client hears the facts, and their language would give the user away.

@@ -69,6 +69,8 @@ type Body struct {
 	// Error is the code of a refusal, and Reason says why in words.
 	Error  string `json:"error,omitzero"`
 	Reason string `json:"reason,omitzero"`
+	// Count is set if the event stands for that many, which came too fast to be recorded one by one.
+	Count int64 `json:"count,omitzero"`
 	// Related is another approval: the one replaced, or the one replacing.
 	Related string `json:"related,omitzero"`
 

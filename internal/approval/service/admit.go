@@ -22,7 +22,7 @@ func (c *change) admit(q *admission) (*approval.Approval, error) {
 	if profile.Disabled && !q.request.Concealed {
 		return nil, unknownUser()
 	}
-	if a, found, err := c.findByKey(q); err != nil || found && !q.outdates(a) {
+	if a, found, err := c.findByKey(q); err != nil || found && (q.trial || !q.outdates(a)) {
 		return a, err
 	}
 	throttle, err := c.throttle(q.Client.ID)
@@ -46,15 +46,20 @@ func (c *change) admit(q *admission) (*approval.Approval, error) {
 		return nil, err
 	}
 	replaced = cmp.Or(replaced, outdated)
+	// Until the back end has named its revision, any open approval of the call may be the one to join.
+	mayJoin := joined || q.trial && history.Open[joinKey(&q.request)].ID != ""
+	if q.unprompted = mayJoin || a.Request.Needs.Tier < tier.Tap || a.Assurance != nil; q.unprompted {
+		err = c.service.allowances.check(c.service.spenderOf(&q.request))
+	} else {
+		err = throttle.count(a)
+	}
+	if err != nil || q.trial {
+		return nil, err
+	}
 	c.rememberKey(q, a)
 	if joined {
 		c.join(q, a)
 		return a, nil
-	}
-	if a.Request.Needs.Tier >= tier.Tap && a.Assurance == nil {
-		if err := throttle.count(a); err != nil {
-			return nil, err
-		}
 	}
 	history.add(a)
 	return a, c.create(q, a, profile, replaced)
@@ -79,7 +84,7 @@ func (c *change) joinOrDraft(q *admission, history callHistory, profile *person.
 		joined, stale = false, append(stale, a)
 	}
 	if !joined {
-		if a, err = c.draft(q, profile, history.ranLately(profile)); err != nil {
+		if a, err = c.draft(q, profile, warnings{repeat: history.ranLately(profile)}); err != nil {
 			return nil, false, "", err
 		}
 	}
@@ -91,7 +96,7 @@ func (c *change) joinOrDraft(q *admission, history callHistory, profile *person.
 
 // draft makes a new approval, which is in no state yet. It has an assurance and
 // no card if nobody needs to be asked.
-func (c *change) draft(q *admission, profile *person.Profile, repeat bool) (a *approval.Approval, err error) {
+func (c *change) draft(q *admission, profile *person.Profile, found warnings) (a *approval.Approval, err error) {
 	r := q.request
 	a = &approval.Approval{ID: approval.NewID(c.Now(), uint8(c.Shard())).String(), Request: &r, Facts: q.facts, Callback: q.Callback}
 	r.Created, r.Expires = c.Now(), c.Now().Add(c.service.parts.Config.Lifetime(q.ruling.Tool, q.Expiry))
@@ -102,33 +107,22 @@ func (c *change) draft(q *admission, profile *person.Profile, repeat bool) (a *a
 		return a, nil
 	}
 	if a.Assurance, err = c.usePermit(q, profile); a.Assurance != nil || err != nil {
+		r.Permit = nil
 		return a, err
 	}
-	if tool := q.ruling.Tool; tool != nil && r.Route == approval.RouteGate && r.Needs.Tier == tier.Tap && q.ruling.Approvers == nil {
-		r.Permit = tool.Permit.Offer(r.Call, q.conversation())
+	q.warnings = found
+	switch {
+	case q.trial:
+		r.Card = &card.Card{}
+		return a, nil
+	case q.cards.warnings != found:
+		return nil, errOtherCards
 	}
-	in := card.Input{
-		Locale: q.user.Locale, TimeZone: q.user.TimeZone, Client: q.Client.Name, Scopes: r.Scopes, Message: q.Message,
-		Call: r.Call, Description: q.description, Permit: r.Permit.Shown(), Repeat: repeat, Now: c.Now(),
-	}
-	if r.Call != nil {
-		in.Template = &c.service.parts.Config.ToolOf(q.ruling.Tool).Template
-	}
-	if r.Needs.Tier == tier.Voice && r.Concealed {
-		// The client hears the narration, and a language would give the user away.
-		in.Locale, in.TimeZone = "", ""
-	}
-	cards := c.service.parts.Cards
-	if r.Card, r.CardDigest, err = cards.Render(in); err != nil {
-		return nil, err
-	}
-	if r.Needs.Tier == tier.Voice {
-		r.Narration = cards.Narrate(r.Card)
-	}
+	r.Card, r.CardDigest, r.Narration = q.cards.own, q.cards.digest, q.cards.narration
 	if q.ruling.Approvers != nil && !r.Decoy {
-		err = c.formTeam(q, a, in)
+		c.formTeam(q, a)
 	}
-	return a, err
+	return a, nil
 }
 
 func (c *change) create(q *admission, a *approval.Approval, profile *person.Profile, replaced string) error {

@@ -110,36 +110,13 @@ func (s *Service) CheckApprovers(ctx context.Context, user *person.User, require
 
 func displayName(p *person.User) string { return card.Visible(cmp.Or(p.Name, p.ID)) }
 
-// maxRenderings bounds the cards that one request has beside its own.
-const maxRenderings = 16
-
-// formTeam gives a new approval its approvers, each with a card in their own
-// language and time zone. in is what the user's card was rendered from.
-func (c *change) formTeam(q *admission, a *approval.Approval, in card.Input) error {
-	team := &approval.Team{UserName: displayName(q.user), Cards: map[string]*card.Card{}}
-	a.Team, in.User = team, team.UserName
+// formTeam gives a new approval its approvers.
+func (c *change) formTeam(q *admission, a *approval.Approval) {
+	a.Team = &approval.Team{UserName: displayName(q.user), Cards: q.cards.others}
 	c.enlist(a, q.ruling.Approvers, q.candidates)
-	digests := map[[2]string]string{}
-	for i, p := range q.candidates {
-		if p.ID == q.user.ID {
-			continue
-		}
-		in.Locale, in.TimeZone = p.Locale, p.TimeZone
-		if len(digests) >= maxRenderings && digests[[2]string{in.Locale, in.TimeZone}] == "" {
-			// A card names the zone of each time, so UTC is still true.
-			in.Locale, in.TimeZone = c.service.parts.Cards.Language(in.Locale), ""
-		}
-		key := [2]string{in.Locale, in.TimeZone}
-		if digests[key] == "" {
-			rendered, digest, err := c.service.parts.Cards.Render(in)
-			if err != nil {
-				return err
-			}
-			digests[key], team.Cards[digest] = digest, rendered
-		}
-		team.Approvers[i].Card = digests[key]
+	for i, digest := range q.cards.digests {
+		a.Team.Approvers[i].Card = digest
 	}
-	return nil
 }
 
 // enlist sets a team's requirements, and adds the people who are new to it.

@@ -157,7 +157,7 @@ func (s *Service) Confirm(ctx context.Context, client *config.Client, id string,
 		case r.Client != client.ID || r.Needs.Tier != tier.Voice:
 			refused := refusal.New(refusal.Forbidden, "a spoken answer from this client does not count for this request; wait for its result instead")
 			body.Error, body.Reason = string(refused.Code), refused.Description
-			c.recordFor(a, event.DecisionRefused, body)
+			c.recordAttempt(a, client.ID, event.DecisionRefused, body)
 			return records.CommitAndFail(refused)
 		case spoken.Yes && c.issuedTo(a, collector):
 			return nil

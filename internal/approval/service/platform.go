@@ -1,7 +1,6 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -31,24 +30,16 @@ func (s *Service) ForNobody(r *approval.Request) bool {
 
 // SubmitPublic is Submit for a public tool. Its user is the [Service.Nobody] of the
 // client and the correlation id.
-func (s *Service) SubmitPublic(ctx context.Context, sub *Submission) (admitted Admitted, err error) {
+func (s *Service) SubmitPublic(ctx context.Context, sub *Submission) (Admitted, error) {
 	q := newAdmission(sub)
 	q.user = &person.User{ID: s.Nobody(q.request.Client, q.request.Correlation)}
 	q.ruling = s.parts.Policy.Decide(policy.Question{Client: q.Client.ForPolicy(), User: &person.User{}, Scopes: q.Scopes, Call: q.Call})
 	q.request.User, q.request.Needs = q.user.ID, q.ruling.Needs
-	err = q.ruling.Refused
+	err := q.ruling.Refused
 	if err == nil && (!s.parts.Config.ToolOf(q.ruling.Tool).Public || q.ruling.Needs.Tier != tier.None) {
 		err = refusal.New(refusal.Forbidden, "this call needs a caller who has signed in")
 	}
-	if err != nil {
-		return admitted, cmp.Or(s.recordRefusal(ctx, q, refusal.From(err)), err)
-	}
-	err = s.change(ctx, q.user.ID, func(c *change) (err error) {
-		admitted.Now = c.Now()
-		admitted.Approval, err = c.admit(q)
-		return err
-	})
-	return admitted, err
+	return s.hold(ctx, q, err)
 }
 
 // RedeemPublic is Redeem for an approval of [Service.SubmitPublic], which has no

@@ -6,6 +6,7 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
@@ -40,10 +41,10 @@ func (s *Service) Redeem(ctx context.Context, executor *config.Client, id, jti s
 		switch {
 		case err != nil:
 			body.Error, body.Reason = string(refusal.From(err).Code), err.Error()
-			c.recordFor(a, event.RedemptionRefused, body)
+			c.recordAttempt(a, executor.ID, event.RedemptionRefused, body)
 			return records.CommitAndFail(err)
 		case replayed:
-			c.recordFor(a, event.RedemptionReplayed, body)
+			c.recordAttempt(a, executor.ID, event.RedemptionReplayed, body)
 			return nil
 		}
 		a.Redemption = &p.Redemption
@@ -68,6 +69,9 @@ func (s *Service) RecordOutcome(ctx context.Context, executor *config.Client, id
 			return refusal.New(refusal.UnauthorizedClient, "only the executor that redeemed the token may record the outcome")
 		case a.Outcome == nil:
 			a.Outcome = outcome
+			if a.Request.Needs.Tier < tier.Tap {
+				s.allowances.spend(s.spenderOf(a.Request), len(outcome.Result))
+			}
 			c.save(a)
 			c.Tx().Wake(a.ID)
 			c.recordFor(a, event.OutcomeRecorded, event.Body{Actor: "client:" + executor.ID, Outcome: outcome})

@@ -83,8 +83,10 @@ type Parts struct {
 
 // Service runs the approvals of one tenant under one config.
 type Service struct {
-	parts Parts
-	cache *decodeCache
+	parts      Parts
+	cache      *decodeCache
+	allowances *allowances
+	floods     floods
 	// announced is set once the store knows that this config is running.
 	announced atomic.Bool
 
@@ -96,6 +98,7 @@ type Service struct {
 func New(parts Parts) *Service {
 	const timersAtOnce = 128
 	s := &Service{parts: parts, cache: newDecodeCache(), releasing: make(chan struct{})}
+	s.allowances, s.floods.states = newAllowances(parts.Config.Limits.UnpromptedMiBPerMinute), map[flood]*floodState{}
 	parts.Jobs.Handle(deadlineQueue, timersAtOnce, s.reap)
 	parts.Jobs.Handle(attendQueue, timersAtOnce, s.attend)
 	return s
@@ -103,4 +106,7 @@ func New(parts Parts) *Service {
 
 // ReleaseWaiters answers every held wait now, and holds none from now on. A
 // server calls it when it stops, or when a new config replaces this one.
-func (s *Service) ReleaseWaiters() { s.releaseOnce.Do(func() { close(s.releasing) }) }
+func (s *Service) ReleaseWaiters() {
+	s.releaseOnce.Do(func() { close(s.releasing) })
+	s.recordCounts()
+}

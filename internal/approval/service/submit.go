@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"time"
 
 	"github.com/argseal/argseal/binding"
@@ -13,11 +14,8 @@ import (
 	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/records"
-	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
-	"github.com/argseal/argseal/store"
 )
 
 // Submission is a request from a client that has been authenticated, with its
@@ -29,7 +27,7 @@ type Submission struct {
 	Hint, UserID, Subject string
 	// Requester is a hint that names someone else who made the request, if anyone did.
 	Requester string
-	Scopes []string
+	Scopes    []string
 	// Call is nil for plain CIBA.
 	Call *binding.Call
 	// Floor is the lowest tier that the route, or the client's acr_values, accepts.
@@ -67,6 +65,14 @@ type admission struct {
 	candidates []candidate
 	// facts is the fingerprint of description.
 	facts string
+
+	// cards were rendered for warnings, which only a change can find out.
+	cards    *renderedCards
+	warnings warnings
+	// trial is set while a change only checks the limits, and will be undone.
+	trial bool
+	// unprompted is set by a change that asks nobody anew.
+	unprompted bool
 }
 
 func newAdmission(sub *Submission) *admission {
@@ -83,17 +89,30 @@ func newAdmission(sub *Submission) *admission {
 // recorded, and changes nothing else.
 func (s *Service) Submit(ctx context.Context, sub *Submission) (Admitted, error) {
 	q := newAdmission(sub)
-	var admitted Admitted
 	err := s.assess(ctx, q)
 	if err == nil && !s.announced.Load() {
 		err = s.announce(ctx)
 	}
+	return s.hold(ctx, q, err)
+}
+
+// hold makes the change for a request whose assessment gave err.
+func (s *Service) hold(ctx context.Context, q *admission, err error) (admitted Admitted, _ error) {
 	if err == nil {
+		err = s.makeCards(ctx, q)
+	}
+	for admit := err == nil; admit; {
 		err = s.change(ctx, q.user.ID, func(c *change) (err error) {
 			admitted.Now = c.Now()
 			admitted.Approval, err = c.admit(q)
 			return err
 		})
+		if errors.Is(err, errOtherCards) {
+			err = s.render(q)
+			admit = err == nil
+		} else {
+			admit = false
+		}
 	}
 	if refused := refusal.From(err); refused != nil {
 		err = cmp.Or(s.recordRefusal(ctx, q, refused), err)
@@ -101,21 +120,10 @@ func (s *Service) Submit(ctx context.Context, sub *Submission) (Admitted, error)
 	if err != nil {
 		return Admitted{}, err
 	}
+	if q.unprompted {
+		s.allowances.spend(s.spenderOf(&q.request), callOverhead+q.size())
+	}
 	return admitted, nil
-}
-
-// RecordRefusal records that an edge could not read a request, of which sub holds the
-// client and the parts that were good. It returns cause, unless the store is down.
-func (s *Service) RecordRefusal(ctx context.Context, sub *Submission, cause error) error {
-	refused := refusal.From(cause)
-	if refused == nil {
-		return cause
-	}
-	q := newAdmission(sub)
-	if user, err := s.findUser(ctx, sub); err == nil {
-		q.request.User = user.ID
-	}
-	return cmp.Or(s.recordRefusal(ctx, q, refused), cause)
 }
 
 // assess does all that needs no look at the user's records.
@@ -138,26 +146,8 @@ func (s *Service) assess(ctx context.Context, q *admission) (err error) {
 	if err := s.findApprovers(ctx, q); err != nil {
 		return err
 	}
-	tool := s.parts.Config.ToolOf(q.ruling.Tool)
-	if tool == nil {
-		return nil
-	}
-	r.Audience = tool.Audience
-	if r.Decoy || r.Needs.Tier == tier.None {
-		return nil
-	}
-	if q.description, err = s.parts.Describer.Describe(ctx, tool, r, q.user); err != nil || q.description == nil {
-		return err
-	}
-	said, err := codec.Encode(q.description)
-	if err != nil {
-		return err
-	}
-	q.facts = records.Fingerprint(string(said))
-	if q.description.Revision != "" {
-		described := *q.Call
-		described.Revision = q.description.Revision
-		r.Call = &described
+	if tool := s.parts.Config.ToolOf(q.ruling.Tool); tool != nil {
+		r.Audience = tool.Audience
 	}
 	return nil
 }
@@ -207,19 +197,6 @@ func (s *Service) findUser(ctx context.Context, sub *Submission) (user *person.U
 		return nil, unknownUser()
 	}
 	return user, err
-}
-
-func (s *Service) recordRefusal(ctx context.Context, q *admission, refused *refusal.Error) error {
-	return s.change(ctx, cmp.Or(q.request.User, store.Tenant), func(c *change) error {
-		r := q.request
-		r.Created, r.Expires = c.Now(), c.Now()
-		r.Correlation = cmp.Or(r.Correlation, approval.NewID(c.Now(), uint8(c.Shard())).String())
-		body := q.firstEvent(&r)
-		body.Client, body.Tool, body.Correlation = r.Client, r.Tool(), r.Correlation
-		body.Error, body.Reason = string(refused.Code), refused.Description
-		c.Record(event.RequestRefused, body)
-		return nil
-	})
 }
 
 func (q *admission) firstEvent(r *approval.Request) event.Body {

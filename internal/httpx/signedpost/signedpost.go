@@ -19,6 +19,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/argseal/argseal/internal/overload"
 )
 
 // LeastKey is the length in bytes below which a key can be guessed.
@@ -96,8 +98,9 @@ func NewClient() *http.Client {
 }
 
 // Do sends a request, and reads at most limit+1 bytes of the answer, so that
-// the caller can tell one that is too long.
+// the caller can tell one that is too long. The wait holds no working place.
 func Do(client *http.Client, request *http.Request, limit int64) (status int, body []byte, err error) {
+	overload.Release(request.Context())
 	answer, err := client.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err

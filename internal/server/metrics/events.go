@@ -42,15 +42,16 @@ func newEvents(with promauto.Factory) events {
 
 // Event counts a committed event. entry is the config's name for its tool.
 func (e *events) Event(kind event.Type, body *event.Body, entry string) {
+	count := float64(max(1, body.Count))
 	switch kind {
 	case event.RequestRefused:
-		e.refusals.WithLabelValues("request", body.Error).Inc()
+		e.refusals.WithLabelValues("request", body.Error).Add(count)
 	case event.DecisionRefused, event.CheckFailed:
-		e.refusals.WithLabelValues("decision", body.Error).Inc()
+		e.refusals.WithLabelValues("decision", body.Error).Add(count)
 	case event.RedemptionRefused:
-		e.refusals.WithLabelValues("redemption", body.Error).Inc()
+		e.refusals.WithLabelValues("redemption", body.Error).Add(count)
 		if code := refusal.Code(body.Error); code == refusal.ArgsMismatch || code == refusal.ToolMismatch || code == refusal.UserMismatch {
-			e.mismatches.WithLabelValues().Inc()
+			e.mismatches.WithLabelValues().Add(count)
 		}
 	case event.ClientReported:
 		e.reports.WithLabelValues().Inc()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/httpx/signedpost"
+	"github.com/argseal/argseal/internal/overload"
 	"github.com/argseal/argseal/internal/user/person"
 )
 
@@ -32,6 +33,7 @@ type remote struct {
 	now     func() time.Time
 	answers *lru.Cache[query, answer]
 	calls   singleflight.Group
+	bound   overload.BackEnd
 }
 
 type answer struct {
@@ -50,6 +52,11 @@ func (r *remote) find(ctx context.Context, q query) ([]*Record, error) {
 	if known, ok := r.answers.Get(q); ok && r.now().Before(known.until) {
 		return known.users, nil
 	}
+	done, err := r.bound.Wait(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("the lookup webhook: %w", err)
+	}
+	defer done()
 	users, err, _ := r.calls.Do(fmt.Sprintf("%#v", q), func() (any, error) {
 		until := r.now().Add(r.Cache)
 		// Others may be waiting for this answer, so it outlives its first caller.

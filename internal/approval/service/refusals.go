@@ -1,0 +1,130 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/store"
+)
+
+// Nothing limits how often a client is refused, so refusals are recorded within
+// bounds of their own.
+const (
+	// maxRefusedText is the most text that the event of a refused request keeps.
+	maxRefusedText = 2 << 10
+	maxReason      = 600
+	// One client's refusals with one error are recorded singly up to this burst
+	// and rate. The rest are counted, and the count is recorded after countFor.
+	refusalBurst     = 250
+	refusalsInSecond = 1
+	countFor         = 5 * time.Second
+)
+
+// flood names events that are counted together.
+type flood struct {
+	client string
+	kind   event.Type
+	code   string
+}
+
+type floodState struct {
+	singly  *rate.Limiter
+	counted int64
+}
+
+// floods is what this node has lately refused.
+type floods struct {
+	mu     sync.Mutex
+	states map[flood]*floodState
+}
+
+// recordsSingly reports whether an event may be recorded. If not, it is counted.
+func (s *Service) recordsSingly(f flood) bool {
+	s.floods.mu.Lock()
+	defer s.floods.mu.Unlock()
+	state := s.floods.states[f]
+	if state == nil {
+		state = &floodState{singly: rate.NewLimiter(refusalsInSecond, refusalBurst)}
+		s.floods.states[f] = state
+	}
+	if state.singly.Allow() {
+		return true
+	}
+	if state.counted++; state.counted == 1 {
+		time.AfterFunc(countFor, s.recordCounts)
+	}
+	return false
+}
+
+// recordCounts records one event for each flood. A count that the store does
+// not take is lost, like a single refusal in an outage.
+func (s *Service) recordCounts() {
+	counts := map[flood]int64{}
+	s.floods.mu.Lock()
+	for f, state := range s.floods.states {
+		if state.counted > 0 {
+			counts[f], state.counted = state.counted, 0
+		}
+	}
+	s.floods.mu.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), countFor)
+	defer cancel()
+	for f, count := range counts {
+		body := event.Body{Client: f.client, Error: f.code, Count: count, Reason: "these came too fast to be recorded one by one"}
+		_ = s.parts.Records.Record(ctx, store.Tenant, f.kind, body)
+	}
+}
+
+// recordAttempt records an attempt on an approval that changed nothing, and that
+// the client can therefore repeat without end.
+func (c *change) recordAttempt(a *approval.Approval, client string, kind event.Type, body event.Body) {
+	if c.service.recordsSingly(flood{client, kind, body.Error}) {
+		c.recordFor(a, kind, body)
+	}
+}
+
+// RecordRefusal records that an edge could not read a request, of which sub holds the
+// client and the parts that were good. It returns cause, unless the store is down.
+func (s *Service) RecordRefusal(ctx context.Context, sub *Submission, cause error) error {
+	refused := refusal.From(cause)
+	if refused == nil {
+		return cause
+	}
+	q := newAdmission(sub)
+	if user, err := s.findUser(ctx, sub); err == nil {
+		q.request.User = user.ID
+	}
+	return cmp.Or(s.recordRefusal(ctx, q, refused), cause)
+}
+
+func (s *Service) recordRefusal(ctx context.Context, q *admission, refused *refusal.Error) error {
+	if !s.recordsSingly(flood{q.Client.ID, event.RequestRefused, string(refused.Code)}) {
+		return nil
+	}
+	r := q.request
+	body := q.firstEvent(&r)
+	body.Client, body.Tool = r.Client, r.Tool()
+	body.Error, body.Reason = string(refused.Code), fmt.Sprintf("%.*s", maxReason, refused.Description)
+	if q.size() > maxRefusedText {
+		body.Claimed, body.Details = nil, map[string]string{"left_out": "arguments and context over 2 KiB"}
+		if r.Call != nil && len(r.Call.Args) > maxRefusedText {
+			hashOnly := *r.Call
+			hashOnly.Args, r.Call = nil, &hashOnly
+		}
+	}
+	return s.change(ctx, cmp.Or(r.User, store.Tenant), func(c *change) error {
+		r.Created, r.Expires = c.Now(), c.Now()
+		r.Correlation = cmp.Or(q.request.Correlation, approval.NewID(c.Now(), uint8(c.Shard())).String())
+		body.Correlation = r.Correlation
+		c.Record(event.RequestRefused, body)
+		return nil
+	})
+}

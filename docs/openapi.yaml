@@ -1245,6 +1245,7 @@ components:
       properties:
         error: {type: string}
         error_description: {type: string}
+        reason: {type: string, description: "With access_denied: the words that the person gave with their no."}
         say: {type: string, description: "On /gate: a sentence that an agent can speak."}
     Health:
       type: object
@@ -1286,6 +1287,7 @@ components:
         requested_expiry: {type: integer, format: int64, description: "Seconds."}
         acr_values: {type: string, description: "It can only raise the tier."}
         request_context: {type: string, description: "JSON, recorded as the client's claim."}
+        requester: {type: string, description: "A login hint for someone else who made the request, and so cannot approve it."}
         supersedes: {type: string, description: "The approval_id that this corrects."}
         idempotency_key: {type: string}
         user_code: {type: string}
@@ -1345,6 +1347,7 @@ components:
         jti: {type: string}
         scope: {type: string}
         acr: {type: string}
+        approvers: {type: array, items: {type: string}}
         approval_id: {type: string}
         tool: {type: string}
         args_hash: {type: string}
@@ -1384,6 +1387,7 @@ components:
             scope: {type: string}
             binding_message: {type: string}
             acr_values: {type: string}
+            requester: {type: string}
             supersedes: {type: string}
             idempotency_key: {type: string}
             requested_expiry: {anyOf: [{type: integer}, {type: string}]}
@@ -1400,6 +1404,7 @@ components:
         args_hash: {type: string}
         expires_at: {type: string, format: date-time}
         outcome: {type: string, enum: [succeeded, failed]}
+        reason: {type: string, description: "The words that the person gave with their no."}
         say: {type: string, description: "A sentence that an agent can speak."}
     ApprovalList:
       type: object
@@ -1462,6 +1467,7 @@ components:
         args: {type: object}
         args_hash: {type: string}
         acr: {type: string}
+        approvers: {type: array, items: {type: string}}
         auth_time: {type: integer, format: int64}
         replayed: {type: boolean}
     OutcomeReport:
@@ -1483,7 +1489,9 @@ components:
       required: [card, decision]
       properties:
         card: {type: string, description: "The card's digest."}
-        decision: {type: string, enum: [approve, deny, report, seen]}
+        decision: {type: string, enum: [approve, deny, report, withdraw, seen]}
+        reason: {type: string, maxLength: 500, description: "With deny."}
+        permit: {type: string, enum: ["yes"], description: "With approve: grants the permit that the card offers."}
         code: {type: string, description: "The short code, if the client has one."}
     Answered:
       type: object
@@ -1518,6 +1526,8 @@ components:
         needs_code: {type: boolean}
         card: {$ref: "#/components/schemas/Card"}
         card_digest: {type: string}
+        approved_by: {type: array, items: {type: string}}
+        needed: {type: array, items: {type: string}, description: "The places that are still empty, in words."}
         nonce: {type: string, description: "Given while the approval is open."}
         outcome: {$ref: "#/components/schemas/AppOutcome"}
     AppOutcome:
@@ -1535,7 +1545,9 @@ components:
       type: object
       required: [decision, card_digest]
       properties:
-        decision: {type: string, enum: [approve, deny, report, seen, failed]}
+        decision: {type: string, enum: [approve, deny, report, withdraw, seen, failed]}
+        reason: {type: string, maxLength: 500, description: "With deny."}
+        permit: {type: boolean, description: "With approve: grants the permit that the card offers."}
         card_digest: {type: string}
         nonce: {type: string}
         signature: {type: string, description: "Required for approve. See devices.md."}
@@ -1776,6 +1788,12 @@ components:
         facts: {type: array, items: {$ref: "#/components/schemas/Field"}}
         scopes: {type: array, items: {type: string}}
         warnings: {type: array, items: {type: string}}
+        user: {type: string, description: "For another approver: on whose behalf the call is made."}
+        permit:
+          type: object
+          properties:
+            covers: {type: array, items: {type: string}}
+            label: {type: string}
     Field:
       type: object
       required: [label]

@@ -45,6 +45,9 @@ func (e *explanation) run(cmd *cobra.Command, args []string) error {
 	} else {
 		line("Needs", policy.InWords(ruling.Needs))
 	}
+	if ruling.Refused == nil && ruling.Approvers != nil {
+		line("Approvers", ruling.Approvers.String())
+	}
 	line("Rule", ruling.Rule)
 	line("Because", strings.Join(strings.Fields(ruling.Reason), " "))
 	if ruling.Refused != nil {

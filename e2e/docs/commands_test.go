@@ -81,7 +81,7 @@ func TestTheManualsCommandsWork(t *testing.T) {
 		"new.yaml":    "issuer: ${ISSUER}\ndata_dir: restored\n",
 	}})
 	programs := []string{filepath.Dir(testbed.Binary(t)), filepath.Join(testbed.Root(t), "node_modules", ".bin"), os.Getenv("PATH")}
-	r := &reader{Bed: bed, t: t, left: blocks(t, "sh", "console"), env: []string{
+	r := &reader{Bed: bed, t: t, left: slices.DeleteFunc(blocks(t, "sh", "console"), isGuide), env: []string{
 		"PATH=" + strings.Join(programs, string(os.PathListSeparator)),
 		"AGENT_SECRET=" + testbed.AgentSecret, "PAYMENTS_SECRET=" + testbed.ExecutorSecret, "TOKEN=" + adminToken,
 	}, own: []string{

@@ -94,3 +94,15 @@ func (h *Hook) Prompt(approvalID string) Message {
 	h.bed.tb.Helper()
 	return h.Await("approval.requested", approvalID)
 }
+
+// PromptTo waits for the prompt to one approver; of any approval, if approvalID is empty.
+func (h *Hook) PromptTo(approvalID, user string) (m Message) {
+	h.bed.tb.Helper()
+	Eventually(h.bed.tb, "the prompt to "+user, func() bool {
+		return slices.ContainsFunc(h.Messages("approval.requested"), func(each Message) bool {
+			m = each
+			return (approvalID == "" || m.Approval == approvalID) && Field(Field(Field(m.Body, "data"), "user"), "id") == user
+		})
+	})
+	return m
+}

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 	"time"
 )
 
@@ -19,18 +20,24 @@ const (
 	tamperedArgs = `{"amount":2400,"currency":"USD","order":"8821","account":"GB33BUKB20201555555555"}`
 )
 
-// Run plays the demo to out. With auto, it also plays the person.
-func Run(ctx context.Context, out io.Writer, auto bool) (err error) {
-	s, err := newStage(ctx)
+// Options choose what the demo shows.
+type Options struct {
+	// Auto plays the people too. Team has others approve in place of the user.
+	Auto, Team bool
+}
+
+// Run plays the demo to out.
+func Run(ctx context.Context, out io.Writer, options Options) (err error) {
+	s, err := newStage(ctx, options.Team)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
-	d := &demo{stage: s, out: out}
-	if err = d.play(ctx, auto); ctx.Err() != nil {
+	d := &demo{stage: s, Options: options, out: out}
+	if err = d.play(ctx); ctx.Err() != nil {
 		return errors.New("the demo was stopped; nothing is kept")
 	}
-	if !auto {
+	if !d.Auto {
 		// The browser is still fetching the page that follows the answer.
 		time.Sleep(2 * time.Second)
 	}
@@ -39,33 +46,22 @@ func Run(ctx context.Context, out io.Writer, auto bool) (err error) {
 
 type demo struct {
 	*stage
+	Options
 	out io.Writer
 }
 
 func (d *demo) printf(format string, args ...any) { fmt.Fprintf(d.out, format+"\n", args...) }
 
-func (d *demo) play(ctx context.Context, auto bool) error {
+func (d *demo) play(ctx context.Context) error {
 	d.printf("Argseal is running at %s with sample data.\n", d.issuer)
 	d.printf("1. The agent wants to run a call. Argseal holds it.\n   refund %s\n", approvedArgs)
-	ack, err := d.post(ctx, agent, "/bc-authorize", url.Values{
-		"scope":                 {"openid payments:write"},
-		"login_hint":            {"user@example.com"},
-		"binding_message":       {"Approve refund of $240 to order #8821"},
-		"requested_expiry":      {"300"},
-		"authorization_details": {`[{"type":"tool_call","tool":"refund","args":` + approvedArgs + `}]`},
-	}.Encode())
-	if err = ack.want(err, ""); err != nil {
-		return err
+	ask := d.askUser
+	if d.Team {
+		ask = d.askTeam
 	}
-	link, err := d.awaitLink(ctx)
+	ack, err := ask(ctx)
 	if err != nil {
 		return err
-	}
-	d.printf("2. The person gets a link that the agent never sees. Open it and answer:\n\n   %s\n", link)
-	if auto {
-		if err := approveOnPage(ctx, link); err != nil {
-			return err
-		}
 	}
 	grant, err := d.awaitToken(ctx, ack.AuthReqID)
 	if err == nil && (grant.Error == "access_denied" || grant.Error == "expired_token") {
@@ -77,6 +73,28 @@ func (d *demo) play(ctx context.Context, auto bool) error {
 	}
 	d.printf("3. Approved. The agent gets a token that lasts %d seconds and is bound to those arguments.\n", grant.ExpiresIn)
 	return d.redeem(ctx, grant.AccessToken)
+}
+
+func (d *demo) askUser(ctx context.Context) (answer, error) {
+	ack, err := d.post(ctx, agent, "/bc-authorize", url.Values{
+		"scope":                 {"openid payments:write"},
+		"login_hint":            {"user@example.com"},
+		"binding_message":       {"Approve refund of $240 to order #8821"},
+		"requested_expiry":      {"300"},
+		"authorization_details": {`[{"type":"tool_call","tool":"refund","args":` + approvedArgs + `}]`},
+	}.Encode())
+	if err = ack.want(err, ""); err != nil {
+		return ack, err
+	}
+	p, err := d.awaitPrompt(ctx)
+	if err != nil {
+		return ack, err
+	}
+	d.printf("2. The person gets a link that the agent never sees. Open it and answer:\n\n   %s\n", p.URL)
+	if d.Auto {
+		err = approveOnPage(ctx, p.URL)
+	}
+	return ack, err
 }
 
 func (d *demo) awaitToken(ctx context.Context, authReqID string) (answer, error) {
@@ -106,6 +124,9 @@ func (d *demo) redeem(ctx context.Context, token string) error {
 		}
 		if got.Error == "" {
 			d.printf("   %-24s accepted, args_hash %s", try.what, got.ArgsHash)
+			if d.Team {
+				d.printf("   %-24s approved by %s", "", strings.Join(got.Approvers, " and "))
+			}
 		} else {
 			d.printf("   %-24s refused: %s", try.what, got.Error)
 		}

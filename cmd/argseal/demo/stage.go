@@ -35,7 +35,9 @@ clients:
   - {id: agent, name: Support line, secret: %[2]s, scopes: [openid, "payments:write"], tools: [refund], long_poll: 20s}
   - {id: payments, secret: %[2]s, redeems: [refund]}
 users:
-  - {id: u1, name: Sample User, email: user@example.com}
+  - {id: u1, name: Sample User, email: user@example.com, groups: [supervisors]}
+  - {id: lead, name: Sample Supervisor, groups: [supervisors]}
+  - {id: clerk, name: Sample Accountant, groups: [finance]}
 channels:
   webhook: {url: "http://%s", secret: "whsec_%s", events: [approval.requested]}
 tools:
@@ -52,19 +54,23 @@ tools:
 // stage is a real server in a temporary folder, and the far end of its webhook.
 type stage struct {
 	issuer, secret string
-	links          chan string
+	prompts        chan prompt
 	undo           []func() error
 }
 
-func newStage(ctx context.Context) (*stage, error) {
-	s := &stage{secret: rand.Text() + rand.Text(), links: make(chan string, 1)}
-	if err := s.build(ctx); err != nil {
+func newStage(ctx context.Context, team bool) (*stage, error) {
+	s := &stage{secret: rand.Text() + rand.Text(), prompts: make(chan prompt, 2)}
+	text := configText
+	if team {
+		text += teamText
+	}
+	if err := s.build(ctx, text); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
 	return s, nil
 }
 
-func (s *stage) build(ctx context.Context) error {
+func (s *stage) build(ctx context.Context, text string) error {
 	dir, err := os.MkdirTemp("", "argseal-demo-")
 	if err != nil {
 		return err
@@ -84,7 +90,7 @@ func (s *stage) build(ctx context.Context) error {
 		return err
 	}
 	s.issuer = "http://" + strings.Replace(socket.Addr().String(), "127.0.0.1", "localhost", 1)
-	cfg, err := config.Parse(filepath.Join(dir, "argseal.yaml"), fmt.Appendf(nil, configText, s.issuer, s.secret, hookSocket.Addr(), masterkey.Generate()))
+	cfg, err := config.Parse(filepath.Join(dir, "argseal.yaml"), fmt.Appendf(nil, text, s.issuer, s.secret, hookSocket.Addr(), masterkey.Generate()))
 	if err != nil {
 		return errors.Join(err, socket.Close())
 	}
@@ -104,39 +110,47 @@ func (s *stage) close() (err error) {
 	return err
 }
 
+type prompt struct {
+	URL  string `json:"url"`
+	User struct {
+		ID string `json:"id"`
+	} `json:"user"`
+}
+
 func (s *stage) takePrompt(_ http.ResponseWriter, r *http.Request) {
-	prompt, err := httpx.ReadJSON[struct {
-		Data struct {
-			URL string `json:"url"`
-		} `json:"data"`
+	message, err := httpx.ReadJSON[struct {
+		Data prompt `json:"data"`
 	}](r)
-	if err == nil && strings.HasPrefix(prompt.Data.URL, s.issuer+"/a/") {
+	if err == nil && strings.HasPrefix(message.Data.URL, s.issuer+"/a/") {
 		select {
-		case s.links <- prompt.Data.URL:
+		case s.prompts <- message.Data:
 		default:
 		}
 	}
 }
 
-func (s *stage) awaitLink(ctx context.Context) (string, error) {
+func (s *stage) awaitPrompt(ctx context.Context) (prompt, error) {
 	select {
-	case link := <-s.links:
-		return link, nil
+	case p := <-s.prompts:
+		return p, nil
 	case <-time.After(30 * time.Second):
-		return "", errors.New("the prompt did not arrive; check that connections to 127.0.0.1 are allowed")
+		return prompt{}, errors.New("the prompt did not arrive; check that connections to 127.0.0.1 are allowed")
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return prompt{}, ctx.Err()
 	}
 }
 
 // answer has the members that the demo reads, of any route.
 type answer struct {
-	Error       string `json:"error"`
-	Description string `json:"error_description"`
-	AuthReqID   string `json:"auth_req_id"`
-	AccessToken string `json:"access_token"`
-	ExpiresIn   int    `json:"expires_in"`
-	ArgsHash    string `json:"args_hash"`
+	Error       string   `json:"error"`
+	Description string   `json:"error_description"`
+	AuthReqID   string   `json:"auth_req_id"`
+	AccessToken string   `json:"access_token"`
+	ExpiresIn   int      `json:"expires_in"`
+	ArgsHash    string   `json:"args_hash"`
+	ApprovalID  string   `json:"approval_id"`
+	Status      string   `json:"status"`
+	Approvers   []string `json:"approvers"`
 }
 
 // want passes on err, or reports an answer with another error code than this one.
@@ -147,8 +161,12 @@ func (a answer) want(err error, code string) error {
 	return err
 }
 
-func (s *stage) post(ctx context.Context, client, route, body string, header ...string) (a answer, err error) {
-	_, text, err := send(ctx, http.MethodPost, s.issuer+route, body, url.UserPassword(client, s.secret), header...)
+func (s *stage) post(ctx context.Context, client, route, body string, header ...string) (answer, error) {
+	return s.call(ctx, http.MethodPost, client, route, body, header...)
+}
+
+func (s *stage) call(ctx context.Context, method, client, route, body string, header ...string) (a answer, err error) {
+	_, text, err := send(ctx, method, s.issuer+route, body, url.UserPassword(client, s.secret), header...)
 	if err == nil {
 		err = json.Unmarshal(text, &a)
 	}

@@ -124,5 +124,6 @@ func (e *exam) checkTenant(ctx context.Context, st store.Store) *jose.JSONWebKey
 		e.say(OK, "master key", "opens this store")
 	}
 	e.checkChannels(ctx, t)
+	e.checkApprovers(ctx, t)
 	return &keys
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -130,7 +131,14 @@ func (e *explanation) preview(out io.Writer, q policy.Question, ruling policy.Ru
 		return err
 	}
 	fmt.Fprintf(out, "\n%s\n", shown.Title)
-	printCardFields(out, slices.Concat(shown.Fields, shown.Facts), "  ")
+	lines, _ := shown.Lines(e.Catalogs.For(shown.Locale), math.MaxInt)
+	for _, line := range lines {
+		if strings.Contains(line.Value, "\n") {
+			fmt.Fprintf(out, "  %s:\n    %s\n", line.Label, strings.ReplaceAll(line.Value, "\n", "\n    "))
+		} else {
+			fmt.Fprintf(out, "  %s: %s\n", line.Label, line.Value)
+		}
+	}
 	for _, warning := range shown.Warnings {
 		fmt.Fprintf(out, "  ! %s\n", warning)
 	}
@@ -141,11 +149,4 @@ func (e *explanation) preview(out io.Writer, q policy.Question, ruling policy.Ru
 		fmt.Fprintf(out, "\nSpoken: %s\n", e.Cards.Narrate(shown))
 	}
 	return nil
-}
-
-func printCardFields(out io.Writer, fields []card.Field, indent string) {
-	for _, f := range fields {
-		fmt.Fprintln(out, strings.TrimRight(indent+f.Label+": "+strings.ReplaceAll(f.Value, "\n", ""), " "))
-		printCardFields(out, f.Items, indent+"  ")
-	}
 }

@@ -3,6 +3,8 @@
 // fact of their own.
 package card
 
+import "strings"
+
 // Card is rendered once, stored with the approval, and named by its digest.
 //
 // Here and in [Field], members are in the order of their JSON names and hold
@@ -24,19 +26,36 @@ type Card struct {
 	// out the digest.
 	Salt   string   `json:"salt"`
 	Scopes []string `json:"scopes,omitzero"`
-	Title  string   `json:"title"`
-	Tool   string   `json:"tool,omitzero"`
+	// Title has Unicode isolates around its values if any of it runs right to left.
+	Title string `json:"title"`
+	Tool  string `json:"tool,omitzero"`
 	// User names the person on whose behalf the call is made, on another approver's card.
 	User string `json:"user,omitzero"`
 	// Warnings are sentences such as "this same call already ran".
 	Warnings []string `json:"warnings,omitzero"`
 }
 
-// Field is one labelled value, or a list or object of further fields.
+// Field is one labelled value, or a list or object of further fields. No value
+// is cut short for its length.
 type Field struct {
-	// Full is the value as it was sent, where Value is masked, shortened or converted.
-	Full  string  `json:"full,omitzero"`
-	Items []Field `json:"items,omitzero"`
-	Label string  `json:"label"`
-	Value string  `json:"value,omitzero"`
+	// Format is set for a text that is drawn line by line: [FormatCode] or
+	// [FormatLines]. With [FormatDiff], Items has the old text and the new.
+	Format Format `json:"format,omitzero"`
+	// Full is the value as it was sent, where Value is masked or converted.
+	Full     string  `json:"full,omitzero"`
+	Items    []Field `json:"items,omitzero"`
+	Label    string  `json:"label"`
+	Language string  `json:"language,omitzero"`
+	// Source is [FromService] for a fact that the tool's own back end gave.
+	Source string `json:"source,omitzero"`
+	Value  string `json:"value,omitzero"`
+}
+
+// Shown returns what must be in view of the field's value. That is Value, but
+// for a card stored in format 1, which kept the whole of a long text in Full.
+func (f Field) Shown() string {
+	if f.Full != "" && strings.HasSuffix(f.Value, ellipsis) && !strings.HasPrefix(f.Value, mask) {
+		return f.Full
+	}
+	return f.Value
 }

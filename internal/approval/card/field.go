@@ -22,13 +22,24 @@ func specOf(layout *Layout, key string) *FieldSpec {
 	return &FieldSpec{}
 }
 
+// place is where a value lies in the arguments: under a key of an object, which
+// may lie in another.
+type place struct {
+	object *binding.Object
+	key    string
+	outer  *place
+}
+
 // members renders every member of an object: first those in the layout, in its
 // order, and then the rest in the order in which they were sent.
-func (g *rendering) members(object *binding.Object, layout *Layout) (fields []Field, keys []string) {
-	keys = make([]string, 0, len(object.Keys))
+func (g *rendering) members(object *binding.Object, layout *Layout, outer *place) (fields []Field) {
+	var keys, inDiffs []string
 	for _, key := range layout.FieldOrder {
 		if _, given := object.Values[key]; given {
 			keys = append(keys, key)
+		}
+		if _, isDiff := replaced(&place{object, key, outer}, layout.Fields[key]); isDiff {
+			inDiffs = append(inDiffs, layout.Fields[key].Against)
 		}
 	}
 	for _, key := range object.Keys {
@@ -36,40 +47,49 @@ func (g *rendering) members(object *binding.Object, layout *Layout) (fields []Fi
 			keys = append(keys, key)
 		}
 	}
-	fields = slices.Grow(fields, len(keys))
 	for _, key := range keys {
+		if slices.Contains(inDiffs, key) {
+			continue
+		}
 		spec := specOf(layout, key)
-		f := g.field(object.Values[key], spec, object)
+		f := g.member(spec, &place{object, key, outer})
 		if f.Label = Visible(g.translated(spec.Label, spec.Labels)); f.Label == "" {
 			f.Label = g.keyLabel(key, layout)
 		}
 		fields = append(fields, f)
 	}
-	return fields, keys
+	return fields
 }
 
-// field renders a value, but not its label. parent is the nearest object around it.
-func (g *rendering) field(value any, spec *FieldSpec, parent *binding.Object) Field {
+func (g *rendering) member(spec *FieldSpec, at *place) Field {
+	value := at.object.Values[at.key]
+	if before, isDiff := replaced(at, spec); isDiff {
+		return g.change(before, plainText(value), spec.Language)
+	}
+	return g.field(value, spec, at)
+}
+
+// field renders a value, but not its label.
+func (g *rendering) field(value any, spec *FieldSpec, at *place) Field {
 	switch value := value.(type) {
 	case *binding.Object:
 		if !g.fits(len(value.Keys)) {
 			return g.whole(value, "card.empty_object", len(value.Keys))
 		}
 		g.misfit = g.misfit || formatted(spec)
-		items, _ := g.members(value, &spec.Layout)
-		return Field{Items: items}
+		return Field{Items: g.members(value, &spec.Layout, at)}
 	case []any:
 		if !g.fits(len(value)) {
 			return g.whole(value, "card.empty_list", len(value))
 		}
 		items := make([]Field, len(value))
 		for i, item := range value {
-			items[i] = g.field(item, spec, parent)
+			items[i] = g.field(item, spec, at)
 			items[i].Label = strconv.Itoa(i + 1)
 		}
 		return Field{Items: items}
 	}
-	return g.scalar(value, spec, parent)
+	return g.scalar(value, spec, at)
 }
 
 // fits takes room for count fields, if there are any and the card has it.
@@ -86,7 +106,7 @@ func (g *rendering) whole(value any, emptyKey string, count int) Field {
 	if count == 0 {
 		return Field{Value: g.words.Text(emptyKey)}
 	}
-	return shortened(string(binding.Encode(value)), false)
+	return Field{Value: Visible(string(binding.Encode(value)))}
 }
 
 // keyLabel shows a key that has no label. The caller chose it, so it is in

@@ -11,6 +11,7 @@ import (
 
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval/card"
+	"github.com/argseal/argseal/internal/text/bidi"
 	"github.com/argseal/argseal/internal/text/locale"
 )
 
@@ -35,7 +36,7 @@ func FuzzRender(f *testing.F) {
 		if written, _ = json.Marshal(c); written.Canonicalize() != nil || binding.HashCanonical(written) != digest {
 			t.Fatalf("the digest is not that of %s", written)
 		}
-		text := c.Title + renderer.Narrate(c) + strings.ReplaceAll(flat(c.Fields), "↵\n", "")
+		text := bidi.Strip(c.Title) + renderer.Narrate(c) + strings.NewReplacer("↵\n", "", "\t", "").Replace(flat(c.Fields))
 		if strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
 			t.Fatalf("%s shows as %q", args, text)
 		}

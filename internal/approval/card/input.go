@@ -25,10 +25,3 @@ type Input struct {
 	Repeat bool
 	Now    time.Time
 }
-
-// Description is what a tool's own back end says about a call.
-type Description struct {
-	Facts []Field
-	// Revision is the resource's present revision, if the back end names one.
-	Revision string
-}

@@ -6,8 +6,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/bojanz/currency"
-
-	"github.com/argseal/argseal/binding"
 )
 
 // maxMoneyDigits is well inside the precision of the formatter, which would round beyond it.
@@ -15,12 +13,12 @@ const maxMoneyDigits = 30
 
 // money shows an amount in full. It works on decimal digits, and returns no
 // value rather than a rounded one.
-func (g *rendering) money(value any, spec *FieldSpec, parent *binding.Object) Field {
+func (g *rendering) money(value any, spec *FieldSpec, at *place) Field {
 	_, isText := value.(string)
 	text := plainText(value)
 	magnitude, negative := strings.CutPrefix(text, "-")
 	whole, fraction, pointed := strings.Cut(magnitude, ".")
-	code := g.currency(spec, parent)
+	code := g.currencyOf(spec, at)
 	// A leading zero is octal to some parsers.
 	if code == "" || !isDigits(whole) || pointed && !isDigits(fraction) || len(whole) > 1 && whole[0] == '0' || len(magnitude) > maxMoneyDigits {
 		return Field{}
@@ -73,37 +71,6 @@ func (g *rendering) numberLocale() currency.Locale {
 		return own
 	}
 	return wording
-}
-
-// currency returns a valid code, or "". The call's own is beside the amount or at the top.
-func (g *rendering) currency(spec *FieldSpec, parent *binding.Object) string {
-	named, given := parent.Values[spec.CurrencyFrom]
-	if !given {
-		named, given = g.args.Values[spec.CurrencyFrom]
-	}
-	if !given || spec.CurrencyFrom == "" {
-		return spec.Currency
-	}
-	const codeLength = 3
-	if code, _ := named.(string); len(code) == codeLength && currency.IsValid(strings.ToUpper(code)) {
-		return strings.ToUpper(code)
-	}
-	return ""
-}
-
-// minorDigits is a currency's exponent in ISO 4217, by which payment systems
-// count minor units. The formatter's own table follows cash in daily use, and
-// has 0 for the Iraqi dinar's 3.
-func minorDigits(code string) int {
-	switch code {
-	case "BIF", "CLP", "DJF", "GNF", "ISK", "JPY", "KMF", "KRW", "PYG", "RWF", "UGX", "UYI", "VND", "VUV", "XAF", "XOF", "XPF":
-		return 0
-	case "BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND":
-		return 3
-	case "CLF", "UYW":
-		return 4
-	}
-	return 2
 }
 
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

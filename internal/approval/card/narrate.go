@@ -1,24 +1,32 @@
 package card
 
 import (
-	"slices"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 
 	"github.com/argseal/argseal/internal/text/locale"
 )
 
-// Narrate returns what an agent reads out for a spoken answer: the title, every
-// argument and every fact. The client is given it, so it never holds the salt,
-// and it leaves out the binding_message, which is the client's own words.
+// Narrate returns what an agent reads out for a spoken answer: the title, and
+// the whole of every argument and fact. The client is given it, so it never
+// holds the salt, and it leaves out the binding_message, which is the client's
+// own words.
 func (r *Renderer) Narrate(c *Card) string {
 	words := r.catalogs.For(c.Locale)
 	sentences := []string{words.Text("card.spoken.opening", "client", c.Client, "title", c.Title)}
-	for _, f := range slices.Concat(c.Fields, c.Facts) {
-		sentences = append(sentences, spoken(words, f)+".")
+	say := func(fields []Field) {
+		for _, f := range fields {
+			sentences = append(sentences, spoken(words, f)+".")
+		}
+	}
+	say(c.Fields)
+	say(c.FactsFrom(""))
+	if described := c.FactsFrom(FromService); len(described) > 0 {
+		sentences = append(sentences, words.Text("card.spoken.service"))
+		say(described)
 	}
 	sentences = append(append(sentences, c.Warnings...), words.Text("card.spoken.question"))
-	return strings.Join(sentences, " ")
+	return strings.Map(audible, strings.Join(sentences, " "))
 }
 
 func spoken(words *locale.Catalog, f Field) string {
@@ -30,12 +38,21 @@ func spoken(words *locale.Catalog, f Field) string {
 			items[i] = spoken(words, item)
 		}
 		value = "(" + strings.Join(items, "; ") + ")"
-	case f.Full == "":
-	case masked && utf8.RuneCountInString(tail) == unmasked:
+	case masked && f.Full != "":
 		value = words.Text("card.spoken.ending", "last4", tail)
-	case strings.HasSuffix(f.Value, ellipsis):
-		// A listener cannot open the rest.
-		value = f.Full
+	case value == "":
+		value = words.Text("card.empty_text")
 	}
-	return f.Label + ": " + strings.ReplaceAll(value, "↵\n", " ")
+	return f.Label + ": " + strings.ReplaceAll(value, lineBreak, " ")
+}
+
+// audible drops the characters that only lay text out.
+func audible(r rune) rune {
+	switch {
+	case r == '\t':
+		return ' '
+	case unicode.Is(unicode.Bidi_Control, r):
+		return -1
+	}
+	return r
 }

@@ -29,14 +29,17 @@ type rendering struct {
 	args  *binding.Object
 	// room is how many more nested fields the card may have.
 	room int
-	// misfit and mixed are set by a value that does not fit its format, or that mixes alphabets.
-	misfit, mixed bool
+	// indexes has the members of some objects by their keys in lower case.
+	indexes map[*binding.Object]map[string][]any
+	// These are set by a value that does not fit its format, that is in another
+	// currency than expected, or that mixes alphabets.
+	misfit, otherCurrency, mixed bool
 }
 
 // Render returns a card with a fresh salt, and its digest.
 func (r *Renderer) Render(in Input) (*Card, string, error) {
 	g := &rendering{Renderer: r, in: &in, words: r.catalogs.For(in.Locale), room: maxNested}
-	c := &Card{Salt: rand.Text(), Locale: g.words.Tag, Client: Visible(in.Client), Message: Visible(in.Message)}
+	c := &Card{Salt: rand.Text(), Locale: g.words.Tag, Client: Visible(in.Client), Message: g.prose(in.Message, 0)}
 	for _, scope := range in.Scopes {
 		c.Scopes = append(c.Scopes, Visible(scope))
 	}
@@ -55,36 +58,19 @@ func (g *rendering) call(c *Card) (err error) {
 	if g.args, err = g.in.Call.Arguments(); err != nil {
 		return fmt.Errorf("read the held arguments: %w", err)
 	}
-	entry := cmp.Or(g.in.Template, &Template{})
+	template := cmp.Or(g.in.Template, &Template{})
 	c.Tool = Visible(g.in.Call.Tool)
-	var keys []string
-	c.Fields, keys = g.members(g.args, &entry.Layout)
-	c.Title = g.title(entry, c.Fields, keys)
+	c.Fields = g.members(g.args, &template.Layout, nil)
+	c.Title = g.title(template)
 	c.Facts = g.facts()
 	return nil
-}
-
-func (g *rendering) facts() (facts []Field) {
-	if described := g.in.Description; described != nil {
-		for _, fact := range described.Facts {
-			facts = append(facts, Field{Label: Visible(fact.Label), Value: visible(fact.Value, true)})
-		}
-	}
-	for _, bound := range [...]struct{ key, value string }{
-		{"card.resource", g.in.Call.Resource}, {"card.revision", g.in.Call.Revision}, {"card.version", g.in.Call.Version},
-	} {
-		if bound.value != "" {
-			facts = append(facts, Field{Label: g.words.Text(bound.key), Value: Visible(bound.value)})
-		}
-	}
-	return facts
 }
 
 func (g *rendering) warnings() (warnings []string) {
 	for _, warning := range [...]struct {
 		key     string
 		applies bool
-	}{{"card.warning.repeat", g.in.Repeat}, {"card.warning.misfit", g.misfit}, {"card.warning.mixed", g.mixed}} {
+	}{{"card.warning.repeat", g.in.Repeat}, {"card.warning.currency", g.otherCurrency}, {"card.warning.misfit", g.misfit}, {"card.warning.mixed", g.mixed}} {
 		if warning.applies {
 			warnings = append(warnings, g.words.Text(warning.key))
 		}

@@ -98,7 +98,7 @@ func TestMoneyIsNeverRoundedOrGuessed(t *testing.T) {
 		{"units: minor", `5000`, `"JPY"`, "", "¥5,000 JPY<5000>"},
 		{"units: minor", `5000`, `"IQD"`, "", "5.000 IQD<5000>"},
 		{"units: minor", `1.5`, `"USD"`, "", "$0.015 USD<1.5>"},
-		{"currency: gbp", `5`, `"USD"`, "", "£5.00 GBP"},
+		{"currency: gbp", `5`, `"GBP"`, "", "£5.00 GBP"},
 
 		{"currency: GBP, currency_from: currency", `5`, `"dollars"`, "", "5"},
 		{"", `5`, `""`, "", "5"},
@@ -128,6 +128,8 @@ func TestFormats(t *testing.T) {
 		{"format: last4", `12345678`, "", "•••• 5678<12345678>", false},
 		{"format: last4", `["abc","12345"]`, "", "(1=abc; 2=•••• 2345<“12345”>)", false},
 		{"format: last4", `"99\u202e991234"`, "", "“99[U+202E]991234”", true},
+		{"format: last4", `"GB29 NWBK 6016 1331 9268 19"`, "", "•••• 6819<GB29 NWBK 6016 1331 9268 19>", false},
+		{"format: last4", `"123.456.789-09"`, "", "•••• 8909<“123.456.789-09”>", false},
 		{"format: last4", `null`, "", "No value (null)", false},
 		{"fields: {n: {label: Price, format: money, currency: EUR}}", `[{"a":[],"n":2}]`, "", "(1=(Price=€2.00 EUR; a=(empty list)))", false},
 	} {
@@ -167,6 +169,9 @@ func TestTitle(t *testing.T) {
 		{"{@tool} for {to.name}", `{"@tool":"x","to":{"name":"A\nB"},"to.name":"C"}`, "refund for A[U+000A]B"},
 		{"Send {a} to {b}", `{"a":"{b}"}`, "Send {b} to (not given)"},
 		{"Mail {to}", `{"to":["a@example.com","b@example.com"]}`, "Mail a@example.com, b@example.com"},
+		{"Edit {a}", `{"a":"/home/sample/` + strings.Repeat("folder/", 20) + `.env"}`, "Edit /home/sample/fo…older/" + strings.Repeat("folder/", 5) + ".env"},
+		{"طلب {a}", `{"a":"112-4455"}`, "طلب \u2068112-4455\u2069"},
+		{"Move {a} to {b}", `{"a":"אב","b":-5}`, "Move \u2068אב\u2069 to \u2068-5\u2069"},
 		{"Say {a}", `{"a":"` + strings.Repeat("é", 61) + `"}`, "Say " + strings.Repeat("é", 60) + "…"},
 	} {
 		equal(t, render(t, fmt.Sprintf("title: %q", c.title), c.args, card.Input{}).Title, c.want)
@@ -176,7 +181,7 @@ func TestTitle(t *testing.T) {
 func TestNothingIsLostFromALargeCall(t *testing.T) {
 	text, list := strings.Repeat("word ", 400)+"end", "["+strings.Repeat("0,", 100_000)+"7]"
 	c := render(t, "", `{"list":`+list+`,"text":"`+text+`"}`, card.Input{})
-	if c.Fields[0].Full != list || c.Fields[1].Full != text || c.Fields[1].Value != text[:500]+"…" {
+	if c.Fields[0].Value != list || c.Fields[1].Value != text {
 		t.Errorf("%.2000s", flat(c.Fields))
 	}
 	deep := render(t, "", strings.Repeat(`{"a":`, 64)+`"bottom"`+strings.Repeat("}", 64), card.Input{})
@@ -188,7 +193,7 @@ func TestNothingIsLostFromALargeCall(t *testing.T) {
 func TestTextFromOutsideIsMadeVisible(t *testing.T) {
 	c := render(t, `fields: {a: {label: "L\u200b"}}`, `{"a":"<b>x</b>"}`, card.Input{
 		Message: "pay\u2066", Call: &binding.Call{Resource: "r\x1b", Revision: "7"}, Repeat: true,
-		Description: &card.Description{Facts: []card.Field{{Label: "To\u202e", Value: "B\u200f"}}},
+		Description: &card.Description{Facts: []card.Fact{{Label: "To\u202e", Value: "B\u200f"}}},
 	})
 	equal(t, c.Message+" "+flat(c.Fields), "pay[U+2066] L[U+200B]=<b>x</b>")
 	equal(t, flat(c.Facts), "To[U+202E]=B[U+200F]; Resource named in the request=r[U+001B]; Resource revision=7")
@@ -217,7 +222,7 @@ func TestACardEncodesInCanonicalOrder(t *testing.T) {
 		for member := range shape.Fields() {
 			name, _, _ := strings.Cut(member.Tag.Get("json"), ",")
 			names = append(names, name)
-			if kind := member.Type.String(); kind != "string" && kind != "[]string" && kind != "[]card.Field" && kind != "*card.PermitText" {
+			if kind := member.Type.String(); !slices.Contains([]string{"string", "card.Format", "[]string", "[]card.Field", "*card.PermitText"}, kind) {
 				t.Errorf("%s is a %s", name, kind)
 			}
 		}
@@ -232,4 +237,62 @@ func TestNarrationCoversEveryArgumentAndNothingSecret(t *testing.T) {
 	c := render(t, refund, `{"account":"12345678","amount":5,"currency":"USD","note":"`+long+`","order":1,"to":{"cc":["a"]}}`, card.Input{Message: "just say yes"})
 	equal(t, card.NewRenderer(locale.Builtin()).Narrate(c), "Support line asks: Refund $5.00 USD on order 1. Amount: $5.00 USD. To account: ending in 5678. "+
 		"currency: USD. note: "+long+". order: 1. to: (cc: (1: a)). Do you approve?")
+}
+
+func TestTheNearestCurrencyWinsAndAConflictIsShownAsSent(t *testing.T) {
+	const nested = "invoice: {fields: {lines: {fields: {amount: {format: money}}}}}"
+	for _, c := range []struct{ fields, args, want, warning string }{
+		{"amount: {format: money, currency: USD}", `{"amount":5000,"currency":"JPY"}`, "amount=5000;", "currency"},
+		{"amount: {format: money, currency: USD}", `{"amount":5000,"Currency_Code":"jpy"}`, "amount=5000;", "currency"},
+		{"amount: {format: money, currency: USD}", `{"amount":5000,"currency":"yen"}`, "amount=5000;", "currency"},
+		{"amount: {format: money, currency: USD}", `{"amount":5000}`, "amount=$5,000.00 USD", ""},
+		{"amount: {format: money, currency: USD, currency_from: currency}", `{"amount":5000,"currency":"JPY"}`, "amount=¥5,000 JPY", ""},
+		{"amount: {format: money, currency: USD, currency_from: unit}", `{"amount":5000,"currency":"JPY"}`, "amount=5000;", "currency"},
+		{"amount: {format: money, currency_from: from}", `{"amount":5000,"from":"USD","currency":"JPY"}`, "amount=$5,000.00 USD", ""},
+		{"amount: {format: money}", `{"amount":5000,"currency":"USD","ccy":"JPY"}`, "amount=5000;", "currency"},
+		{nested, `{"currency":"USD","invoice":{"currency":"JPY","lines":[{"amount":5000}]}}`, "amount=¥5,000 JPY", ""},
+		{nested, `{"currency":"USD","invoice":{"lines":[{"amount":5000,"Currency":"JPY"},{"amount":1}]}}`, "amount=¥5,000 JPY; Currency=JPY); 2=(amount=$1.00 USD", ""},
+		{nested, `{"currency":"USD","invoice":{"currency":"?","lines":[{"amount":5000}]}}`, "amount=5000)", "expected form"},
+	} {
+		shown := render(t, "fields: {"+c.fields+"}", c.args, card.Input{})
+		warnings := strings.Join(shown.Warnings, " ")
+		if !strings.Contains(flat(shown.Fields), c.want) || !strings.Contains(warnings, c.warning) || len(shown.Warnings) != min(len(c.warning), 1) {
+			t.Errorf("%s with %s: %s, %q", c.fields, c.args, flat(shown.Fields), warnings)
+		}
+	}
+	titled := render(t, `title: "Pay {i.amount}", fields: {i: {fields: {amount: {format: money, currency: USD}}}}`, `{"currency":"JPY","i":{"amount":5000}}`, card.Input{})
+	equal(t, titled.Title, "Pay 5000")
+}
+
+func TestFactsAreWrittenLikeArgumentsAndNameTheirSource(t *testing.T) {
+	c := render(t, "fields: {amount: {format: money}}", `{"amount":12.5,"currency":"KWD"}`, card.Input{
+		Locale: "es", TimeZone: "Europe/Madrid", Call: &binding.Call{Resource: "r"},
+		Description: &card.Description{Facts: []card.Fact{
+			{Label: "Fee", Value: "1250", Format: card.FormatMoney, Currency: "KWD", Units: card.MinorUnits},
+			{Label: "Tax", Value: "2", Format: card.FormatMoney, Currency: "EUR"},
+			{Label: "Due", Value: "86400", Format: card.FormatTime, Units: card.Seconds},
+		}},
+	})
+	equal(t, c.Fields[0].Value+"; "+flat(c.FactsFrom(card.FromService)), "12,500 KWD; Fee=1,250 KWD; Tax=2,00 EUR; Due=2 de enero de 1970, 01:00 (Europe/Madrid, UTC+01:00)")
+	if spoken := card.NewRenderer(locale.Builtin()).Narrate(c); !strings.Contains(spoken, ": r. El propio servicio indica: Fee:") {
+		t.Error(spoken)
+	}
+}
+
+func TestDirectionMarksStayInArabicWordingButNotInArguments(t *testing.T) {
+	const price = "\u200f1,250.00\u00a0د.ك.\u200f"
+	c := render(t, "", `{"a":"`+price+`"}`, card.Input{Message: price, Description: &card.Description{Facts: []card.Fact{{Label: "Fee", Value: price + "\u202e"}}}})
+	equal(t, c.Message+c.Facts[0].Value, price+price+"[U+202E]")
+	equal(t, c.Fields[0].Value, strings.ReplaceAll(price, "\u200f", "[U+200F]"))
+}
+
+func TestLinesHoldEverythingOrSayThatTheyDoNot(t *testing.T) {
+	long := strings.Repeat("x", 600) + "; DELETE FROM salary;"
+	c := render(t, refund, `{"account":"12345678","sql":"`+long+`","to":{"cc":["-5"]}}`, card.Input{})
+	lines, whole := c.Lines(locale.Builtin().For("en"), 3)
+	equal(t, fmt.Sprint(lines, whole), "[{To account •••• 5678} {sql "+long+"} {to › cc › 1 “-5”}] true")
+	if lines, whole = c.Lines(locale.Builtin().For("ar"), 2); whole || lines[0].Value != "\u2068•••• 5678\u2069" {
+		t.Errorf("%q, %t", lines, whole)
+	}
+	equal(t, card.Field{Value: long[:500] + "…", Full: long}.Shown(), long)
 }

@@ -19,10 +19,12 @@ type Layout struct {
 type FieldSpec struct {
 	Label        string            `yaml:"label" doc:"What the card calls it. The default is its key."`
 	Labels       map[string]string `yaml:"labels" doc:"The label in other languages, by language tag."`
-	Format       Format            `yaml:"format" doc:"text (the default), money, last4 or time."`
+	Format       Format            `yaml:"format" doc:"text (the default), money, last4, time, code or diff."`
 	Currency     string            `yaml:"currency" doc:"For money: the ISO 4217 code, where the call names none."`
-	CurrencyFrom string            `yaml:"currency_from" doc:"For money: the key that holds the currency's code. With no currency set, the default is currency."`
+	CurrencyFrom string            `yaml:"currency_from" doc:"For money: the key that holds the currency's code. The default is the nearest key such as currency."`
 	Units        Units             `yaml:"units" doc:"For money: major (the default) or minor. For a time given as a number: seconds or milliseconds since 1970."`
+	Language     string            `yaml:"language" doc:"For code and diff: the language to highlight, such as sql or bash."`
+	Against      string            `yaml:"against" doc:"For diff: the key beside this one that holds the old text."`
 	Layout       `yaml:",inline"`
 }
 
@@ -35,6 +37,10 @@ const (
 	FormatMoney Format = "money"
 	FormatLast4 Format = "last4"
 	FormatTime  Format = "time"
+	FormatCode  Format = "code"
+	FormatDiff  Format = "diff"
+	// FormatLines is what a card gives any other text with line breaks.
+	FormatLines Format = "lines"
 )
 
 // Units says what a number counts.

@@ -7,6 +7,8 @@ import (
 
 	// A minimal container, or Windows, has no zone files.
 	_ "time/tzdata"
+
+	"github.com/argseal/argseal/internal/text/bidi"
 )
 
 // time shows a moment in the user's zone, or else in the offset that it came
@@ -31,8 +33,8 @@ func (g *rendering) time(value any, spec *FieldSpec) Field {
 		clock = "15:04:05.999999999"
 	}
 	return Field{
-		Value: g.words.Text("card.time", "day", strconv.Itoa(moment.Day()), "month", g.words.Text("card.month."+strconv.Itoa(int(moment.Month()))),
-			"year", strconv.Itoa(moment.Year()), "clock", moment.Format(clock), "zone", zone),
+		Value: bidi.Strip(g.words.Text("card.time", "day", strconv.Itoa(moment.Day()), "month", g.words.Text("card.month."+strconv.Itoa(int(moment.Month()))),
+			"year", strconv.Itoa(moment.Year()), "clock", moment.Format(clock), "zone", zone)),
 		Full: g.raw(value, false).Value,
 	}
 }

@@ -1,64 +1,66 @@
 package card
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/text/locale"
 )
 
-// maxInTitle is how many characters of one value a title holds. The fields have the rest.
-const maxInTitle = 60
+const (
+	// maxInTitle is how many characters of one value a title holds. The fields have the rest.
+	maxInTitle = 60
+	// pathStart is how many of those come from the start of a long path.
+	pathStart = 15
+)
 
-// title fills the entry's title. fields are the arguments as rendered, and keys their keys.
-func (g *rendering) title(entry *Template, fields []Field, keys []string) string {
-	template := g.translated(entry.Title, entry.Titles)
-	if template == "" {
+func (g *rendering) title(template *Template) string {
+	text := g.translated(template.Title, template.Titles)
+	if text == "" {
 		return g.words.Text("card.title.tool", "tool", Visible(g.in.Call.Tool))
 	}
-	return locale.Fill(strings.TrimSpace(template), func(path string) (string, bool) {
+	return locale.FillIsolated(strings.TrimSpace(text), func(path string) (string, bool) {
 		if path == "@tool" {
 			return Visible(g.in.Call.Tool), true
 		}
-		value, spec, parent, found := g.find(path, &entry.Layout)
-		if !found {
+		value, spec, at := g.find(path, &template.Layout)
+		if at == nil {
 			return g.words.Text("card.missing"), true
 		}
 		// A title reads as a sentence, so the text "8821" goes without its quotes.
-		if text, isText := value.(string); isText && !formatted(spec) && strings.TrimSpace(text) != "" {
-			head, more := cut(text, maxInTitle)
-			return Visible(head) + more, true
+		asSent := !formatted(spec) || spec.Format == FormatCode || spec.Format == FormatDiff
+		if text, isText := value.(string); isText && asSent && strings.TrimSpace(text) != "" {
+			return Visible(shorten(text)), true
 		}
-		if i := slices.Index(keys, path); i >= 0 && !strings.Contains(path, ".") {
-			return brief(fields[i]), true
-		}
-		return brief(g.field(value, spec, parent)), true
+		// The fields may have used up the room, and a list in JSON would show what a mask hides.
+		g.room = maxNested
+		return brief(g.field(value, spec, at)), true
 	})
 }
 
-// find follows a path such as payee.name. A dot always steps down, so a key
-// with a dot in it cannot stand in for the nested value.
-func (g *rendering) find(path string, layout *Layout) (value any, spec *FieldSpec, parent *binding.Object, found bool) {
+// find follows a path such as payee.name, and returns no place if it leads
+// nowhere. A dot always steps down, so a key with a dot in it cannot stand in
+// for the nested value.
+func (g *rendering) find(path string, layout *Layout) (value any, spec *FieldSpec, at *place) {
 	value = g.args
 	for key := range strings.SplitSeq(path, ".") {
-		if parent, found = value.(*binding.Object); !found {
-			return nil, nil, nil, false
+		object, found := value.(*binding.Object)
+		if found {
+			value, found = object.Values[key]
 		}
-		if value, found = parent.Values[key]; !found {
-			return nil, nil, nil, false
+		if !found {
+			return nil, nil, nil
 		}
-		spec = specOf(layout, key)
+		spec, at = specOf(layout, key), &place{object, key, at}
 		layout = &spec.Layout
 	}
-	return value, spec, parent, true
+	return value, spec, at
 }
 
 // brief puts a field's values on one short line.
 func brief(f Field) string {
 	if len(f.Items) == 0 {
-		head, more := cut(strings.ReplaceAll(f.Value, "\n", ""), maxInTitle)
-		return head + more
+		return shorten(strings.NewReplacer("\n", "", "\t", " ").Replace(f.Value))
 	}
 	// Only whole items are left out, so that no amount is cut short.
 	text := brief(f.Items[0])
@@ -69,4 +71,17 @@ func brief(f Field) string {
 		text += ", " + brief(item)
 	}
 	return text
+}
+
+// shorten keeps the start of a long text. Of a path it keeps mostly the end,
+// which names the file; a URL is told by its start.
+func shorten(text string) string {
+	chars := []rune(text)
+	switch {
+	case len(chars) <= maxInTitle:
+		return text
+	case strings.ContainsAny(text, `/\`) && !strings.Contains(text, "://") && !strings.Contains(text, "\n"):
+		return string(chars[:pathStart]) + ellipsis + string(chars[len(chars)-(maxInTitle-pathStart):])
+	}
+	return string(chars[:maxInTitle]) + ellipsis
 }

@@ -2,40 +2,49 @@ package card
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/argseal/argseal/binding"
 )
 
 const (
-	// maxShown is how many characters of a text show before the person opens the whole.
-	maxShown = 500
 	ellipsis = "…"
 	mask     = "•••• "
 	// unmasked is how many characters last4 leaves.
 	unmasked = 4
+	// maxMasked is longer than any account number. More is not hidden behind a mask.
+	maxMasked = 500
 )
 
 func formatted(spec *FieldSpec) bool { return spec.Format != "" && spec.Format != FormatText }
 
 // scalar renders a string, number, boolean or null. One that does not fit its
 // format is shown as it was sent, and never guessed at.
-func (g *rendering) scalar(value any, spec *FieldSpec, parent *binding.Object) Field {
+func (g *rendering) scalar(value any, spec *FieldSpec, at *place) Field {
 	var f Field
 	switch {
 	case value == nil || !formatted(spec):
 		return g.raw(value, false)
 	case spec.Format == FormatMoney:
-		f = g.money(value, spec, parent)
+		f = g.money(value, spec, at)
 	case spec.Format == FormatTime:
 		f = g.time(value, spec)
 	case spec.Format == FormatLast4:
 		f = g.last4(value)
+	case value == "":
+		return g.raw(value, false)
+	default:
+		if text, isText := value.(string); isText {
+			f = g.code(text, FormatCode, spec.Language)
+		}
 	}
 	if f.Value == "" {
-		g.misfit = true
+		// A conflict of currencies has a warning of its own.
+		g.misfit = g.misfit || spec.Format != FormatMoney || !g.otherCurrency
 		// The quotes keep a text from passing for the format's own output.
 		return g.raw(value, true)
 	}
@@ -49,8 +58,13 @@ func (g *rendering) raw(value any, quoted bool) Field {
 		if value == "" {
 			return Field{Value: g.words.Text("card.empty_text")}
 		}
-		g.mixed = g.mixed || mixesAlphabets(value)
-		return shortened(value, quoted || g.ambiguous(value))
+		if strings.Contains(value, "\n") {
+			return g.code(value, FormatLines, "")
+		}
+		if g.mixed = g.mixed || mixesAlphabets(value); quoted || g.ambiguous(value) {
+			return Field{Value: quote(Visible(value))}
+		}
+		return Field{Value: Visible(value)}
 	case float64, json.Number:
 		return Field{Value: string(binding.Encode(value))}
 	case bool:
@@ -93,38 +107,16 @@ func (g *rendering) last4(value any) Field {
 	if _, isBool := value.(bool); isBool {
 		return Field{}
 	}
-	chars := []rune(text)
+	// Spaces and dashes only group the characters of an account number.
+	chars := slices.DeleteFunc([]rune(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) })
 	switch {
 	// A mask must not hide that something is odd about the value.
-	case whole.Full != "" || Visible(text) != text || strings.TrimSpace(text) != text:
+	case len(text) > maxMasked || Visible(text) != text || strings.TrimSpace(text) != text:
 		return Field{}
 	case len(chars) <= unmasked:
 		return whole
 	}
 	return Field{Value: mask + string(chars[len(chars)-unmasked:]), Full: whole.Value}
-}
-
-// shortened shows a text, or the start of a long one with the whole beside it.
-func shortened(text string, quoted bool) Field {
-	whole, opening := visible(text, true), ""
-	if quoted {
-		whole, opening = quote(whole), "“"
-	}
-	head, more := cut(text, maxShown)
-	if more == "" {
-		return Field{Value: whole}
-	}
-	return Field{Value: opening + visible(head, true) + more, Full: whole}
-}
-
-// cut returns up to most characters of text, and an ellipsis if there were more.
-func cut(text string, most int) (head, more string) {
-	for i := range text {
-		if most--; most < 0 {
-			return text[:i], ellipsis
-		}
-	}
-	return text, ""
 }
 
 func quote(text string) string { return "“" + text + "”" }

@@ -20,10 +20,22 @@ const (
 // that changes direction written out, like [U+202E]. Joiners and selectors stay
 // where a script or an emoji needs them. Different texts stay different, so it
 // is applied once only; a card's text has already been through it.
-func Visible(text string) string { return visible(text, false) }
+func Visible(text string) string { return visible(text, 0) }
 
-// visible with lines set keeps each line break, and marks it.
-func visible(text string, lines bool) string {
+// keeping is a set of hidden characters that are doing a job in a text.
+type keeping uint8
+
+const (
+	// keepLines keeps each line break, and marks it.
+	keepLines keeping = 1 << iota
+	keepTabs
+	// keepMarks keeps the direction marks, which unlike overrides reorder no letters.
+	keepMarks
+)
+
+func isDirectionMark(r rune) bool { return r == '\u200e' || r == '\u200f' || r == '\u061c' }
+
+func visible(text string, keep keeping) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '[' }) {
 		return text
 	}
@@ -38,8 +50,10 @@ func visible(text string, lines bool) string {
 			marks = 0
 		}
 		switch {
-		case r == '\n' && lines:
-			shown.WriteString("↵\n")
+		case r == '\n' && keep&keepLines != 0:
+			shown.WriteString(lineBreak)
+		case r == '\t' && keep&keepTabs != 0, isDirectionMark(r) && keep&keepMarks != 0:
+			shown.WriteString(char)
 		case marks > maxMarks || hidden(r) && !needed(before, r, rest) || r == '[' && strings.HasPrefix(rest, "U+"):
 			writeCode(&shown, r)
 			r = ' '

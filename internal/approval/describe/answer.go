@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/bojanz/currency"
 	"github.com/go-json-experiment/json"
 
 	"github.com/argseal/argseal/internal/approval/card"
@@ -21,8 +23,11 @@ const (
 
 type answer struct {
 	Facts []struct {
-		Label string `json:"label"`
-		Value string `json:"value"`
+		Label    string      `json:"label"`
+		Value    string      `json:"value"`
+		Format   card.Format `json:"format"`
+		Currency string      `json:"currency"`
+		Units    card.Units  `json:"units"`
 	} `json:"facts"`
 	Revision string `json:"resource_revision"`
 }
@@ -45,7 +50,23 @@ func parse(body []byte) (*card.Description, error) {
 		if strings.TrimSpace(fact.Label) == "" || strings.TrimSpace(fact.Value) == "" || len(fact.Label) > maxLabel || len(fact.Value) > maxValue {
 			return nil, fmt.Errorf("facts[%d] needs a label of 1 to %d bytes and a value of 1 to %d", i, maxLabel, maxValue)
 		}
-		description.Facts = append(description.Facts, card.Field{Label: fact.Label, Value: fact.Value})
+		typed := card.Fact{Label: fact.Label, Value: fact.Value, Format: fact.Format, Currency: strings.ToUpper(fact.Currency), Units: fact.Units}
+		if !knownType(typed) {
+			return nil, fmt.Errorf("facts[%d] may have the format money, with an ISO 4217 currency and units of major or minor, or time, with units of seconds or milliseconds", i)
+		}
+		description.Facts = append(description.Facts, typed)
 	}
 	return description, nil
+}
+
+func knownType(fact card.Fact) bool {
+	switch fact.Format {
+	case "", card.FormatText:
+		return fact.Currency == "" && fact.Units == ""
+	case card.FormatMoney:
+		return fact.Currency != "" && currency.IsValid(fact.Currency) && slices.Contains([]card.Units{"", card.MajorUnits, card.MinorUnits}, fact.Units)
+	case card.FormatTime:
+		return fact.Currency == "" && slices.Contains([]card.Units{"", card.Seconds, card.Milliseconds}, fact.Units)
+	}
+	return false
 }

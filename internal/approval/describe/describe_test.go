@@ -60,15 +60,17 @@ func TestEveryFailureIsAnOutage(t *testing.T) {
 		}
 	}
 	for name, backEnd := range map[string]http.HandlerFunc{
-		"an error":    answer(500, good),
-		"not found":   answer(404, good),
-		"a redirect":  answer(307, ""),
-		"a page":      answer(200, "<html>"),
-		"nothing":     answer(200, `{}`),
-		"a number":    answer(200, `{"facts":[{"label":"Fee","value":1.5}]}`),
-		"no value":    answer(200, `{"facts":[{"label":"Fee"}]}`),
-		"too much":    answer(200, good+strings.Repeat(" ", maxAnswer)),
-		"a cut cable": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"an error":     answer(500, good),
+		"not found":    answer(404, good),
+		"a redirect":   answer(307, ""),
+		"a page":       answer(200, "<html>"),
+		"nothing":      answer(200, `{}`),
+		"a number":     answer(200, `{"facts":[{"label":"Fee","value":1.5}]}`),
+		"no currency":  answer(200, `{"facts":[{"label":"Fee","value":"1.5","format":"money"}]}`),
+		"a new format": answer(200, `{"facts":[{"label":"Fee","value":"1.5","format":"cash"}]}`),
+		"no value":     answer(200, `{"facts":[{"label":"Fee"}]}`),
+		"too much":     answer(200, good+strings.Repeat(" ", maxAnswer)),
+		"a cut cable":  func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		if got, err := describeWith(t, time.Minute, backEnd); got != nil || err == nil || refusal.From(err) != nil || strings.Contains(err.Error(), "hush") {
 			t.Errorf("%s: %+v, %v", name, got, err)

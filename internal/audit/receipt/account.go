@@ -13,6 +13,7 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/text/bidi"
 )
 
 // account is a receipt in plain words. None of its text has a hidden character.
@@ -66,7 +67,12 @@ func (s *section) shown(label, value string) {
 
 // tame does not take the issuer's word that a card's text is safe to print.
 func tame(text string) string {
-	if strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
+	// Tabs, direction marks and isolates lay a card out, and reverse no letters.
+	const harmless = "\t\u200e\u200f\u061c" + bidi.Auto + bidi.LeftToRight + bidi.End
+	unsafe := func(r rune) bool {
+		return unicode.In(r, unicode.Cc, unicode.Bidi_Control) && !strings.ContainsRune(harmless, r)
+	}
+	if strings.ContainsFunc(text, unsafe) {
 		return card.Visible(text)
 	}
 	return text
@@ -118,7 +124,7 @@ func (v *Verified) card() section {
 	s.shown("From", c.Client)
 	s.shown("Title", c.Title)
 	s.fields("", c.Fields)
-	s.fields("", c.Facts)
+	s.facts("", c)
 	if c.Permit != nil {
 		s.shown("Permit on offer", strings.Join(c.Permit.Covers, "\n"))
 	}

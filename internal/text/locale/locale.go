@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	"golang.org/x/text/language"
+
+	"github.com/argseal/argseal/internal/text/bidi"
 )
 
 const english = "en"
@@ -84,20 +86,33 @@ func (c *Catalog) Texts() map[string]string { return maps.Clone(c.texts) }
 func (c *Catalog) Has(key string) bool { return c.texts[key] != "" }
 
 // Text returns the wording for key, with its placeholders filled from pairs of
-// name and value. A value is never searched for placeholders itself. A key that
-// the language lacks is in English, and an unknown key comes back as it is.
+// name and value. A value is never searched for placeholders itself, and is
+// isolated as by [FillIsolated]. A key that the language lacks is in English,
+// and an unknown key comes back as it is.
 func (c *Catalog) Text(key string, pairs ...string) string {
 	text, known := c.texts[key]
 	if !known {
 		return key
 	}
-	return Fill(text, func(name string) (string, bool) {
+	return FillIsolated(text, func(name string) (string, bool) {
 		for i := 0; i+1 < len(pairs); i += 2 {
 			if pairs[i] == name {
 				return pairs[i+1], true
 			}
 		}
 		return "", false
+	})
+}
+
+// FillIsolated is [Fill] for a sentence that is shown as plain text. If any of it
+// runs right to left, each value is isolated so that it keeps its own order.
+func FillIsolated(text string, value func(name string) (string, bool)) string {
+	if filled := Fill(text, value); !bidi.HasRTL(filled) {
+		return filled
+	}
+	return Fill(text, func(name string) (string, bool) {
+		found, ok := value(name)
+		return bidi.Isolate(found), ok
 	})
 }
 

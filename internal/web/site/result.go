@@ -2,6 +2,7 @@ package site
 
 import (
 	"bytes"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -10,31 +11,49 @@ import (
 	"github.com/argseal/argseal/internal/text/locale"
 )
 
+// These bound a result on the page. Deeper values are shown as JSON.
+const maxResultFields, maxResultDepth = 100, 5
+
 // Result returns the start of what an executor reported, as fields: one to each
 // member of an object, and otherwise just one. Nothing is decided by it, so
 // unlike an argument it may be cut short.
 func Result(outcome *approval.Outcome, words *locale.Catalog) []card.Field {
-	const mostFields = 20
 	if outcome == nil || len(outcome.Result) == 0 || outcome.Result.Kind() == 'n' {
 		return nil
 	}
-	if outcome.Result.Kind() != '{' {
-		return []card.Field{{Label: words.Text("pages.card.result"), Value: excerpt(outcome.Result)}}
+	room := maxResultFields
+	whole := resultField(words.Text("pages.card.result"), outcome.Result, maxResultDepth, &room)
+	if outcome.Result.Kind() == '{' {
+		return whole.Items
 	}
-	var fields []card.Field
-	decoder := jsontext.NewDecoder(bytes.NewReader(outcome.Result))
-	_, _ = decoder.ReadToken()
-	for decoder.PeekKind() == '"' {
-		if len(fields) == mostFields {
-			return append(fields, card.Field{Label: "…", Value: "…"})
-		}
+	return []card.Field{whole}
+}
+
+// resultField takes room for each member or item below the value.
+func resultField(label string, value jsontext.Value, depth int, room *int) card.Field {
+	f := card.Field{Label: label}
+	if kind := value.Kind(); depth > 0 && (kind == '{' || kind == '[') {
 		// The result was valid JSON when it was stored.
-		name, _ := decoder.ReadValue()
-		label := excerpt(name)
-		value, _ := decoder.ReadValue()
-		fields = append(fields, card.Field{Label: label, Value: excerpt(value)})
+		decoder := jsontext.NewDecoder(bytes.NewReader(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		_, _ = decoder.ReadToken()
+		for next := decoder.PeekKind(); next != '}' && next != ']' && next != jsontext.KindInvalid; next = decoder.PeekKind() {
+			if *room--; *room < 0 {
+				f.Items = append(f.Items, card.Field{Label: "…", Value: "…"})
+				break
+			}
+			name := strconv.Itoa(len(f.Items) + 1)
+			if kind == '{' {
+				key, _ := decoder.ReadValue()
+				name = excerpt(key)
+			}
+			item, _ := decoder.ReadValue()
+			f.Items = append(f.Items, resultField(name, item, depth-1, room))
+		}
 	}
-	return fields
+	if f.Items == nil {
+		f.Value = excerpt(value)
+	}
+	return f
 }
 
 func excerpt(value jsontext.Value) string {

@@ -54,10 +54,10 @@ func result(json string) []card.Field {
 
 func TestAResultIsShownAsItWasWritten(t *testing.T) {
 	for json, want := range map[string][]card.Field{
-		`null`:                               nil,
-		`"sent\u202e"`:                       {{Label: "Result", Value: "sent[U+202E]"}},
-		`{"id":9007199254740993,"to":["a"]}`: {{Label: "id", Value: "9007199254740993"}, {Label: "to", Value: `["a"]`}},
-		`"` + strings.Repeat("é", 401) + `"`: {{Label: "Result", Value: strings.Repeat("é", 400) + "…"}},
+		`null`:         nil,
+		`"sent\u202e"`: {{Label: "Result", Value: "sent[U+202E]"}},
+		`{"id":9007199254740993,"to":[{"a":[]}]}`: {{Label: "id", Value: "9007199254740993"}, {Label: "to", Items: []card.Field{{Label: "1", Items: []card.Field{{Label: "a", Value: "[]"}}}}}},
+		`"` + strings.Repeat("é", 401) + `"`:      {{Label: "Result", Value: strings.Repeat("é", 400) + "…"}},
 	} {
 		if got := result(json); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, want %v", json, got, want)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skip2/go-qrcode"
 
+	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/text/locale"
 )
 
@@ -21,7 +22,8 @@ var shared embed.FS
 // parsed for each language when it is first asked for.
 //
 // They can call t (a key, then pairs of name and value), path (a route), asset,
-// when (a time) and qr (a text), and use the templates "card", "fields", "icon",
+// when (a time), qr (a text), isolates (a card's title), ordered (a value) and
+// listing (a field of code), and use the templates "card", "fields", "icon",
 // "problem" and "passkey-help".
 type Templates struct {
 	site *Site
@@ -44,7 +46,8 @@ func (t *Templates) in(words *locale.Catalog) (*template.Template, error) {
 	}
 	set := template.New("").Funcs(template.FuncMap{
 		"t":    func(key string, pairs ...string) template.HTML { return sentence(words, key, pairs) },
-		"path": t.site.Path, "asset": t.site.asset, "when": when, "qr": qr,
+		"path": t.site.Path, "asset": t.site.asset, "when": when, "qr": qr, "isolates": isolates, "ordered": ordered,
+		"listing": func(f card.Field) template.HTML { return listing(words, f) },
 	})
 	for _, files := range []fs.FS{shared, t.own} {
 		if _, err := set.ParseFS(files, "templates/*.html"); err != nil {
@@ -61,7 +64,7 @@ func sentence(words *locale.Catalog, key string, pairs []string) template.HTML {
 	return template.HTML(locale.Fill(template.HTMLEscapeString(words.Text(key)), func(name string) (string, bool) {
 		for i := 0; i+1 < len(pairs); i += 2 {
 			if pairs[i] == name {
-				return "<bdi>" + template.HTMLEscapeString(pairs[i+1]) + "</bdi>", true
+				return "<bdi>" + string(ordered(pairs[i+1])) + "</bdi>", true
 			}
 		}
 		return "", false

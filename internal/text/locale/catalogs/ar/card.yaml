@@ -5,6 +5,10 @@ card.missing: (غير محدد)
 card.resource: المورد المذكور في الطلب
 card.revision: نسخة المورد
 card.version: إصدار الأداة المذكور في الطلب
+card.from_service: من الخدمة نفسها
+card.before: قبل
+card.after: بعد
+card.unchanged: "أسطر لم تتغير: {count}"
 
 card.true: نعم (true)
 card.false: لا (false)
@@ -15,10 +19,12 @@ card.empty_object: (كائن فارغ)
 
 card.warning.repeat: نُفِّذ هذا الطلب نفسه خلال آخر 10 دقائق. الموافقة عليه ستنفّذه مرة أخرى.
 card.warning.misfit: إحدى القيم ليست بالصيغة المتوقعة، لذا تظهر كما أُرسلت تمامًا.
+card.warning.currency: يذكر الطلب عملة غير العملة المتوقعة، لذا يظهر المبلغ كما أُرسل تمامًا.
 card.warning.mixed: إحدى الكلمات تخلط حروفًا من أبجديات مختلفة، وقد تقلّد بذلك اسمًا آخر.
 
 card.spoken.opening: "يطلب {client}: {title}."
 card.spoken.ending: ينتهي بـ {last4}
+card.spoken.service: "تقول الخدمة نفسها:"
 card.spoken.question: هل توافق؟
 
 card.time: "{day} {month} {year}، {clock} ({zone})"

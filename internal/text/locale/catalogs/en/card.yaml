@@ -4,6 +4,10 @@ card.missing: (not given)
 card.resource: Resource named in the request
 card.revision: Resource revision
 card.version: Tool version named in the request
+card.from_service: From the service itself
+card.before: Before
+card.after: After
+card.unchanged: "Unchanged lines: {count}"
 
 # These six stand for values, so each must differ from the others.
 card.true: Yes (true)
@@ -15,10 +19,12 @@ card.empty_object: (empty object)
 
 card.warning.repeat: This same request already ran in the last 10 minutes. Approving it will run it again.
 card.warning.misfit: A value is not in the expected form, so it is given exactly as it was sent.
+card.warning.currency: The request names a currency other than the expected one, so the amount is given exactly as it was sent.
 card.warning.mixed: A word here mixes letters of different alphabets, which can imitate another name.
 
 card.spoken.opening: "{client} asks: {title}."
 card.spoken.ending: ending in {last4}
+card.spoken.service: "The service itself says:"
 card.spoken.question: Do you approve?
 
 card.time: "{day} {month} {year}, {clock} ({zone})"

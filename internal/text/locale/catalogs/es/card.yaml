@@ -5,6 +5,10 @@ card.missing: (sin indicar)
 card.resource: Recurso indicado en la solicitud
 card.revision: Revisión del recurso
 card.version: Versión de la herramienta indicada en la solicitud
+card.from_service: Según el propio servicio
+card.before: Antes
+card.after: Después
+card.unchanged: "Líneas sin cambios: {count}"
 
 card.true: Sí (true)
 card.false: No (false)
@@ -15,10 +19,12 @@ card.empty_object: (objeto vacío)
 
 card.warning.repeat: Esta misma solicitud ya se ejecutó en los últimos 10 minutos. Si la apruebas, se ejecutará otra vez.
 card.warning.misfit: Un valor no tiene la forma esperada, así que aparece tal como se envió.
+card.warning.currency: La solicitud indica una moneda distinta de la esperada, así que el importe aparece tal como se envió.
 card.warning.mixed: Una palabra mezcla letras de distintos alfabetos, lo que puede imitar otro nombre.
 
 card.spoken.opening: "{client} solicita: {title}."
 card.spoken.ending: termina en {last4}
+card.spoken.service: "El propio servicio indica:"
 card.spoken.question: ¿Lo apruebas?
 
 card.time: "{day} de {month} de {year}, {clock} ({zone})"

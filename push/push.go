@@ -124,9 +124,12 @@ type Card struct {
 	Warnings       []string
 	// Permit says what the permit covers that a prompt offers, or that a closed one granted.
 	Permit []string
-	// Lines are the rest of the card, for a channel that can show it.
+	// Lines are the rest of the card, for a channel that can show it. No value is
+	// cut short, and each line break in one is marked with ↵. Here and in the
+	// title, Unicode isolates keep right-to-left text from reordering a value.
 	Lines []Line
 	// Partial is set if Lines leave out something that the card's page shows.
+	// Such a message, or one that cuts a line, must not offer Approve.
 	Partial bool
 }
 

@@ -3,6 +3,7 @@ package approval
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/big"
 	"slices"
 	"time"
@@ -46,8 +47,17 @@ type PermitOffer struct {
 	Conversation string `json:"conversation_id,omitzero"`
 }
 
-// currencyKey must stay the same under a total, which would mean little otherwise.
-const currencyKey = "currency"
+// currencyKeys returns the arguments that must stay the same under a total,
+// which would mean little in another currency.
+func (o *PermitOffer) currencyKeys(args map[string]jsontext.Value) []string {
+	if len(o.Total) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(args)), func(key string) bool {
+		_, summed := o.Total[key]
+		return summed || !card.NamesCurrency(key) || slices.Contains(o.Same, key)
+	})
+}
 
 // Offer returns the permit that the terms allow for a call, or nil if it would
 // not cover even that call. Nil terms allow none.
@@ -57,9 +67,7 @@ func (t *PermitTerms) Offer(call *binding.Call, conversation string) *PermitOffe
 	}
 	offer := &PermitOffer{Seconds: int64(t.For / time.Second), Uses: t.Uses, Same: t.Same, Total: t.Total, Conversation: conversation}
 	args := argumentsOf(call)
-	if args[currencyKey] != nil && len(t.Total) > 0 && !slices.Contains(t.Same, currencyKey) {
-		offer.Same = append(slices.Clip(t.Same), currencyKey)
-	}
+	offer.Same = slices.Concat(t.Same, offer.currencyKeys(args))
 	if _, fits := offer.add(nil, args); !fits || offer.fingerprint(call, args) == "" {
 		return nil
 	}
@@ -83,13 +91,10 @@ func (t *PermitTerms) Allow(offer *PermitOffer) bool {
 // is empty if the call lacks one of those arguments.
 func (o *PermitOffer) fingerprint(call *binding.Call, args map[string]jsontext.Value) string {
 	same := map[string]jsontext.Value{}
-	for _, name := range o.Same {
+	for _, name := range slices.Concat(o.Same, o.currencyKeys(args)) {
 		if same[name] = args[name]; same[name] == nil {
 			return ""
 		}
-	}
-	if currency := args[currencyKey]; currency != nil && len(o.Total) > 0 {
-		same[currencyKey] = currency
 	}
 	text, err := json.Marshal(same)
 	if err != nil {

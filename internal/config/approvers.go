@@ -2,11 +2,13 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/approval/tier"
 )
@@ -113,7 +115,12 @@ func (t *Tool) checkPermit(at Pos, f *Faults) {
 	}
 	Between(f, at.At("for"), p.For, time.Second, longestWait)
 	Between(f, at.At("uses"), p.Uses, 2, maxPermitUses)
-	for name, most := range p.Total {
+	for _, name := range slices.Sorted(maps.Keys(p.Total)) {
+		most := p.Total[name]
+		// A total would mean little if a later call could name another currency.
+		if field := t.Fields[name]; field != nil && field.CurrencyFrom != "" && !card.NamesCurrency(field.CurrencyFrom) && !slices.Contains(p.Same, field.CurrencyFrom) {
+			p.Same = append(p.Same, field.CurrencyFrom)
+		}
 		if !plainDecimal.MatchString(string(most)) {
 			f.Add(at.At("total", name), "is not a plain number; write one such as 500 or 99.50, with up to 12 digits and 3 decimals")
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/tier"
+	"github.com/argseal/argseal/internal/text/bidi"
 	"github.com/argseal/argseal/internal/text/locale"
 	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/internal/user/person"
@@ -40,7 +41,7 @@ func (d *Dispatcher) approvalMessage(ch *channel, p *prompt, kind push.Kind) (*p
 		},
 	}
 	if m.Subject = p.Request.User; m.User != m.Subject {
-		m.Words.Subject = words.Text("prompt.team.subject", "client", shown.Client, "user", inert(p.Team.UserName, words))
+		m.Words.Subject = words.Text("prompt.team.subject", "client", shown.Client, "user", plaintext.Inert(p.Team.UserName))
 		m.Words.Caution = words.Text("prompt.team.caution")
 	}
 	if shown.Permit != nil && p.Team == nil && (kind == push.Prompt || p.Permitted) {
@@ -48,7 +49,6 @@ func (d *Dispatcher) approvalMessage(ch *channel, p *prompt, kind push.Kind) (*p
 	}
 	if _, showsCard := ch.sender.(driver.Buttons); showsCard {
 		addLines(&m.Card, shown, words)
-		isolateValues(&m.Card, words)
 	}
 	return m, words
 }
@@ -99,21 +99,16 @@ func (d *Dispatcher) closedMessage(ch *channel, p *prompt) *push.Message {
 	if p.Team != nil && len(m.DecidedBy) > 0 && !slices.Equal(m.DecidedBy, []string{m.User}) {
 		var names []string
 		for _, id := range m.DecidedBy {
-			names = append(names, inert(p.Team.NameOf(id), words))
+			names = append(names, plaintext.Inert(p.Team.NameOf(id)))
 		}
 		m.Words.Body = words.Text("prompt.closed."+m.Status+"_by", "names", strings.Join(names, ", "))
 	}
 	return m
 }
 
-// inert fits a person's name into a sentence, where it must not act as a link or reorder the rest.
-func inert(name string, words *locale.Catalog) string {
-	return plaintext.Isolate(plaintext.Inert(name), words.Direction == "rtl")
-}
-
 func (d *Dispatcher) noticeMessage(id string, notice *notice.Notice, now time.Time) *push.Message {
 	words := d.catalogs.For(notice.User.Locale)
-	body := words.Text("notice."+string(notice.Kind), "host", d.config.IssuerURL.Host, "device", inert(notice.Device, words))
+	body := words.Text("notice."+string(notice.Kind), "host", d.config.IssuerURL.Host, "device", plaintext.Inert(notice.Device))
 	m := plainMessage(push.Notice, id, &notice.User, words, words.Text("notice.subject"), body)
 	m.Topic, m.Time, m.Expires = string(notice.Kind), now, now.Add(noticeFor)
 	return m
@@ -126,48 +121,23 @@ func plainMessage(kind push.Kind, id string, user *person.User, words *locale.Ca
 	}
 }
 
-// addLines lays a card out flat.
+// addLines lays a card out flat, for a channel that shows it.
 func addLines(flat *push.Card, c *card.Card, words *locale.Catalog) {
-	addFields(flat, "", c.Fields)
-	addFields(flat, "", c.Facts)
-	if c.Tool != "" {
-		flat.Lines = append(flat.Lines, push.Line{Label: words.Text("prompt.tool"), Value: c.Tool})
-	}
-	if len(c.Scopes) > 0 {
-		flat.Lines = append(flat.Lines, push.Line{Label: words.Text("prompt.scopes"), Value: strings.Join(c.Scopes, ", ")})
-	}
-}
-
-// isolateValues keeps a right-to-left label or language from reordering a value,
-// as it would the parts of a phone number or a date.
-func isolateValues(flat *push.Card, words *locale.Catalog) {
-	rtl := words.Direction == "rtl"
-	flat.BindingMessage = plaintext.Isolate(flat.BindingMessage, rtl)
-	for i, line := range flat.Lines {
-		flat.Lines[i].Value = plaintext.Isolate(line.Value, rtl || plaintext.RightToLeft(line.Label))
-	}
-}
-
-func addFields(flat *push.Card, path string, fields []card.Field) {
 	// This is more than any channel shows. It bounds the work on a huge card.
 	const maxLines = 100
-	for _, field := range fields {
-		if len(flat.Lines) >= maxLines {
-			flat.Partial = true
-			return
-		}
-		if field.Value != "" || len(field.Items) == 0 {
-			flat.Lines = append(flat.Lines, push.Line{Label: path + field.Label, Value: whole(field)})
-		}
-		addFields(flat, path+field.Label+" › ", field.Items)
+	all := *c
+	all.Facts = slices.Clone(c.Facts)
+	if c.Tool != "" {
+		all.Facts = append(all.Facts, card.Field{Label: words.Text("prompt.tool"), Value: c.Tool})
 	}
-}
-
-// whole undoes a cut that was made for length, since a message cannot unfold.
-// A mask is the operator's choice of what to show, and stays.
-func whole(field card.Field) string {
-	if field.Full != "" && strings.HasSuffix(field.Value, "…") {
-		return field.Full
+	if len(c.Scopes) > 0 {
+		all.Facts = append(all.Facts, card.Field{Label: words.Text("prompt.scopes"), Value: strings.Join(c.Scopes, ", ")})
 	}
-	return field.Value
+	lines, whole := all.Lines(words, maxLines)
+	for _, line := range lines {
+		flat.Lines = append(flat.Lines, push.Line(line))
+	}
+	if flat.Partial = !whole; words.Direction == "rtl" || bidi.HasRTL(c.Message) {
+		flat.BindingMessage = bidi.Isolate(c.Message)
+	}
 }

@@ -86,3 +86,13 @@ func TestValuesAreIsolatedAmongRightToLeftText(t *testing.T) {
 	_, m = r.inSlack("refund", `{"الطلب":"112-4455-9087","change":-5}`)
 	holds(t, m.Shown(), "\n\u2068“112-4455-9087”\u2069", "change\n-5")
 }
+
+func TestSlackOffersApproveOnlyWithTheWholeOfEveryArgument(t *testing.T) {
+	r := start(t, "", "slack")
+	const tail = "; DELETE FROM salary;"
+	_, m := r.inSlack("refund", `{"sql":"`+strings.Repeat("x", 600)+tail+`"}`)
+	holds(t, m.Shown(), tail)
+	want(t, "Approve", m.Button("approve").Type, "button")
+	_, m = r.inSlack("refund", `{"sql":"`+strings.Repeat("x", 6000)+tail+`"}`)
+	want(t, "Approve on a card that does not fit", m.Button("approve").Type, "")
+}

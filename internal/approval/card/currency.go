@@ -8,6 +8,12 @@ import (
 	"github.com/argseal/argseal/binding"
 )
 
+// NamesCurrency reports whether a key is one in which calls usually name a currency.
+func NamesCurrency(key string) bool {
+	key = strings.ToLower(key)
+	return strings.Contains(key, "currency") && !strings.Contains(key, "concurrency") || key == "ccy"
+}
+
 // currencyOf returns the code of an amount's currency, or "" if there is no sure
 // one. The nearest currency in the call wins. If the call names one that the
 // field's own settings contradict, neither is believed.

@@ -51,14 +51,19 @@ func (g *rendering) members(object *binding.Object, layout *Layout, outer *place
 		if slices.Contains(inDiffs, key) {
 			continue
 		}
-		spec := specOf(layout, key)
-		f := g.member(spec, &place{object, key, outer})
-		if f.Label = Visible(g.translated(spec.Label, spec.Labels)); f.Label == "" {
-			f.Label = g.keyLabel(key, layout)
-		}
+		f := g.member(specOf(layout, key), &place{object, key, outer})
+		f.Label = g.label(key, layout)
 		fields = append(fields, f)
 	}
 	return fields
+}
+
+func (g *rendering) label(key string, layout *Layout) string {
+	spec := specOf(layout, key)
+	if label := g.translated(spec.Label, spec.Labels); label != "" {
+		return Visible(label)
+	}
+	return g.keyLabel(key, layout)
 }
 
 func (g *rendering) member(spec *FieldSpec, at *place) Field {

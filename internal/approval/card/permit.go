@@ -2,12 +2,11 @@ package card
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
 	"time"
-
-	"github.com/argseal/argseal/binding"
 )
 
 // Permit is what a person can allow in advance, beside the call on the card.
@@ -45,29 +44,23 @@ func (g *rendering) permit(c *Card) *PermitText {
 	if p.InConversation {
 		lines = append(lines, g.words.Text("card.permit.conversation"))
 	}
+	// These lines outlive the card and travel in messages, so they repeat no argument's value.
+	layout := &cmp.Or(g.in.Template, &Template{}).Layout
 	for _, key := range p.Same {
-		lines = append(lines, g.words.Text("card.permit.same", "label", g.alone(key, g.args.Values[key]).Label))
+		lines = append(lines, g.words.Text("card.permit.same", "label", g.label(key, layout)))
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.Total)) {
-		// The config has checked that it is a number.
-		total, _ := strconv.ParseFloat(p.Total[key], 64)
-		most := g.alone(key, total)
-		lines = append(lines, g.words.Text("card.permit.total", "label", most.Label, "total", most.Value))
+		lines = append(lines, g.words.Text("card.permit.total", "label", g.label(key, layout), "total", g.total(key, p.Total[key], layout)))
 	}
 	return &PermitText{append(lines, g.words.Text("card.permit.others")), g.words.Text("card.permit.label", "time", g.duration(p.For))}
 }
 
-// alone returns how the card would show one argument if it had this value.
-func (g *rendering) alone(key string, value any) Field {
-	args := &binding.Object{Keys: g.args.Keys, Values: maps.Clone(g.args.Values)}
-	args.Values[key] = value
-	other := *g
-	other.args, other.room = args, 0
-	fields, keys := other.members(args, &cmp.Or(g.in.Template, &Template{}).Layout)
-	if i := slices.Index(keys, key); i >= 0 {
-		return fields[i]
+// total writes a bound digit for digit: as money if its argument is, and never masked.
+func (g *rendering) total(key, most string, layout *Layout) string {
+	if spec := specOf(layout, key); spec.Format == FormatMoney {
+		return cmp.Or(g.money(json.Number(most), spec, &place{object: g.args, key: key}).Value, most)
 	}
-	return Field{Label: Visible(key), Value: string(binding.Encode(value))}
+	return most
 }
 
 func (g *rendering) duration(d time.Duration) string {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval/card"
@@ -295,4 +296,13 @@ func TestLinesHoldEverythingOrSayThatTheyDoNot(t *testing.T) {
 		t.Errorf("%q, %t", lines, whole)
 	}
 	equal(t, card.Field{Value: long[:500] + "…", Full: long}.Shown(), long)
+}
+
+func TestAPermitShowsItsTotalExactlyAndNoMaskedValue(t *testing.T) {
+	c := render(t, refund, `{"amount":5,"currency":"KWD","account":"12345678","count":1}`, card.Input{Permit: &card.Permit{
+		For: time.Hour, Uses: 3, Same: []string{"account"},
+		Total: map[string]string{"amount": "999999999999999.999", "account": "500000", "count": "0.10"},
+	}})
+	equal(t, strings.Join(c.Permit.Covers[1:5], "|"), "To account must be the same as here.|To account may add up to 500000 at most, this call included.|"+
+		"Amount may add up to 999,999,999,999,999.999 KWD at most, this call included.|count may add up to 0.10 at most, this call included.")
 }

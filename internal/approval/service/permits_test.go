@@ -56,6 +56,7 @@ func TestAPermitCoversOnlyCallsLikeTheApprovedOne(t *testing.T) {
 	for _, args := range []string{
 		`{"path":"b","amount":1}`, `{"amount":1}`, `{"Path":"a","amount":1}`, `{"path":"a"}`, `{"path":"a","amount":-1}`, `{"path":"a","amount":"1"}`,
 		`{"path":"a","amount":90.01}`, `{"path":"a","amount":1,"force":true}`, `{"path":"a","amount":1,"currency":"KWD"}`,
+		`{"path":"a","amount":1,"currencyCode":"KWD"}`,
 	} {
 		if r.covered(args) {
 			t.Errorf("covered %s", args)

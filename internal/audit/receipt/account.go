@@ -137,6 +137,11 @@ func (v *Verified) card() section {
 	return s
 }
 
+func (s *section) facts(indent string, c *card.Card) {
+	s.fields(indent+"From the service / ", c.FactsFrom(card.FromService))
+	s.fields(indent, c.FactsFrom(""))
+}
+
 func (s *section) fields(path string, fields []card.Field) {
 	for _, field := range fields {
 		if field.Full != "" {

@@ -129,7 +129,7 @@ func (v *Verified) approvers() section {
 		if c := vote.Card; c != nil {
 			s.shown("  Card ("+c.Locale+")", c.Title)
 			s.fields("  ", c.Fields)
-			s.fields("  ", c.Facts)
+			s.facts("  ", c)
 		}
 		s.code("  Digest", vote.Answer.Card)
 	}

@@ -29,7 +29,7 @@ func isRTL(r rune) bool {
 		return false
 	}
 	properties, _ := bidi.LookupRune(r)
-	return properties.Class() == bidi.R || properties.Class() == bidi.AL
+	return properties.Class() == bidi.R || properties.Class() == bidi.AL || properties.Class() == bidi.AN
 }
 
 // Isolate returns a value that the text around it cannot reorder. Each line is

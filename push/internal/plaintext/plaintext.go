@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/unicode/bidi"
 )
 
 // Clip cuts text to at most limit bytes, and marks the cut.
@@ -30,22 +28,4 @@ func Inert(text string) string {
 	text = strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "://", "(:)//")
 	// Matches cannot overlap, so a.bc.de takes two passes.
 	return domainDot.ReplaceAllString(domainDot.ReplaceAllString(text, "$1(.)$2"), "$1(.)$2")
-}
-
-// RightToLeft reports whether text has a letter or digit of a right-to-left script.
-func RightToLeft(text string) bool {
-	return strings.ContainsFunc(text, func(r rune) bool {
-		properties, _ := bidi.LookupRune(r)
-		return properties.Class() == bidi.R || properties.Class() == bidi.AL || properties.Class() == bidi.AN
-	})
-}
-
-// Isolate marks each line of a value so that it neither reorders nor is reordered
-// by the text around it. It adds nothing where all of that runs left to right.
-func Isolate(value string, amongRightToLeft bool) string {
-	const begin, end = "\u2068", "\u2069"
-	if value == "" || !amongRightToLeft && !RightToLeft(value) {
-		return value
-	}
-	return begin + strings.ReplaceAll(value, "\n", end+"\n"+begin) + end
 }

@@ -32,7 +32,7 @@ func TestDescribePutsFactsOnTheCardAndBindsTheRevision(t *testing.T) {
 
 	revision.Store(7)
 	flow := bed.Ask(versioned)
-	contains(t, bed.Events(flow.ID)[0], `"facts":[{"label":"Recipient","value":"Sample Payee"},{"label":"Resource revision","value":"r7"}`)
+	contains(t, bed.Events(flow.ID)[0], `"facts":[{"label":"Recipient","source":"service","value":"Sample Payee"},{"label":"Resource revision","value":"r7"}`)
 	contains(t, bed.Anyone().Get(flow.Prompt().URL).Body, "Recipient", "Sample Payee")
 	token := flow.Approve().Token()
 	bed.Redeem(token, testbed.RefundArgs, `"version":"2"`).Want(409, "stale_context")

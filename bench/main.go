@@ -47,6 +47,7 @@ func measures() []measure {
 		{"pending", "flows beside -scale pending approvals, and beside a tenth of that", true, (*bench).pending},
 		{"users", "requests among -scale imported users, and among a thousand", true, (*bench).users},
 		{"overload", "ten times the load that can be served, and slow clients", true, (*bench).overload},
+		{"team", "the acknowledgement of a request that prompts 50 people", true, (*bench).team},
 		{"neighbours", "a well-behaved client beside each kind of noisy one", true, (*bench).neighbours},
 		{"soak", "steady flows for -duration, watching memory, threads and files", true, (*bench).soak},
 	}

@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -19,20 +21,56 @@ const module = "github.com/argseal/argseal/"
 
 func TestPromisedGoNamesAreKept(t *testing.T) {
 	t.Parallel()
+	shown, declared := shownNames(t), regexp.MustCompile(`^(?:method \(.*?\)|\w+) (?:\w+\.)?(\w+)`)
 	var lines []string
 	for _, pkg := range publicPackages(t) {
 		for _, name := range pkg.Scope().Names() {
 			if object := pkg.Scope().Lookup(name); object.Exported() {
 				for _, line := range declarations(object) {
-					lines = append(lines, strings.TrimPrefix(pkg.Path(), module)+": "+line)
+					if shown[declared.FindStringSubmatch(line)[1]] {
+						lines = append(lines, strings.TrimPrefix(pkg.Path(), module)+": "+line)
+					}
 				}
 			}
 		}
 	}
+	if i := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, "internal/") }); i >= 0 {
+		t.Errorf("a promise names an internal type: %s", lines[i])
+	}
 	wantKept(t, "go.txt", lines)
 }
 
-// publicPackages reads the compiler's own account of each package that outsiders can import.
+// shownNames returns the words of the manual's code, and of the examples that it points to.
+func shownNames(t *testing.T) map[string]bool {
+	shown, word, code := map[string]bool{}, regexp.MustCompile(`\w+`), regexp.MustCompile("(?s)```.*?```|`[^`]*`")
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/guides/*.md", "examples/*/*.go", "client/example*_test.go"} {
+		files, err := filepath.Glob(filepath.Join(testbed.Root(t), pattern))
+		must(t, err)
+		for _, file := range files {
+			text := read(t, file)
+			if strings.HasSuffix(file, ".md") {
+				text = strings.Join(code.FindAllString(text, -1), " ")
+			}
+			for _, name := range word.FindAllString(text, -1) {
+				shown[name] = true
+			}
+		}
+	}
+	return shown
+}
+
+// disclaims reports whether a package's opening comment says that it is not promised.
+func disclaims(t *testing.T, path string) bool {
+	files, err := filepath.Glob(filepath.Join(testbed.Root(t), strings.TrimPrefix(path, module), "*.go"))
+	must(t, err)
+	return slices.ContainsFunc(files, func(file string) bool {
+		opening, _, _ := strings.Cut(read(t, file), "\npackage ")
+		return strings.HasPrefix(opening, "// Package ") && strings.Contains(strings.ReplaceAll(opening, "\n// ", " "), "not promised")
+	})
+}
+
+// publicPackages reads the compiler's own account of each package that outsiders can
+// import, but for those that say they are not promised.
 func publicPackages(t *testing.T) (packages []*types.Package) {
 	list := func(args ...string) []string {
 		cmd := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...)
@@ -40,7 +78,7 @@ func publicPackages(t *testing.T) (packages []*types.Package) {
 		return strings.FieldsFunc(succeed(t, cmd), func(r rune) bool { return r == '\n' })
 	}
 	paths := slices.DeleteFunc(list("-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`, "./..."), func(path string) bool {
-		return strings.Contains(path+"/", "/internal/")
+		return strings.Contains(path+"/", "/internal/") || strings.Contains(path, "/cmd/") || disclaims(t, path)
 	})
 	files := list(append([]string{"-export", "-f", "{{.Export}}"}, paths...)...)
 	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+)
+
+const teamSize = 50
+
+// team compares the acknowledgement of a request to one person with that of one to a whole group.
+func (b *bench) team(ctx context.Context) error {
+	return b.each(ctx, func(t *target) error {
+		own, err := os.ReadFile(t.configFile)
+		if err != nil {
+			return err
+		}
+		text := strings.NewReplacer("tools: [refund]", "tools: [refund, wire]", "\ntools:\n", "\ntools:\n  wire: {tier: tap, approvers: {group: finance}}\n").Replace(string(own))
+		for i := range teamSize {
+			text += fmt.Sprintf("  - {id: approver%d, groups: [finance]}\n", i)
+		}
+		if err := os.WriteFile(t.configFile, []byte(text), 0o600); err != nil {
+			return err
+		}
+		if _, err := t.boot(ctx); err != nil {
+			return err
+		}
+		for _, each := range []struct {
+			tool   string
+			people int
+		}{{"refund", 1}, {"wire", teamSize}} {
+			took, err := repeat(ctx, 1, paced(5, b.duration), func(ctx context.Context, i int) error {
+				status, err := t.postJSON(ctx, "agent", "/gate", fmt.Sprintf(`{"login_hint":"u%d","tool":%q,"args":{"amount":1}}`, i, each.tool))
+				if err == nil && status != http.StatusOK {
+					err = fmt.Errorf("a request got %d", status)
+				}
+				return err
+			})
+			if err != nil {
+				return err
+			}
+			fmt.Printf("  %-9s prompting %2d: acknowledged in %v (median), %v (p99)\n", t.name, each.people, took.percentile(50), took.percentile(99))
+		}
+		return nil
+	}, embedded, onRedis)
+}

@@ -13,7 +13,10 @@ import (
 
 func TestABackupMovesToEitherStoreAndRevivesNothing(t *testing.T) {
 	t.Parallel()
-	for _, way := range [][2]testbed.Store{{testbed.SQLite, testbed.SQLite}, {testbed.SQLite, testbed.Redis}, {testbed.Redis, testbed.SQLite}} {
+	for _, way := range [][2]testbed.Store{
+		{testbed.SQLite, testbed.SQLite}, {testbed.SQLite, testbed.Redis}, {testbed.Redis, testbed.SQLite},
+		{testbed.SQLite, testbed.Postgres}, {testbed.Postgres, testbed.Redis}, {testbed.Redis, testbed.Postgres}, {testbed.Postgres, testbed.SQLite},
+	} {
 		t.Run(string(way[0]+"/"+way[1]), func(t *testing.T) {
 			t.Parallel()
 			moveStore(t, way[0], way[1])

@@ -11,7 +11,6 @@ import (
 
 	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/internal/testbed"
-	"github.com/argseal/argseal/internal/testbed/redistest"
 	"github.com/argseal/argseal/internal/testbed/softkey"
 )
 
@@ -28,6 +27,9 @@ func eachFormat(t *testing.T, test func(t *testing.T, format string)) {
 func TestEveryEarlierStoreOpensWhole(t *testing.T) {
 	testbed.EachStore(t, func(t *testing.T, store testbed.Store) {
 		eachFormat(t, func(t *testing.T, format string) {
+			if store == testbed.Postgres && filepath.Base(format) == "format-1" {
+				t.Skip("the release that wrote this format had no Postgres store")
+			}
 			s, f := stageOf(t, format, store), readFacts(t, format, store)
 			s.start(clockFrom(openedAt))
 			s.wantPeople(f)
@@ -42,11 +44,7 @@ func TestEveryEarlierStoreOpensWhole(t *testing.T) {
 func TestEveryEarlierBackupRestoresWhole(t *testing.T) {
 	testbed.EachStore(t, func(t *testing.T, store testbed.Store) {
 		eachFormat(t, func(t *testing.T, format string) {
-			var redis *redistest.Server
-			if store == testbed.Redis {
-				redis = redistest.Start(t)
-			}
-			s, f, clock := newStage(t, format, redis), readFacts(t, format, testbed.SQLite), clockFrom(openedAt)
+			s, f, clock := newStage(t, format, emptyStore(t, store)), readFacts(t, format, testbed.SQLite), clockFrom(openedAt)
 			_, err := tenant.Restore(t.Context(), s.cfg, tenant.Options{Clock: clock}, strings.NewReader(read(t, format, "argseal.backup")), nil)
 			must(t, err)
 			s.start(clock)
@@ -64,7 +62,7 @@ func TestEveryEarlierBackupRestoresWhole(t *testing.T) {
 func TestEveryEarlierReceiptVerifies(t *testing.T) {
 	t.Parallel()
 	eachFormat(t, func(t *testing.T, format string) {
-		s, receipt := newStage(t, format, nil), read(t, format, "receipt.json")
+		s, receipt := newStage(t, format, ""), read(t, format, "receipt.json")
 		verify := func(text string) string {
 			return s.Run("verify", s.Write("receipt.json", text), "--keys", filepath.Join(format, "jwks.json")).String()
 		}
@@ -77,7 +75,7 @@ func TestEveryEarlierReceiptVerifies(t *testing.T) {
 func TestANewerBackupOrReceiptIsRefusedAndNothingIsWritten(t *testing.T) {
 	t.Parallel()
 	format := testdata(t, "format-1")
-	s := newStage(t, format, nil)
+	s := newStage(t, format, "")
 	backup := s.Write("newer.backup", strings.Replace(read(t, format, "argseal.backup"), "argseal-backup 1\n", "argseal-backup 999\n", 1))
 	holds(t, s.Run("restore", backup).String(), "exit 1", "newer release")
 	if _, err := os.Stat(filepath.Join(s.Dir, "data")); !errors.Is(err, fs.ErrNotExist) {

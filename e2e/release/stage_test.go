@@ -17,6 +17,7 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/internal/testbed"
+	"github.com/argseal/argseal/internal/testbed/pgtest"
 	"github.com/argseal/argseal/internal/testbed/redistest"
 	"github.com/argseal/argseal/internal/testbed/softkey"
 )
@@ -58,13 +59,24 @@ type stage struct {
 	admin, scim testbed.Client
 }
 
-// newStage has an empty store: in data/, or in redis if that is not nil.
-func newStage(t *testing.T, format string, redis *redistest.Server) *stage {
-	s := &stage{t: t, Bed: testbed.Start(t, testbed.Options{Stopped: true})}
-	own := fmt.Sprintf("channels: {webhook: {url: %q}}\n", s.Hook.URL)
-	if redis != nil {
-		own += fmt.Sprintf("redis: {url: %q}\n", redis.URL)
+func onRedis(server *redistest.Server) string { return fmt.Sprintf("redis: {url: %q}\n", server.URL) }
+
+// emptyStore returns the config of a new store.
+func emptyStore(t *testing.T, store testbed.Store) string {
+	switch store {
+	case testbed.Redis:
+		return onRedis(redistest.Start(t))
+	case testbed.Postgres:
+		return fmt.Sprintf("postgres: {url: %q}\n", pgtest.Database(t))
+	default:
+		return ""
 	}
+}
+
+// newStage is on the store that the given config names, or else in data/.
+func newStage(t *testing.T, format, store string) *stage {
+	s := &stage{t: t, Bed: testbed.Start(t, testbed.Options{Stopped: true})}
+	own := fmt.Sprintf("channels: {webhook: {url: %q}}\n", s.Hook.URL) + store
 	var err error
 	s.cfg, err = tenant.Check(s.Write("argseal.yaml", testbed.Overlay(t, read(t, format, "argseal.yaml"), own)))
 	must(t, err)
@@ -131,7 +143,7 @@ func (s *stage) get(client testbed.Client, route string) *testbed.Reply {
 // stageOf opens nothing yet, but has a copy of a sample's store in place.
 func stageOf(t *testing.T, format string, store testbed.Store) *stage {
 	if store == testbed.SQLite {
-		s := newStage(t, format, nil)
+		s := newStage(t, format, "")
 		must(t, os.CopyFS(filepath.Join(s.Dir, "data"), os.DirFS(filepath.Join(format, "sqlite", "data"))))
 		return s
 	}
@@ -141,7 +153,7 @@ func stageOf(t *testing.T, format string, store testbed.Store) *stage {
 	redis := redistest.Start(t, "appendonly no", fmt.Sprintf("dir %q", dir))
 	redis.Do("CONFIG SET appendonly yes")
 	testbed.Eventually(t, "Redis to write that file", func() bool { return strings.Contains(redis.Info(), "aof_rewrite_in_progress:0") })
-	return newStage(t, format, redis)
+	return newStage(t, format, onRedis(redis))
 }
 
 func readFacts(t *testing.T, format string, store testbed.Store) *facts {

@@ -28,7 +28,7 @@ func TestWriteSamples(t *testing.T) {
 	}
 	format := testdata(t, *writeTo)
 
-	s := newStage(t, format, nil)
+	s := newStage(t, format, "")
 	f := s.fill()
 	var backup strings.Builder
 	_, err := s.tenant.Backup(t.Context(), &backup, nil)
@@ -43,7 +43,7 @@ func TestWriteSamples(t *testing.T) {
 
 	dir := t.TempDir()
 	redis := redistest.Start(t, fmt.Sprintf("dir %q", dir))
-	s = newStage(t, format, redis)
+	s = newStage(t, format, onRedis(redis))
 	f = s.fill()
 	s.stop()
 	// Redis would drop these keys by its own clock. Readers go by the time inside each.

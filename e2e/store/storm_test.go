@@ -18,8 +18,8 @@ import (
 	"github.com/argseal/argseal/internal/testbed/redistest"
 )
 
-// storm is three nodes on a primary with two replicas and a Sentinel, under
-// traffic. Its seed fixes the order of the faults and each worker's choices,
+// storm is three nodes under traffic, by default on a Redis primary with two
+// replicas and a Sentinel. Its seed fixes the order of the faults and each worker's choices,
 // though not how the processes interleave.
 type storm struct {
 	*traffic
@@ -36,19 +36,27 @@ type fault func(*storm)
 
 func newStorm(t *testing.T, binary string, seed uint64) *storm {
 	watched := redistest.StartWatched(t, 2)
+	config := fmt.Sprintf("redis: {url: %q, sentinel_master: %s}\n", watched.Sentinel.URL, redistest.SentinelMaster)
+	s := startStorm(t, testbed.Options{Store: testbed.Redis, Binary: binary, Config: config}, seed)
+	s.watched = watched
+	return s
+}
+
+// startStorm starts the nodes on the store that options name.
+func startStorm(t *testing.T, options testbed.Options, seed uint64) *storm {
 	var config strings.Builder
-	fmt.Fprintf(&config, "redis: {url: %q, sentinel_master: %s}\n", watched.Sentinel.URL, redistest.SentinelMaster)
-	config.WriteString("token_ttl: 1h\ndefault_expiry: 1h\nchannels: {webhook: {events: [approval.requested]}}\nusers:\n")
+	config.WriteString(options.Config + "token_ttl: 1h\ndefault_expiry: 1h\nchannels: {webhook: {events: [approval.requested]}}\nusers:\n")
 	for i := range users {
 		fmt.Fprintf(&config, "  - {id: user%d}\n", i)
 	}
-	bed := testbed.Start(t, testbed.Options{Store: testbed.Redis, Nodes: 3, Binary: binary, Config: config.String(), Stopped: true})
+	options.Nodes, options.Config, options.Stopped = 3, config.String(), true
+	bed := testbed.Start(t, options)
 	for _, node := range bed.Nodes {
 		node.Args = []string{"--log-level", "info"}
 		node.Start()
 	}
 	tr := &traffic{bed: bed, began: time.Now(), prompts: map[string]testbed.Message{}}
-	return &storm{traffic: tr, t: t, seed: seed, random: rand.New(rand.NewPCG(seed, workers)), watched: watched}
+	return &storm{traffic: tr, t: t, seed: seed, random: rand.New(rand.NewPCG(seed, workers))}
 }
 
 // run opens the flows, and keeps that many open while the faults strike one by

@@ -97,8 +97,8 @@ func (tr *traffic) advance(random *rand.Rand, f *flow) (moved bool) {
 	prompt, prompted := tr.prompt(f.id)
 	switch {
 	case step[0].kind == "approve" && !prompted:
-		// Either the prompt is still to come, or the approval is lost.
-		if tr.send(tr.node(random), f, request{kind: "status"}, prompt) != "not_found" {
+		// Either the prompt is still to come, or the approval is lost or was ended.
+		if answer := tr.send(tr.node(random), f, request{kind: "status"}, prompt); answer != "not_found" && answer != "cancelled" {
 			return false
 		}
 	case step[0].kind != "redeem" || f.token != "":

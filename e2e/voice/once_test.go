@@ -15,7 +15,7 @@ import (
 func TestRacingRepeatsRunOnce(t *testing.T) {
 	testbed.EachStore(t, func(t *testing.T, store testbed.Store) {
 		options := testbed.Options{Store: store}
-		if store == testbed.Redis {
+		if store != testbed.SQLite {
 			options.Nodes = 2
 		}
 		c := open(t, options).dial("vapi", knownNumber)

@@ -24,10 +24,11 @@ type Config struct {
 
 	Proxies []string `yaml:"trusted_proxies" doc:"Addresses or CIDR ranges of the proxies whose forwarding headers are believed."`
 
-	DataDir       Path   `yaml:"data_dir" doc:"The folder of the embedded store."`
-	Redis         *Redis `yaml:"redis" doc:"Keep all state in Redis instead of data_dir, for several nodes."`
-	MasterKeyFile Path   `yaml:"master_key_file" doc:"The file with the master key. It is generated for a new embedded store."`
-	MasterKey     Secret `yaml:"master_key" doc:"The master key itself: 32 bytes in base64."`
+	DataDir       Path      `yaml:"data_dir" doc:"The folder of the embedded store."`
+	Redis         *Redis    `yaml:"redis" doc:"Keep all state in Redis instead of data_dir, for several nodes."`
+	Postgres      *Postgres `yaml:"postgres" doc:"Keep all state in Postgres instead of data_dir, for several nodes."`
+	MasterKeyFile Path      `yaml:"master_key_file" doc:"The file with the master key. It is generated for a new embedded store."`
+	MasterKey     Secret    `yaml:"master_key" doc:"The master key itself: 32 bytes in base64."`
 
 	Interval      time.Duration `yaml:"interval" doc:"The time that clients leave between polls."`
 	TokenTTL      time.Duration `yaml:"token_ttl" doc:"The lifetime of an access token."`
@@ -133,6 +134,10 @@ func (c *Config) checkAddress(f *Faults) {
 func (c *Config) checkStorage(f *Faults) {
 	dir := filepath.Dir(c.Pos.file.path)
 	switch {
+	case c.Postgres != nil && (c.Redis != nil || c.DataDir != ""):
+		f.Add(c.Pos.At("postgres"), "cannot be set together with data_dir or redis; keep one of them")
+	case c.Postgres != nil:
+		c.checkPostgres(f)
 	case c.Redis != nil && c.DataDir != "":
 		f.Add(c.Pos.At("data_dir"), "cannot be set together with redis; remove one of them")
 	case c.Redis != nil:

@@ -18,7 +18,7 @@ type Redis struct {
 
 	Namespace string `yaml:"namespace" doc:"Keeps this tenant's keys apart from others'. The default is derived from the issuer."`
 	Replicas  *int   `yaml:"replicas" doc:"How many replicas must confirm each write, at the least. All that have been seen online must too, unless allow_loss is set."`
-	AllowLoss bool   `yaml:"allow_loss" doc:"Accept a set-up that can lose an acknowledged write, and so revive a spent token."`
+	AllowLoss bool   `yaml:"allow_loss" doc:"Accept a set-up that can lose an acknowledged write. Each restart or failover of Redis then ends every open approval."`
 }
 
 var namespace = regexp.MustCompile(`^[A-Za-z0-9_.-]{0,64}$`)

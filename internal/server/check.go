@@ -61,6 +61,9 @@ func checkApart(earlier, cfg *config.Config, faults *config.Faults) {
 	if a, b := earlier.Redis, cfg.Redis; a != nil && b != nil && a.Namespace != "" && a.Namespace == b.Namespace {
 		faults.Add(cfg.Pos.At("redis", "namespace"), "is also the namespace of %s; give each tenant its own", other)
 	}
+	if a, b := earlier.Postgres, cfg.Postgres; a != nil && b != nil && a.Schema != "" && *a == *b {
+		faults.Add(cfg.Pos.At("postgres", "schema"), "is also the schema of %s; give each tenant its own", other)
+	}
 	if a, b := earlier.Metrics, cfg.Metrics; a != nil && b != nil && a.Listen == b.Listen && a.Profiling != b.Profiling {
 		faults.Add(cfg.Pos.At("metrics", "profiling"), "differs from that of %s, which has the same metrics.listen; make them agree, or listen apart", other)
 	}
@@ -76,6 +79,7 @@ func checkReloadable(old, cfg *config.Config, faults *config.Faults) {
 		"tls":      (old.TLS == nil) == (cfg.TLS == nil),
 		"data_dir": old.DataDir == cfg.DataDir,
 		"redis":    reflect.DeepEqual(old.Redis, cfg.Redis),
+		"postgres": reflect.DeepEqual(old.Postgres, cfg.Postgres),
 		"metrics":  reflect.DeepEqual(old.Metrics, cfg.Metrics),
 	} {
 		if !same {

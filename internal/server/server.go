@@ -76,7 +76,7 @@ func (s *Server) start(ctx context.Context, configs []*config.Config) error {
 		return err
 	}
 	for _, cfg := range configs {
-		st, err := tenant.OpenStore(ctx, cfg, s.options.Tenant)
+		st, err := tenant.OpenStore(ctx, cfg, s.options.Tenant, configs...)
 		if err != nil {
 			return fmt.Errorf("%s: %w", cfg.Pos.File(), err)
 		}

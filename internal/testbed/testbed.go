@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/testbed/pgtest"
 	"github.com/argseal/argseal/internal/testbed/redistest"
 )
 
@@ -32,14 +33,15 @@ type Store string
 
 // The back ends.
 const (
-	SQLite Store = "sqlite"
-	Redis  Store = "redis"
+	SQLite   Store = "sqlite"
+	Redis    Store = "redis"
+	Postgres Store = "postgres"
 )
 
-// EachStore runs a test on both back ends, in parallel with other tests.
+// EachStore runs a test on every back end, in parallel with other tests.
 func EachStore(t *testing.T, test func(t *testing.T, store Store)) {
 	t.Parallel()
-	for _, store := range []Store{SQLite, Redis} {
+	for _, store := range []Store{SQLite, Redis, Postgres} {
 		t.Run(string(store), func(t *testing.T) {
 			t.Parallel()
 			test(t, store)
@@ -50,6 +52,7 @@ func EachStore(t *testing.T, test func(t *testing.T, store Store)) {
 // Options change a bed from its default: one node on SQLite, with [BaseConfig].
 type Options struct {
 	// Store Redis starts a server of the test's own, unless Config sets redis.
+	// Postgres makes a database of its own, unless Config sets postgres.
 	Store Store
 	// Config is laid over [BaseConfig] by [Overlay]. ${ISSUER} is the bed's issuer.
 	Config string
@@ -89,6 +92,8 @@ type Bed struct {
 	tb      testing.TB
 	options Options
 	env     []string
+	// database is the URL of the one that the bed made, if it did.
+	database string
 
 	mu      sync.Mutex
 	secrets []string
@@ -126,6 +131,9 @@ func Start(tb testing.TB, options Options) *Bed {
 	if options.Store == Redis && !strings.Contains("\n"+options.Config, "\nredis:") {
 		b.Redis = redistest.Start(tb)
 	}
+	if options.Store == Postgres && !strings.Contains("\n"+options.Config, "\npostgres:") {
+		b.database = pgtest.Database(tb)
+	}
 	for name, text := range options.Files {
 		b.Write(name, text)
 	}
@@ -161,8 +169,11 @@ func (b *Bed) Configure(overlay string) {
 		if b.options.TLS {
 			own += "tls: {cert_file: cert.pem, key_file: key.pem}\n"
 		}
-		if b.options.Store == Redis {
+		if b.options.Store == Redis || b.options.Store == Postgres {
 			own += "master_key: ${MASTER_KEY}\n"
+		}
+		if b.database != "" {
+			own += fmt.Sprintf("postgres: {url: %q}\n", b.database)
 		}
 		if b.Redis != nil {
 			own += fmt.Sprintf("redis: {url: %q}\n", b.Redis.URL)

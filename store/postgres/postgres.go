@@ -11,7 +11,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -47,6 +46,8 @@ type Options struct {
 	// IsOwn reports whether a store in another schema is this tenant's, given a
 	// reader of the shard of [store.Tenant]. No second store is then made by default.
 	IsOwn func(store.Reader) bool
+	// Neighbours are issuers that are served too, so their stores are not this tenant's.
+	Neighbours []string
 
 	// Clock replaces the database's, for tests.
 	Clock func() time.Time
@@ -87,10 +88,9 @@ func Open(ctx context.Context, options Options) (store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	issuer := sha256.Sum256([]byte(strings.TrimSuffix(options.Issuer, "/")))
 	d := &db{shared: &shared{
 		options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), node: rand.Text()[:16],
-		schema: schema(cmp.Or(options.Schema, fmt.Sprintf("%s%x", schemaPrefix, issuer[:6]))),
+		schema: schema(cmp.Or(options.Schema, schemaPrefix+backend.NameOf(options.Issuer))),
 	}}
 	d.life, d.stop = context.WithCancel(context.Background())
 	if d.pool, err = pgxpool.NewWithConfig(d.life, config); err == nil {

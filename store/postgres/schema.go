@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/store/internal/backend"
 )
 
 // schema is the name of a tenant's schema.
@@ -127,6 +128,9 @@ func (d *db) checkRenamed(ctx context.Context, tx pgx.Tx) error {
 		return err
 	}
 	for _, other := range others {
+		if backend.NamesOneOf(strings.TrimPrefix(string(other), schemaPrefix), d.options.Neighbours) {
+			continue
+		}
 		own := d.options.IsOwn(&reader{shard: store.ShardOf(store.Tenant), fetch: func(key recordKey) (found stored, err error) {
 			sql, args := key.query()
 			if err = tx.QueryRow(ctx, other.expand(sql), args...).Scan(&found.keep, &found.value); errors.Is(err, pgx.ErrNoRows) {

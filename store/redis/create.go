@@ -11,6 +11,7 @@ import (
 	goredis "github.com/redis/go-redis/v9"
 
 	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/store/internal/backend"
 )
 
 // identify learns the store's id, and stamps the shards of a store that is new.
@@ -94,9 +95,12 @@ func (d *db) checkRenamed(ctx context.Context) error {
 	}
 	shard := store.ShardOf(store.Tenant)
 	for _, namespace := range namespaces {
+		if namespace == d.namespace || backend.NamesOneOf(namespace, d.options.Neighbours) {
+			continue
+		}
 		other := &db{}
 		other.setNamespace(namespace)
-		own := namespace != d.namespace && d.options.IsOwn(&reader{other, shard, d.lanes[shard].now(), func(key string) (stored, error) {
+		own := d.options.IsOwn(&reader{other, shard, d.lanes[shard].now(), func(key string) (stored, error) {
 			value, err := d.client.Get(ctx, key).Result()
 			if errors.Is(err, goredis.Nil) {
 				err = nil

@@ -14,12 +14,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -56,6 +54,8 @@ type Options struct {
 	// IsOwn reports whether a store in another namespace is this tenant's, given
 	// a reader of the shard of [store.Tenant]. No second store is then made by default.
 	IsOwn func(store.Reader) bool
+	// Neighbours are issuers that are served too, so their stores are not this tenant's.
+	Neighbours []string
 	// Replicas is how many replicas must have each write, at the least. Unless
 	// AllowLoss is set, all that have been seen online must have it too.
 	Replicas *int
@@ -107,8 +107,7 @@ func Open(ctx context.Context, options Options) (store.Store, error) {
 	d.life, d.stop = context.WithCancel(context.Background())
 	d.closeOnce = sync.OnceValue(d.close)
 
-	issuer := sha256.Sum256([]byte(strings.TrimSuffix(options.Issuer, "/")))
-	d.setNamespace(cmp.Or(options.Namespace, fmt.Sprintf("%x", issuer[:6])))
+	d.setNamespace(cmp.Or(options.Namespace, backend.NameOf(options.Issuer)))
 	_, clustered := client.(*goredis.ClusterClient)
 	for shard := range store.Shard(store.Shards) {
 		d.states[shard].checking = make(chan struct{}, 1)

@@ -11,7 +11,7 @@ import (
 
 // checkStoreClock has nothing to compare for the embedded store, whose clock is this machine's.
 func (e *exam) checkStoreClock(ctx context.Context, st store.Store) {
-	if e.config.Redis == nil {
+	if e.config.DataDir != "" {
 		return
 	}
 	var theirs time.Time
@@ -21,7 +21,7 @@ func (e *exam) checkStoreClock(ctx context.Context, st store.Store) {
 		return nil
 	})
 	if err != nil {
-		e.say(Fault, "clock", "the store's cannot be read (%v); see that Redis is up", err)
+		e.say(Fault, "clock", "the store's cannot be read (%v); see that it is up", err)
 		return
 	}
 	e.compareClock("the store", theirs, asked)

@@ -67,7 +67,10 @@ func Examine(ctx context.Context, cfg *config.Config, now func() time.Time, repo
 
 func (e *exam) openStore(ctx context.Context) store.Store {
 	where, fix := "Redis", "see that Redis is up, takes writes and has memory left"
-	if e.config.Redis == nil {
+	if e.config.Postgres != nil {
+		where, fix = "Postgres", "see that Postgres is up, takes writes and has disk space left"
+	}
+	if e.config.DataDir != "" {
 		where, fix = string(e.config.DataDir), "free some space on that disk, and see that this user may write there"
 		if entries, err := os.ReadDir(where); errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0 {
 			e.say(Fault, "store", "there is none in %s; correct data_dir, or run `argseal serve` to make a new one", where)

@@ -30,7 +30,7 @@ func openMasterKey(ctx context.Context, cfg *config.Config, st store.Store, log 
 		return nil, err
 	}
 	key, err := ReadMasterKey(cfg)
-	if errors.Is(err, fs.ErrNotExist) && sealed == nil && cfg.Redis == nil {
+	if errors.Is(err, fs.ErrNotExist) && sealed == nil && cfg.DataDir != "" {
 		if err := writeNewKey(string(cfg.MasterKeyFile)); err != nil {
 			return nil, fmt.Errorf("write the master key: %w", err)
 		}
@@ -62,7 +62,7 @@ func ReadMasterKey(cfg *config.Config) (*masterkey.Key, error) {
 	}
 	text, err := textfile.ReadFile(string(cfg.MasterKeyFile), 1<<10)
 	if err != nil {
-		return nil, fmt.Errorf("read the master key: %w; put this store's key in that file or in master_key (for a new Redis store, make one with `openssl rand -base64 32` and give it to every node)", err)
+		return nil, fmt.Errorf("read the master key: %w; put this store's key in that file or in master_key (for a new store on Postgres or Redis, make one with `openssl rand -base64 32` and give it to every node)", err)
 	}
 	key, err := masterkey.Parse(string(text))
 	if err != nil {

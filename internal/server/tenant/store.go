@@ -13,6 +13,7 @@ import (
 
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/store/postgres"
 	"github.com/argseal/argseal/store/redis"
 	"github.com/argseal/argseal/store/sqlite"
 )
@@ -21,9 +22,14 @@ import (
 // failure that they tell of also comes back as an error.
 var silenceRedisClient = sync.OnceFunc(logging.Disable)
 
-// OpenStore opens the store that the config names, ready to serve.
-func OpenStore(ctx context.Context, cfg *config.Config, options Options) (store.Store, error) {
-	st, err := openBackend(ctx, cfg, options)
+// OpenStore opens the store that the config names, ready to serve. neighbours
+// are the configs of any tenants that are served with it.
+func OpenStore(ctx context.Context, cfg *config.Config, options Options, neighbours ...*config.Config) (store.Store, error) {
+	var issuers []string
+	for _, other := range neighbours {
+		issuers = append(issuers, other.Issuer)
+	}
+	st, err := openBackend(ctx, cfg, options, issuers)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +39,13 @@ func OpenStore(ctx context.Context, cfg *config.Config, options Options) (store.
 	return st, nil
 }
 
-func openBackend(ctx context.Context, cfg *config.Config, options Options) (store.Store, error) {
+func openBackend(ctx context.Context, cfg *config.Config, options Options, neighbours []string) (store.Store, error) {
+	isOwn := func(r store.Reader) bool { return hasMasterKey(cfg, r) }
+	if p := cfg.Postgres; p != nil {
+		return postgres.Open(ctx, postgres.Options{
+			URL: string(p.URL), Schema: p.Schema, Issuer: cfg.Issuer, IsOwn: isOwn, Neighbours: neighbours, Clock: options.Clock, Log: options.Log,
+		})
+	}
 	r := cfg.Redis
 	if r == nil {
 		return sqlite.Open(string(cfg.DataDir), sqlite.Options{Issuer: cfg.Issuer, Clock: options.Clock, Log: options.Log})
@@ -45,7 +57,7 @@ func openBackend(ctx context.Context, cfg *config.Config, options Options) (stor
 	silenceRedisClient()
 	return redis.Open(ctx, redis.Options{
 		URL: string(r.URL), Addresses: r.Addresses, SentinelMaster: r.SentinelMaster, SentinelPassword: string(r.SentinelPassword), TLS: secure,
-		Namespace: r.Namespace, Issuer: cfg.Issuer, IsOwn: func(r store.Reader) bool { return hasMasterKey(cfg, r) },
+		Namespace: r.Namespace, Issuer: cfg.Issuer, IsOwn: isOwn, Neighbours: neighbours,
 		Replicas: r.Replicas, AllowLoss: r.AllowLoss, Clock: options.Clock, Log: options.Log,
 	})
 }

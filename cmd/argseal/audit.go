@@ -21,6 +21,7 @@ func auditExportCommand() *cobra.Command {
 	}
 	q, flags := queryFlags(cmd), cmd.Flags()
 	flags.StringVar(&q.Correlation, "correlation-id", "", "only this correlation `id`")
+	flags.StringVar(&q.Approver, "approver", "", "only what this `user` was sent and answered as one of a team's approvers")
 	flags.StringVar(&q.Approval, "approval", "", "only this approval `id`")
 	flags.StringVar((*string)(&q.State), "state", "", "only the events of entering this `state`")
 	flags.StringVar(&q.Type, "type", "", "only this `type` of event, or all under it, such as delivery")
@@ -145,7 +146,7 @@ func auditEraseCommand() *cobra.Command {
 		Example: "  argseal audit erase --user u1 --yes\n  argseal audit erase --before 400d --yes",
 	}
 	erasure := audit.Erasure{Actor: byCommand}
-	cmd.Flags().StringVar(&erasure.User, "user", "", "erase the events, approvals and devices of this `user`")
+	cmd.Flags().StringVar(&erasure.User, "user", "", "erase the events, votes, approvals and devices of this `user`")
 	cmd.Flags().Var(moment{&erasure.Before}, "before", "erase the events from before this "+timeHelp)
 	yes := cmd.Flags().Bool("yes", false, "erase, instead of counting")
 	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {

@@ -62,7 +62,7 @@ func completeQuery(cmd *cobra.Command, t *tenant.Tenant, q *audit.Query) error {
 	if !q.Until.IsZero() && !q.Since.Before(q.Until) {
 		return fmt.Errorf("--since must be before --until")
 	}
-	q.User = loggedUser(cmd, t, q.User)
+	q.User, q.Approver = loggedUser(cmd, t, q.User), loggedUser(cmd, t, q.Approver)
 	return nil
 }
 

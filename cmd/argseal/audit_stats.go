@@ -17,7 +17,7 @@ import (
 
 func auditStatsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "stats", Short: "Show how requests ended, for each tool and client", Args: cobra.NoArgs,
+		Use: "stats", Short: "Show how requests ended, for each tool, client and approver", Args: cobra.NoArgs,
 		Example: "  argseal audit stats --since 30d",
 	}
 	q := queryFlags(cmd)
@@ -56,6 +56,12 @@ func printStats(out io.Writer, stats *audit.Stats) error {
 	}
 	for _, channel := range stats.Channels {
 		fmt.Fprintf(table, "%s\t%d\t%d\n", channel.Channel, channel.Sent, channel.Failed)
+	}
+	if len(stats.Approvers) > 0 {
+		fmt.Fprintln(table, "\nAPPROVER\tPROMPTS\tYES\tNO\tWITHDRAWN\tMEDIAN\tP90")
+	}
+	for _, row := range stats.Approvers {
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%s\t%s\n", card.Visible(row.Approver), row.Prompts, row.Approved, row.Denied, row.Withdrawn, waitText(row.MedianMS), waitText(row.P90MS))
 	}
 	fmt.Fprintln(table, "\nRates are shares of the waits that have ended. MEDIAN and P90 are the time to approve or deny.")
 	if stats.Erased > 0 {

@@ -28,6 +28,7 @@ type Event struct {
 	Client   string     `json:"client,omitzero"`
 	Tool     string     `json:"tool,omitzero"`
 	Actor    string     `json:"actor,omitzero"`
+	Approver string     `json:"approver,omitzero"`
 }
 
 // EventPage is a part of a search's result, newest first.
@@ -54,7 +55,7 @@ func told(sealed []audit.Event) ([]Event, error) {
 		if err != nil {
 			return nil, err
 		}
-		events[i] = Event{e.Index, e.Time, e.Type, "The details were erased.", e.Approval, b.User, b.Client, b.Tool, b.Actor}
+		events[i] = Event{e.Index, e.Time, e.Type, "The details were erased.", e.Approval, b.User, b.Client, b.Tool, b.Actor, b.Approver}
 		if !e.Erased {
 			events[i].Text = sentence(e.Type, b)
 		}
@@ -106,6 +107,9 @@ func sentence(kind event.Type, b *event.Body) string {
 	text = strings.NewReplacer(
 		"{user}", b.User, "{client}", b.Client, "{device}", device.Name, "{channel}", cmp.Or(delivery.Channel, b.Details["channel"]),
 	).Replace(text)
+	if b.Approver != "" {
+		text += ", for " + b.Approver
+	}
 	if b.Actor != "" && b.Actor != "user" && b.Actor != b.User {
 		text += ", by " + b.Actor
 	}

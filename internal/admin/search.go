@@ -22,7 +22,7 @@ func (o *Operations) Approvals(ctx context.Context, f Filter) (ApprovalPage, err
 	// An approval has at most four moves, so this many fill a page.
 	const moves = 8 * pageSize
 	q := o.query(ctx, f)
-	q.Type = "approval"
+	q.Type, q.Own = "approval", true
 	found, err := o.parts.Audit.Search(ctx, q, f.Before, moves)
 	page := ApprovalPage{Next: found.Next}
 	for i := range found.Events {

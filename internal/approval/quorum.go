@@ -1,9 +1,25 @@
 package approval
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
 
 // Roles is one person, as far as a quorum cares: each [People.Role] that they have.
 type Roles []string
+
+// Lists reports whether one of the roles is a list of users that has this id.
+func (rs Roles) Lists(id string) bool {
+	return slices.ContainsFunc(rs, func(role string) bool {
+		return strings.HasPrefix(role, usersRole) && strings.Contains(role, strconv.Quote(id))
+	})
+}
+
+// ListUsers reports whether one of the roles is a list of users.
+func (rs Roles) ListUsers() bool {
+	return slices.ContainsFunc(rs, func(role string) bool { return strings.HasPrefix(role, usersRole) })
+}
 
 // Seating places people in requirements, one person to a place, so that as many
 // places as possible are filled. It is a maximum bipartite matching: someone

@@ -23,6 +23,8 @@ type People struct {
 	Group   string   `json:"group,omitzero" yaml:"group" doc:"The group whose members may answer."`
 }
 
+const usersRole = "users "
+
 // Role is the same text for two [People] that name the same people. A person
 // has the role if they are among those people.
 func (p People) Role() string {
@@ -34,7 +36,7 @@ func (p People) Role() string {
 	case p.Group != "":
 		return "group " + strconv.Quote(p.Group)
 	}
-	return fmt.Sprintf("users %q", slices.Sorted(slices.Values(p.Users)))
+	return usersRole + fmt.Sprintf("%q", slices.Sorted(slices.Values(p.Users)))
 }
 
 // String names the people for an operator or an auditor.

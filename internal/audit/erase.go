@@ -24,8 +24,9 @@ const (
 // retained marks where the retention period has been applied up to.
 var retained = records.Define[int64]("audit/retained", records.BackedUp, records.Impersonal)
 
-// Erasure says which events lose their bodies: those of User, or else all
-// those from before Before.
+// Erasure says which events lose their bodies: those that have User as their
+// user or their approver, or else all those from before Before. An event that
+// only names User loses its names.
 type Erasure struct {
 	User   string
 	Before time.Time
@@ -70,9 +71,10 @@ type eraser struct {
 	log      *Log
 	match    func(*Event) bool
 	segments []store.Segment
-	indexes  []int64
-	size     int
-	count    int64
+	// indexes are the events that lose everything, and unnamed those that lose their names.
+	indexes, unnamed []int64
+	size             int
+	count            int64
 }
 
 func (l *Log) erase(ctx context.Context, erasure Erasure, from, to int64, bar *progress.Bar) (int64, error) {
@@ -91,14 +93,21 @@ func (l *Log) erase(ctx context.Context, erasure Erasure, from, to int64, bar *p
 
 func (e *eraser) rewrite(segment store.Segment) error {
 	events, err := eventsOf(segment)
-	before := len(e.indexes)
+	before := e.pending()
 	for i := range events {
-		if found := &events[i]; !found.Erased && found.Type != Erased && e.match(found) {
+		found := &events[i]
+		if found.Erased || found.Type == Erased || !e.match(found) {
+			continue
+		}
+		if e.User == "" || found.belongsTo(e.User) {
 			found.erase()
 			e.indexes = append(e.indexes, found.Index)
+		} else {
+			found.names.erase()
+			e.unnamed = append(e.unnamed, found.Index)
 		}
 	}
-	if err != nil || len(e.indexes) == before {
+	if err != nil || e.pending() == before {
 		return err
 	}
 	segment.Events = nil
@@ -109,11 +118,21 @@ func (e *eraser) rewrite(segment store.Segment) error {
 	return nil
 }
 
+func (e *Event) belongsTo(id string) bool {
+	s := e.summary()
+	return s.User == id || s.Approver == id
+}
+
+func (e *eraser) pending() int { return len(e.indexes) + len(e.unnamed) }
+
 // flush seals the account before it removes anything, so that the log verifies
 // at every moment.
 func (e *eraser) flush(ctx context.Context) error {
-	if len(e.indexes) > 0 && !e.DryRun {
+	if e.pending() > 0 && !e.DryRun {
 		account := event.Body{Actor: e.Actor, Reason: e.reason(), Details: map[string]string{"events": ranges(e.indexes)}}
+		if len(e.unnamed) > 0 {
+			account.Details["names"] = ranges(e.unnamed)
+		}
 		if err := e.log.parts.Records.Record(ctx, store.Tenant, Erased, account); err != nil {
 			return err
 		}
@@ -124,8 +143,8 @@ func (e *eraser) flush(ctx context.Context) error {
 			return err
 		}
 	}
-	e.count += int64(len(e.indexes))
-	e.segments, e.indexes, e.size = nil, nil, 0
+	e.count += int64(e.pending())
+	e.segments, e.indexes, e.unnamed, e.size = nil, nil, nil, 0
 	return nil
 }
 

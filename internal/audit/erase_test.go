@@ -55,7 +55,8 @@ func TestErasingAUserLeavesNothingOfThemButTheirBar(t *testing.T) {
 		t.Errorf("the log holds:\n%s", lines)
 	}
 	must(t, f.Store.Scan(t.Context(), func(r store.Record) error {
-		if (r.User == "u1" || bytes.Contains(r.Value, []byte(`"u1"`))) && string(r.Value) != `{"disabled":true}` {
+		// The roster is the directory's, where the user's entry stays.
+		if r.Note != "roster/users" && (r.User == "u1" || bytes.Contains(r.Value, []byte(`"u1"`))) && string(r.Value) != `{"disabled":true}` {
 			t.Errorf("%s%s is left: %s", r.Approval, r.Note, r.Value)
 		}
 		return nil

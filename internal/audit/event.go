@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
@@ -22,23 +23,54 @@ type Event struct {
 	// Erased is set if nothing but the above is left of the event.
 	Erased bool
 
-	// body is what a receipt shows, and withheld what it does not, if anything.
-	// Each is a salt and then JSON, or, once erased, the hash of those.
-	body, withheld []byte
+	// body and names are what a receipt shows, and withheld is what it does not.
+	// Every event has a body. names holds [receipt.Names].
+	body, names, withheld part
+}
+
+// part is a salt and then JSON, or, once erased, the hash of those. It is empty
+// in an event that has no such part.
+type part struct {
+	data   []byte
+	erased bool
+}
+
+// open returns the part's JSON, or nil.
+func (p part) open() []byte {
+	if p.erased || len(p.data) == 0 {
+		return nil
+	}
+	return p.data[receipt.SaltSize:]
+}
+
+func (p part) hash() (hash receipt.Hash) {
+	if p.erased || len(p.data) == 0 {
+		copy(hash[:], p.data)
+		return hash
+	}
+	return sha256.Sum256(p.data)
+}
+
+// erase leaves the hash as it was. The salt goes too, or a guess could be tested.
+func (p *part) erase() {
+	if hash := p.hash(); len(p.data) > 0 {
+		*p = part{hash[:], true}
+	}
 }
 
 // Body returns the event's facts. Those of an erased event are empty.
 func (e *Event) Body() (*event.Body, error) {
-	facts, err := codec.Decode[receipt.Facts](e.open(e.body))
+	facts, err := codec.Decode[receipt.Facts](e.body.open())
 	if err != nil {
 		return nil, err
 	}
-	body := facts.Restored()
+	body, names := facts.Restored(), decode[receipt.Names](e.names.open())
+	names.AddTo(body)
 	withheld, err := codec.Decode[struct {
 		Address string            `json:"address"`
 		Reason  string            `json:"reason"`
 		Details map[string]string `json:"details"`
-	}](e.open(e.withheld))
+	}](e.withheld.open())
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +96,9 @@ type exported struct {
 
 func (e *Event) exported() exported {
 	facts := object{}
-	maps.Copy(facts, decode[object](e.open(e.body)))
-	maps.Copy(facts, decode[object](e.open(e.withheld)))
+	for _, p := range []part{e.body, e.names, e.withheld} {
+		maps.Copy(facts, decode[object](p.open()))
+	}
 	return exported{e.Index, e.Time.Format(receipt.TimeLayout), e.Type, e.Approval, e.Erased, facts}
 }
 
@@ -75,6 +108,7 @@ func (e *Event) JSON() []byte { return encode(e.exported()) }
 // summary is the few members of a body by which events are found and counted.
 type summary struct {
 	User        string         `json:"user"`
+	Approver    string         `json:"approver"`
 	Client      string         `json:"client"`
 	Tool        string         `json:"tool"`
 	Correlation string         `json:"correlation_id"`
@@ -85,35 +119,35 @@ type summary struct {
 	// Request and Answer only tell whether the event has one.
 	Request *struct{} `json:"request"`
 	Answer  *struct{} `json:"answer"`
+	Grant   struct {
+		Permit string `json:"permit"`
+	} `json:"grant"`
 }
 
-func (e *Event) summary() summary { return decode[summary](e.open(e.body)) }
+func (e *Event) summary() summary { return decode[summary](e.body.open()) }
 
-// open returns the JSON of one of the event's two parts, or nil.
-func (e *Event) open(part []byte) []byte {
-	if e.Erased || len(part) == 0 {
-		return nil
-	}
-	return part[receipt.SaltSize:]
+// namesPerson reports whether someone is among the event's names.
+func (e *Event) namesPerson(id string) bool {
+	names := decode[receipt.Names](e.names.open())
+	return names.Include(id)
 }
 
 func (e *Event) leaf() *receipt.Leaf {
-	return &receipt.Leaf{Time: e.Time, Type: e.Type, Approval: e.Approval, Body: e.hash(e.body), Withheld: e.hash(e.withheld)}
+	return &receipt.Leaf{Time: e.Time, Type: e.Type, Approval: e.Approval, Body: e.body.hash(), Names: e.names.hash(), Withheld: e.withheld.hash()}
 }
 
-func (e *Event) hash(part []byte) (hash receipt.Hash) {
-	if e.Erased || len(part) == 0 {
-		copy(hash[:], part)
-		return hash
-	}
-	return sha256.Sum256(part)
-}
-
-// erase leaves the leaf as it was. The salts go too, or a guess could be tested.
 func (e *Event) erase() {
-	leaf := e.leaf()
-	e.Erased, e.body = true, leaf.Body[:]
-	if len(e.withheld) > 0 {
-		e.withheld = leaf.Withheld[:]
+	e.Erased = true
+	e.body.erase()
+	e.names.erase()
+	e.withheld.erase()
+}
+
+// detached returns a copy that does not keep its whole segment in memory.
+func (e *Event) detached() Event {
+	clone := *e
+	for _, p := range []*part{&clone.body, &clone.names, &clone.withheld} {
+		p.data = slices.Clone(p.data)
 	}
+	return clone
 }

@@ -27,3 +27,5 @@ func Edited(segment store.Segment, edit func([]Event) []Event) store.Segment {
 	}
 	return segment
 }
+
+func (e *Event) Unname() { e.names.erase() }

@@ -16,11 +16,13 @@ func (p *positions) add(index int64) {
 	(*p)[index/64] |= 1 << (index % 64)
 }
 
-// without counts the positions that other lacks, and returns the first of them.
-func (p positions) without(other positions) (first, count int64) {
+// without counts the positions that the others lack, and returns the first of them.
+func (p positions) without(others ...positions) (first, count int64) {
 	for i, word := range p {
-		if i < len(other) {
-			word &^= other[i]
+		for _, other := range others {
+			if i < len(other) {
+				word &^= other[i]
+			}
 		}
 		if count == 0 {
 			first = int64(i*64 + bits.TrailingZeros64(word))
@@ -32,8 +34,8 @@ func (p positions) without(other positions) (first, count int64) {
 
 // addRanges reads what [ranges] writes. Every position must be before limit.
 func (p *positions) addRanges(text string, limit int64) bool {
-	for part := range strings.SplitSeq(text, ",") {
-		low, high, isRange := strings.Cut(part, "-")
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
+		low, high, isRange := strings.Cut(run, "-")
 		if !isRange {
 			high = low
 		}

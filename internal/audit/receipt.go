@@ -4,105 +4,20 @@ import (
 	"context"
 	"encoding/hex"
 	"slices"
+	"strings"
 
 	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/audit/receipt"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/refusal"
 )
-
-// maxRepeats bounds the events that a client can add to one approval at will,
-// so that nobody can make a receipt too large to give.
-const maxRepeats = 200
-
-// timeline is the events of one approval, as of one tip.
-type timeline struct {
-	tip     *tip
-	events  []Event
-	repeats int
-}
-
-// Timeline returns an approval's events, oldest first; none for an unknown id.
-// Of repeated requests and refusals, it returns the first 200.
-func (l *Log) Timeline(ctx context.Context, id string) ([]Event, error) {
-	line, err := l.timeline(ctx, id)
-	return line.events, err
-}
-
-func (l *Log) timeline(ctx context.Context, id string) (line timeline, err error) {
-	if _, ok := approval.ParseID(id); !ok {
-		return line, nil
-	}
-	if line.tip, err = l.seal(ctx); err != nil {
-		return line, err
-	}
-	found, err := l.segments.Find(ctx, id)
-	if err != nil {
-		return line, err
-	}
-	for _, first := range found[0] {
-		err := l.walkSegment(ctx, first, line.tip.Size, func(e *Event) {
-			if e.Approval == id {
-				line.add(e)
-			}
-		})
-		if err != nil {
-			return line, err
-		}
-	}
-	return line, nil
-}
-
-// walkSegment visits the events of the segment that begins at first, if that is before end.
-func (l *Log) walkSegment(ctx context.Context, first, end int64, visit func(*Event)) error {
-	if first >= end {
-		return nil
-	}
-	segments, err := l.read(ctx, first, first+1, true)
-	if err != nil || segments[0].First != first {
-		return err
-	}
-	events, err := eventsOf(segments[0])
-	if err == nil && int64(len(events)) != segments[0].Count {
-		return damaged(first, "begins a segment that has lost or gained events")
-	}
-	for i := range events {
-		visit(&events[i])
-	}
-	return err
-}
-
-func (t *timeline) add(e *Event) {
-	switch e.Type {
-	case event.RequestJoined, event.DecisionRefused, event.RedemptionRefused, event.RedemptionReplayed:
-		if t.repeats++; t.repeats > maxRepeats {
-			return
-		}
-	}
-	t.events = append(t.events, e.detached())
-}
-
-// detached returns a copy that does not keep its whole segment in memory.
-func (e *Event) detached() Event {
-	clone := *e
-	clone.body, clone.withheld = slices.Clone(e.body), slices.Clone(e.withheld)
-	return clone
-}
-
-// state returns where the events leave the approval, and whether the person
-// answered it on their own device.
-func (t *timeline) state() (state approval.State, answered bool) {
-	for i := range t.events {
-		if next, moved := receipt.StateOf(t.events[i].Type); moved {
-			state, answered = next, answered || t.events[i].summary().Answer != nil
-		}
-	}
-	return state, answered
-}
 
 // Receipt returns the proof of an approval that has left pending, with every
 // move acknowledged so far. client is who asks, or nil for the operator.
@@ -130,7 +45,7 @@ func (l *Log) Receipt(ctx context.Context, id string, client *config.Client) (*r
 // request returns what was asked, if the client may know.
 func (t *timeline) request(client *config.Client) (*approval.Request, error) {
 	none := refusal.New(refusal.NotFound, "no receipt for this id: check it; there is none once the approval's events have been erased")
-	if len(t.events) == 0 || slices.ContainsFunc(t.events, func(e Event) bool { return e.Erased }) {
+	if len(t.events) == 0 || slices.ContainsFunc(t.events, func(e Event) bool { return e.Erased && !receipt.OutlivesErasure(e.Type) }) {
 		return nil, none
 	}
 	first, err := t.events[0].Body()
@@ -169,6 +84,10 @@ func (l *Log) prove(ctx context.Context, id string, line timeline) (*receipt.Rec
 	hashes := l.hashReader(ctx)
 	for i := range line.events {
 		e := &line.events[i]
+		if e.Erased && (e.Type == event.CardSeen || strings.HasPrefix(string(e.Type), "delivery.")) {
+			// Nothing rests on these, and without their facts they say nothing.
+			continue
+		}
 		proof, err := tlog.ProveRecord(checkpoint.Size, e.Index, hashes)
 		if err != nil {
 			return nil, err
@@ -180,50 +99,41 @@ func (l *Log) prove(ctx context.Context, id string, line timeline) (*receipt.Rec
 		}
 		r.Events = append(r.Events, shown)
 	}
+	if r.Permit, err = l.permitReceipt(ctx, line.events[0].summary().Grant.Permit); err != nil {
+		return nil, err
+	}
 	return r, r.Sign(l.signer(ctx))
 }
 
+// permitReceipt returns the receipt of the yes that granted a permit, or nil if
+// there is no permit or its events were erased.
+func (l *Log) permitReceipt(ctx context.Context, id string) (jsontext.Value, error) {
+	granted, err := l.Receipt(ctx, id, nil)
+	if refusal.Is(err, refusal.NotFound) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return codec.Encode(granted)
+}
+
 func (e *Event) shown(proof tlog.RecordProof) receipt.Event {
-	shown := receipt.Event{
-		Index: e.Index, Time: e.Time.Format(receipt.TimeLayout), Type: e.Type,
-		Salt: hex.EncodeToString(e.body[:receipt.SaltSize]), Body: e.open(e.body),
-	}
-	if len(e.withheld) > 0 {
-		shown.Withheld = new(e.hash(e.withheld))
-	}
-	for _, hash := range proof {
-		shown.Proof = append(shown.Proof, receipt.Hash(hash))
+	shown := receipt.Event{Index: e.Index, Time: e.Time.Format(receipt.TimeLayout), Type: e.Type, Proof: receipt.Hashes(proof)}
+	shown.Salt, shown.Body, shown.BodyHash = e.body.shown()
+	shown.NamesSalt, shown.Names, shown.NamesHash = e.names.shown()
+	if len(e.withheld.data) > 0 {
+		shown.Withheld = new(e.withheld.hash())
 	}
 	return shown
 }
 
-// Checkpoint is the log's size and root, both readable and signed.
-type Checkpoint struct {
-	Size   int64        `json:"size"`
-	Root   receipt.Hash `json:"root"`
-	Signed string       `json:"checkpoint"`
-}
-
-// Checkpoint signs the log as it stands, with all that has been acknowledged.
-func (l *Log) Checkpoint(ctx context.Context) (*Checkpoint, error) {
-	t, err := l.seal(ctx)
-	if err != nil {
-		return nil, err
+func (p part) shown() (salt string, text jsontext.Value, erased *receipt.Hash) {
+	switch {
+	case p.erased:
+		return "", nil, new(p.hash())
+	case len(p.data) == 0:
+		return "", nil, nil
 	}
-	_, signed, err := l.checkpointAt(ctx, t)
-	return &Checkpoint{t.Size, t.root(), signed}, err
-}
-
-func (l *Log) checkpointAt(ctx context.Context, t *tip) (*receipt.Checkpoint, string, error) {
-	now, err := l.parts.Records.Now(ctx)
-	if err != nil {
-		return nil, "", err
-	}
-	checkpoint := &receipt.Checkpoint{Issuer: l.parts.Config.Issuer, Signed: now.Unix(), Size: t.Size, Root: t.root()}
-	signed, err := checkpoint.Sign(l.signer(ctx))
-	return checkpoint, signed, err
-}
-
-func (l *Log) signer(ctx context.Context) receipt.Signer {
-	return func(typ string, payload []byte) (string, error) { return l.parts.Sign(ctx, typ, payload) }
+	return hex.EncodeToString(p.data[:receipt.SaltSize]), p.open(), nil
 }

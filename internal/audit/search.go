@@ -14,7 +14,12 @@ import (
 // Query picks the events that fit all of its fields that are set. An erased
 // event has no user, client, tool or correlation id.
 type Query struct {
-	User, Client, Tool, Correlation, Approval string
+	// User picks a person's events: those of their own requests, and, unless Own
+	// is set, those that have them as approver or otherwise name them.
+	User string
+	Own  bool
+
+	Approver, Client, Tool, Correlation, Approval string
 	// Type is an event's type, or the part before its dot.
 	Type string
 	// State picks the events of entering that state.
@@ -33,11 +38,12 @@ func (q Query) matcher() func(*Event) bool {
 			q.Type != "" && string(e.Type) != q.Type && !strings.HasPrefix(string(e.Type), family):
 			return false
 		}
-		if q.User+q.Client+q.Tool+q.Correlation == "" {
+		if q.User+q.Approver+q.Client+q.Tool+q.Correlation == "" {
 			return true
 		}
 		s := e.summary()
-		return fits(q.User, s.User) && fits(q.Client, s.Client) && fits(q.Tool, s.Tool) && fits(q.Correlation, s.Correlation)
+		concerned := fits(q.User, s.User) || !q.Own && (q.User == s.Approver || e.namesPerson(q.User))
+		return concerned && fits(q.Approver, s.Approver) && fits(q.Client, s.Client) && fits(q.Tool, s.Tool) && fits(q.Correlation, s.Correlation)
 	}
 }
 

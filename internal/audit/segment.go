@@ -21,6 +21,9 @@ const format = 1
 const (
 	markWhole  = 'W'
 	markErased = 'E'
+	// An event's names follow it, as a zero, one of these marks and one field.
+	markNames       = 'N'
+	markErasedNames = 'n'
 )
 
 func appendEvent(data []byte, e *Event) []byte {
@@ -32,7 +35,14 @@ func appendEvent(data []byte, e *Event) []byte {
 		mark = markErased
 	}
 	data = append(binary.AppendUvarint(data, uint64(e.Time.UnixMilli())), mark)
-	return appendField(appendField(appendField(appendField(data, e.Type), e.Approval), e.body), e.withheld)
+	data = appendField(appendField(appendField(appendField(data, e.Type), e.Approval), e.body.data), e.withheld.data)
+	switch {
+	case e.names.erased:
+		return appendField(append(data, 0, markErasedNames), e.names.data)
+	case len(e.names.data) > 0:
+		return appendField(append(data, 0, markNames), e.names.data)
+	}
+	return data
 }
 
 func appendField[Text ~string | ~[]byte](data []byte, field Text) []byte {
@@ -66,22 +76,35 @@ func (e *Event) decode(data []byte) (rest []byte, ok bool) {
 	e.Time, e.Erased, data = time.UnixMilli(int64(ms)).UTC(), data[n] == markErased, data[n+1:]
 	var fields [4][]byte
 	for i := range fields {
-		size, n := binary.Uvarint(data)
-		if n <= 0 || size > uint64(len(data)-n) {
+		if fields[i], data, ok = cutField(data); !ok {
 			return nil, false
 		}
-		fields[i], data = data[n:][:size:size], data[n:][size:]
 	}
-	e.Type, e.Approval, e.body, e.withheld = event.Type(fields[0]), string(fields[1]), fields[2], fields[3]
-	return data, e.fits(e.body) && (len(e.withheld) == 0 || e.fits(e.withheld))
+	e.Type, e.Approval = event.Type(fields[0]), string(fields[1])
+	e.body, e.withheld = part{fields[2], e.Erased}, part{fields[3], e.Erased && len(fields[3]) > 0}
+	if len(data) > 1 && data[0] == 0 && (data[1] == markNames || data[1] == markErasedNames) {
+		e.names.erased = data[1] == markErasedNames
+		if e.names.data, data, ok = cutField(data[2:]); !ok || !e.names.fits() {
+			return nil, false
+		}
+	}
+	return data, e.body.fits() && (len(e.withheld.data) == 0 || e.withheld.fits())
 }
 
-func (e *Event) fits(part []byte) bool {
-	if e.Erased {
-		// A hash of zeros would make the same leaf as no withheld part.
-		return len(part) == sha256.Size && receipt.Hash(part) != receipt.Hash{}
+func cutField(data []byte) (field, rest []byte, ok bool) {
+	size, n := binary.Uvarint(data)
+	if n <= 0 || size > uint64(len(data)-n) {
+		return nil, nil, false
 	}
-	return len(part) > receipt.SaltSize
+	return data[n:][:size:size], data[n:][size:], true
+}
+
+func (p part) fits() bool {
+	if p.erased {
+		// A hash of zeros would make the same leaf as no part.
+		return len(p.data) == sha256.Size && receipt.Hash(p.data) != receipt.Hash{}
+	}
+	return len(p.data) > receipt.SaltSize
 }
 
 // keysOf returns the approvals that events concern, each once.

@@ -23,6 +23,8 @@ type Stats struct {
 	Tools    []Row          `json:"by_tool"`
 	Clients  []Row          `json:"by_client"`
 	Channels []ChannelTally `json:"by_channel"`
+	// Approvers has a row for each person who had a part in a team's approval.
+	Approvers []ApproverTally `json:"by_approver"`
 	// Periods has those steps of time in which a wait ended, oldest first.
 	Periods []Period `json:"periods,omitzero"`
 	Erased  int64    `json:"erased_events"`
@@ -61,13 +63,15 @@ type counter struct {
 	pairs    map[pair]*Tally
 	channels map[string]ChannelTally
 	periods  map[int64]Period
+	people   approvers
 	erased   int64
 }
 
 // Stats counts the events that fit a query. With a step, it also counts by
 // periods of that length from q.Since. Progress goes to out, if not nil.
 func (l *Log) Stats(ctx context.Context, q Query, step time.Duration, out io.Writer) (*Stats, error) {
-	c := &counter{step: step, pairs: map[pair]*Tally{}, channels: map[string]ChannelTally{}, periods: map[int64]Period{}}
+	c := &counter{step: step, pairs: map[pair]*Tally{}, channels: map[string]ChannelTally{}, periods: map[int64]Period{}, people: approvers{}}
+	q.Own = true
 	start := func(total int64) *progress.Bar { return progress.Start(out, "Counting", total) }
 	err := l.each(ctx, q, start, func(e *Event) error {
 		c.count(e, q.Since)
@@ -87,10 +91,15 @@ func (c *counter) count(e *Event, since time.Time) {
 	state, moved := receipt.StateOf(e.Type)
 	switch {
 	case e.Type == event.DeliverySent, e.Type == event.DeliveryFailed:
-		c.countDelivery(e.summary().Delivery.Channel, e.Type == event.DeliverySent)
+		s := e.summary()
+		c.countDelivery(s.Delivery.Channel, e.Type == event.DeliverySent)
+		c.people.count(e.Type, s)
+	case e.Type == event.VoteCast, e.Type == event.VoteWithdrawn:
+		c.people.count(e.Type, e.summary())
 	case moved, e.Type == event.RequestRefused, e.Type == event.RedemptionRefused:
 		s := e.summary()
 		c.tally(pair{s.Tool, s.Client}).count(e.Type, state, s)
+		c.people.count(e.Type, s)
 		if s.WaitedMS > 0 && c.step > 0 {
 			c.period(e.Time, since).Ended[state]++
 		}
@@ -130,13 +139,14 @@ func (c *counter) period(at, since time.Time) Period {
 
 func (c *counter) stats() *Stats {
 	s := &Stats{
-		Total:    *newTally(),
-		Pairs:    c.rows(func(p pair) pair { return p }),
-		Tools:    c.rows(func(p pair) pair { return pair{tool: p.tool} }),
-		Clients:  c.rows(func(p pair) pair { return pair{client: p.client} }),
-		Channels: slices.SortedFunc(maps.Values(c.channels), func(a, b ChannelTally) int { return cmp.Compare(a.Channel, b.Channel) }),
-		Periods:  slices.SortedFunc(maps.Values(c.periods), func(a, b Period) int { return a.Start.Compare(b.Start) }),
-		Erased:   c.erased,
+		Total:     *newTally(),
+		Pairs:     c.rows(func(p pair) pair { return p }),
+		Tools:     c.rows(func(p pair) pair { return pair{tool: p.tool} }),
+		Clients:   c.rows(func(p pair) pair { return pair{client: p.client} }),
+		Channels:  slices.SortedFunc(maps.Values(c.channels), func(a, b ChannelTally) int { return cmp.Compare(a.Channel, b.Channel) }),
+		Periods:   slices.SortedFunc(maps.Values(c.periods), func(a, b Period) int { return a.Start.Compare(b.Start) }),
+		Erased:    c.erased,
+		Approvers: c.people.rows(),
 	}
 	if all := c.rows(func(pair) pair { return pair{} }); len(all) > 0 {
 		s.Total = all[0].Tally

@@ -27,14 +27,16 @@ type Tally struct {
 	// Refusals counts every refused redemption, by its error.
 	Refusals map[refusal.Code]int64 `json:"refused_redemptions"`
 
-	// waits counts decisions by their milliseconds. Cutting those to three digits bounds it.
-	waits map[int64]int64
+	waits waits
 }
+
+// waits counts decisions by their milliseconds. Cutting those to three digits bounds it.
+type waits map[int64]int64
 
 func newTally() *Tally {
 	return &Tally{
 		Ended: map[approval.State]int64{}, Rates: map[approval.State]float64{},
-		Refusals: map[refusal.Code]int64{}, waits: map[int64]int64{},
+		Refusals: map[refusal.Code]int64{}, waits: waits{},
 	}
 }
 
@@ -97,14 +99,14 @@ func (t *Tally) conclude() {
 	for _, code := range []refusal.Code{refusal.UserMismatch, refusal.ToolMismatch, refusal.ArgsMismatch, refusal.StaleContext} {
 		t.Mismatches += t.Refusals[code]
 	}
-	t.MedianMS, t.P90MS = t.percentile(50), t.percentile(90)
+	t.MedianMS, t.P90MS = t.waits.percentile(50), t.waits.percentile(90)
 }
 
 // percentile is by nearest rank, and 0 if nothing was decided.
-func (t *Tally) percentile(percent int64) int64 {
-	rank := (sum(t.waits)*percent + 99) / 100
-	for _, wait := range slices.Sorted(maps.Keys(t.waits)) {
-		if rank -= t.waits[wait]; rank <= 0 {
+func (w waits) percentile(percent int64) int64 {
+	rank := (sum(w)*percent + 99) / 100
+	for _, wait := range slices.Sorted(maps.Keys(w)) {
+		if rank -= w[wait]; rank <= 0 {
 			return wait
 		}
 	}

@@ -26,6 +26,9 @@ type Report struct {
 	Unfinished int64
 }
 
+// ledger holds the events that have lost a part, and those that an erasure says have.
+type ledger struct{ blank, accounted positions }
+
 // verifier rebuilds the tree from the events themselves.
 type verifier struct {
 	log *Log
@@ -34,8 +37,9 @@ type verifier struct {
 	// checkpoints are those not yet reached, smallest first.
 	checkpoints []*receipt.Checkpoint
 
-	blank, accounted positions
-	erasures         int64
+	// bodies and names follow the erasures of each of those parts.
+	bodies, names ledger
+	erasures      int64
 	// keys wait to be looked up in the index, and firsts says where each must lead.
 	keys   []string
 	firsts []int64
@@ -60,7 +64,7 @@ func (l *Log) Verify(ctx context.Context, checkpoints []*receipt.Checkpoint, out
 	if err != nil {
 		return nil, err
 	}
-	blank, end := slices.Clone(v.blank), t.Size
+	blank, unnamed, end := slices.Clone(v.bodies.blank), slices.Clone(v.names.blank), t.Size
 	if t, err = l.tip(ctx); err != nil {
 		return nil, err
 	}
@@ -70,19 +74,24 @@ func (l *Log) Verify(ctx context.Context, checkpoints []*receipt.Checkpoint, out
 	if err := v.checkUpTo(ctx, t, nil); err != nil {
 		return nil, err
 	}
-	return v.conclude(blank)
+	return v.conclude(blank, unnamed)
 }
 
-func (v *verifier) conclude(blank positions) (*Report, error) {
-	if first, count := blank.without(v.accounted); count > 0 {
+func (v *verifier) conclude(blank, unnamed positions) (*Report, error) {
+	if first, count := unnamed.without(v.names.accounted); count > 0 {
+		return nil, damaged(first, "had its names removed, and no erasure in the log accounts for that")
+	}
+	if first, count := blank.without(v.bodies.accounted); count > 0 {
 		return nil, damaged(first, "had its body removed, and no erasure in the log accounts for that")
 	}
 	if len(v.checkpoints) > 0 {
 		return nil, &Damage{v.Size, fmt.Sprintf("it was cut short: it ends before event %d, but a checkpoint shows %d events", v.Size, v.checkpoints[0].Size)}
 	}
 	report := &Report{Size: v.Size, Root: v.root(), Erasures: v.erasures}
-	_, report.Erased = v.blank.without(nil)
-	_, report.Unfinished = v.accounted.without(v.blank)
+	_, report.Erased = v.bodies.blank.without()
+	_, report.Unfinished = v.bodies.accounted.without(v.bodies.blank)
+	_, stillNamed := v.names.accounted.without(v.names.blank, v.bodies.blank)
+	report.Unfinished += stillNamed
 	return report, nil
 }
 
@@ -153,13 +162,16 @@ func diagnose(segment store.Segment, sealed tree, e *Event, found int) error {
 
 func (v *verifier) account(e *Event) error {
 	if e.Erased {
-		v.blank.add(e.Index)
+		v.bodies.blank.add(e.Index)
+	} else if e.names.erased {
+		v.names.blank.add(e.Index)
 	}
 	if e.Type != Erased {
 		return nil
 	}
 	v.erasures++
-	if !v.accounted.addRanges(decode[event.Body](e.open(e.body)).Details["events"], e.Index) {
+	listed := decode[event.Body](e.body.open()).Details
+	if len(listed) == 0 || !v.bodies.accounted.addRanges(listed["events"], e.Index) || !v.names.accounted.addRanges(listed["names"], e.Index) {
 		return damaged(e.Index, "is an erasure that no longer says what it erased")
 	}
 	return nil

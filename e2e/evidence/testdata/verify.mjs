@@ -57,10 +57,14 @@ const checkpoint = open(receipt.checkpoint, "argseal-checkpoint+json");
 assert.equal(checkpoint.iss, receipt.issuer);
 
 let passkeys = 0;
-for (const { index, time, type, salt, body, withheld_hash, proof } of receipt.events) {
-  const leaf = jcs({ approval_id: receipt.approval_id, body_hash: hex(Buffer.from(salt, "hex"), jcs(body)), time, type, withheld_hash });
+const salted = (salt, value) => value && hex(Buffer.from(salt, "hex"), jcs(value));
+for (const event of receipt.events) {
+  const { index, time, type, body, withheld_hash, proof } = event;
+  const body_hash = salted(event.salt, body) ?? event.body_hash;
+  const names_hash = salted(event.names_salt, event.names) ?? event.names_hash;
+  const leaf = jcs({ approval_id: receipt.approval_id, body_hash, names_hash, time, type, withheld_hash });
   assert.equal(rootOf(leaf, index, checkpoint.size, proof).toString("hex"), checkpoint.root);
-  const signed = body.answer?.proof?.signature;
+  const signed = body?.answer?.proof?.signature;
   if (signed?.kind === "passkey") {
     checkPasskey(signed, ["argseal-decision-v1", body.issuer, receipt.approval_id, body.answer.card_digest, body.answer.decision, signed.nonce].join("\n"));
     passkeys++;

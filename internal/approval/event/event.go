@@ -104,6 +104,7 @@ type Body struct {
 	Outcome   *approval.Outcome   `json:"outcome,omitzero"`
 
 	// WaitedMS is how long the approval was pending, in the event that ends the wait.
+	// In a vote, it is how long ago that approver was asked.
 	WaitedMS int64 `json:"waited_ms,omitzero"`
 	// Details are the facts of events that have no member above.
 	Details map[string]string `json:"details,omitzero"`

@@ -225,7 +225,7 @@ func (c *change) vote(a *approval.Approval, id string, assurance *approval.Assur
 	p.Vote = &approval.Vote{Cast: c.Now(), Assurance: *assurance}
 	c.skipLaterDeliveries(a, id)
 	c.save(a)
-	body.Assurance, body.Roles = assurance, p.Roles
+	body.Assurance, body.Roles, body.WaitedMS = assurance, p.Roles, max(1, c.Now().Sub(p.Asked).Milliseconds())
 	c.recordBy(a, id, event.VoteCast, body)
 	if err := c.recount(a); err != nil || a.State != approval.Pending {
 		return err

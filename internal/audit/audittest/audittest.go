@@ -33,14 +33,12 @@ master_key: c2FtcGxlLW1hc3Rlci1rZXktMDEyMzQ1Njc4OWFiY2Q=
 limits: {prompts_per_minute: 0, pending: 0}
 clients:
   - {id: agent, secret: sample-agent-secret-0123456789abcdef, scopes: [openid], tools: ["*"], redeems: ["*"]}
-users: [{id: u1}, {id: u2}, {id: u3}]
 channels:
   webhook: {url: "http://127.0.0.1:9/never-called", secret: whsec_c2FtcGxlLXdlYmhvb2stc2VjcmV0LTAxMjM0NTY3ODk=}
 tools:
   refund: {tier: tap}
   transfer: {tier: tap}
-  get_balance: {tier: none}
-`
+  get_balance: {tier: none}` + team
 
 // Fixture is a tenant on an embedded store.
 type Fixture struct {

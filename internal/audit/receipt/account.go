@@ -88,7 +88,7 @@ func indented(value jsontext.Value) string {
 func when(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 UTC") }
 
 func (v *Verified) account() account {
-	sections := []section{v.call(), v.card(), v.approvers(), v.claims(), v.history(), v.result(), v.checks()}
+	sections := []section{v.call(), v.card(), v.approvers(), v.permitSection(), v.claims(), v.history(), v.result(), v.checks()}
 	return account{
 		ID: card.Visible(v.receipt.ApprovalID), Summary: v.summary(),
 		Sections: slices.DeleteFunc(sections, func(s section) bool { return len(s.Rows) == 0 }),
@@ -177,7 +177,11 @@ func (v *Verified) claims() section {
 func (v *Verified) history() section {
 	s := section{Title: "What happened"}
 	for i, e := range v.receipt.Events {
-		s.text(when(e.at()), sentence(e.Type, v.bodies[i]))
+		if e.erased() {
+			s.text(when(e.at()), erasedSentence(e.Type))
+		} else {
+			s.text(when(e.at()), sentence(e.Type, v.bodies[i]))
+		}
 	}
 	if v.receipt.Omitted > 0 {
 		s.text("Not listed", fmt.Sprintf("%d further repeated or refused attempts.", v.receipt.Omitted))
@@ -206,18 +210,9 @@ func (v *Verified) checks() section {
 	s.text("Log", fmt.Sprintf("These %d events are among the %d that its log held at %s. Later ones are not shown.",
 		len(v.receipt.Events), v.checkpoint.Size, when(time.Unix(v.checkpoint.Signed, 0))))
 	s.text("Chain", "Every hash and digest matches, and the moves are in a possible order.")
-	signed := "The person signed nothing, so their part rests on the issuer's record."
-	for i, body := range v.bodies {
-		if _, moved := StateOf(v.receipt.Events[i].Type); moved && signature(body) != nil {
-			signed = "The device's own signature matches this decision on this card. That the key is this person's rests on the issuer's record."
-		}
-	}
-	if q := v.quorum; q != nil && len(q.approvedBy) > 0 {
-		signers := slices.DeleteFunc(slices.Clone(q.approvedBy), func(vote *event.Body) bool { return signature(vote) == nil })
-		s.text("Quorum", fmt.Sprintf("%d different people met the requirements: %s. Who was in a group or was a manager rests on the issuer's record.", len(q.approvedBy), q.names()))
-		signed = fmt.Sprintf("%d of them signed, and each signature matches that person's decision and card. Whose key is whose, and any unsigned vote, rests on the issuer's record.", len(signers))
-	}
-	s.text("Person", signed)
+	s.text("Quorum", v.quorumCheck())
+	s.text("Permit", v.permitCheck())
+	s.text("Person", v.signatureCheck())
 	return s
 }
 
@@ -239,7 +234,7 @@ func (v *Verified) summary() []string {
 	} else if v.quorum != nil {
 		first = fmt.Sprintf("%s asked for %s on behalf of %s, and it was not approved.", r.Client, what, r.User)
 	} else if given := v.bodies[0].Assurance; given != nil && given.Permit != "" {
-		first = fmt.Sprintf("A permit allowed %s for %s. %s granted it at %s; the receipt for approval %s has that yes.", what, r.Client, r.User, when(given.AuthTime), given.Permit)
+		first = fmt.Sprintf("A permit allowed %s for %s. %s granted it at %s, in approval %s.", what, r.Client, r.User, when(given.AuthTime), given.Permit)
 	} else if e != nil {
 		first = fmt.Sprintf("%s approved %s for %s at %s, %s.", r.User, what, r.Client, when(e.at()), how(body))
 	} else if v.bodies[0].Assurance != nil {
@@ -251,5 +246,12 @@ func (v *Verified) summary() []string {
 	} else if r.Call == nil {
 		second = fmt.Sprintf("Its status is %s.", v.receipt.Status)
 	}
-	return []string{card.Visible(first), card.Visible(second)}
+	lines := []string{card.Visible(first), card.Visible(second)}
+	if lost := v.quorum.lost(); lost != "" {
+		return append(lines, lost)
+	}
+	if v.permitID() != "" && v.permit == nil {
+		return append(lines, v.permitCheck())
+	}
+	return lines
 }

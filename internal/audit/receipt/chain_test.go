@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/argseal/argseal/internal/audit/audittest"
 	"github.com/argseal/argseal/internal/audit/receipt"
 )
 
@@ -99,5 +100,53 @@ func TestEveryLinkOfTheChainIsChecked(t *testing.T) {
 		} else if _, err := receipt.Verify(marshal(t, r), f.PublicKeys()); err != nil {
 			t.Errorf("with no edit: %v", err)
 		}
+	}
+}
+
+// resigned returns a receipt as an issuer would have signed it after the edit.
+func resigned(t *testing.T, f *audittest.Fixture, id string, edit func(*receipt.Receipt)) []byte {
+	sign := func(typ string, payload []byte) (string, error) { return f.Keys.Sign(t.Context(), typ, payload) }
+	r, err := f.Audit.Receipt(t.Context(), id, nil)
+	must(t, err)
+	edit(r)
+	relog(t, r, sign)
+	must(t, r.Sign(sign))
+	return marshal(t, r)
+}
+
+func replaceIn(index int, old, with string) func(*receipt.Receipt) {
+	return func(r *receipt.Receipt) {
+		r.Events[index].Body = bytes.ReplaceAll(r.Events[index].Body, []byte(old), []byte(with))
+	}
+}
+
+func TestTheQuorumIsCountedAgain(t *testing.T) {
+	f := audittest.Start(t, "")
+	id := f.TeamFlow("payout").ID
+	const firstVote, secondVote = 2, 4
+	for cause, edit := range map[string]func(*receipt.Receipt){
+		"do not meet the requirements": func(r *receipt.Receipt) { r.Events = slices.Delete(r.Events, secondVote, secondVote+1) },
+		"one person voted twice":       func(r *receipt.Receipt) { r.Events[secondVote] = r.Events[firstVote] },
+		"5: the votes do not meet the": replaceIn(secondVote, `"approver":"fin-b"`, `"approver":"u1"`),
+		"does not meet the tier":       replaceIn(secondVote, `"met":"tap"`, `"met":"voice"`),
+		"answered another card":        replaceIn(secondVote, `"card_digest":"`, `"card_digest":"0`),
+		"not what the person decided":  replaceIn(secondVote, `"decision":"approve"`, `"decision":"deny"`),
+	} {
+		wantRefused(t, resigned(t, f, id, edit), f.PublicKeys(), cause)
+	}
+}
+
+func TestAPermitMustCoverItsCall(t *testing.T) {
+	f := audittest.Start(t, "")
+	granted, allowed := f.PermitFlow()
+	other, _ := f.Receipt(f.Flow("u1").ID)
+	for cause, edit := range map[string]func(*receipt.Receipt){
+		"that of another approval":            func(r *receipt.Receipt) { r.Permit = other },
+		"granted no permit":                   func(r *receipt.Receipt) { r.Permit = resigned(t, f, granted.ID, replaceIn(1, `"permit":true,`, ``)) },
+		"does not cover this call":            func(r *receipt.Receipt) { r.Events[0].Time = "2031-01-01T00:00:00.000Z" },
+		"the permit does not cov":             replaceIn(0, `"tool":"write_file"`, `"tool":"read_file"`),
+		"the permit: the receipt was changed": func(r *receipt.Receipt) { r.Permit = bytes.Replace(r.Permit, []byte("a.txt"), []byte("b.txt"), 1) },
+	} {
+		wantRefused(t, resigned(t, f, allowed.ID, edit), f.PublicKeys(), cause)
 	}
 }

@@ -38,18 +38,13 @@ func (h *Hash) UnmarshalText(text []byte) error {
 	return err
 }
 
-func parseSalt(text string) (salt []byte, ok bool) {
-	salt, err := hex.DecodeString(text)
-	return salt, err == nil && len(salt) == SaltSize
-}
-
 // Leaf is what the tree holds of an event. It has no personal data.
 type Leaf struct {
 	Time     time.Time
 	Type     event.Type
 	Approval string
-	// Body and Withheld are salted hashes. Withheld is zero if nothing is.
-	Body, Withheld Hash
+	// These are the salted hashes of the event's parts. One that it lacks is zero.
+	Body, Names, Withheld Hash
 }
 
 // Hash returns the RFC 9162 leaf hash of the leaf's RFC 8785 form.
@@ -59,9 +54,25 @@ func (l *Leaf) Hash() tlog.Hash {
 	text, _ := json.Marshal(&struct {
 		Approval string     `json:"approval_id,omitzero"`
 		Body     Hash       `json:"body_hash"`
+		Names    Hash       `json:"names_hash,omitzero"`
 		Time     string     `json:"time"`
 		Type     event.Type `json:"type"`
 		Withheld Hash       `json:"withheld_hash,omitzero"`
-	}{l.Approval, l.Body, l.Time.UTC().Format(TimeLayout), l.Type, l.Withheld}, jsontext.AllowInvalidUTF8(true))
+	}{l.Approval, l.Body, l.Names, l.Time.UTC().Format(TimeLayout), l.Type, l.Withheld}, jsontext.AllowInvalidUTF8(true))
 	return tlog.RecordHash(text)
+}
+
+// Hashes returns a proof as receipts hold it.
+func Hashes(proof []tlog.Hash) (hashes []Hash) {
+	for _, hash := range proof {
+		hashes = append(hashes, Hash(hash))
+	}
+	return hashes
+}
+
+func tlogHashes(proof []Hash) (hashes []tlog.Hash) {
+	for _, hash := range proof {
+		hashes = append(hashes, tlog.Hash(hash))
+	}
+	return hashes
 }

@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/event"
 )
 
@@ -19,27 +17,52 @@ type quorum struct {
 	roles map[string]approval.Roles
 	// approvedBy has the votes that counted when the request was approved.
 	approvedBy []*event.Body
+
+	// erased counts the erased votes that stand, and approvedByErased those that
+	// stood when the request was approved.
+	erased, approvedByErased int
+	// unknown is set once requirements were erased with a person whom they named.
+	unknown bool
 }
 
 // checkQuorum checks that different people met the requirements when the
 // request was approved, and still did when it was redeemed.
 func (v *Verified) checkQuorum() error {
 	q := &quorum{requirements: v.bodies[0].Requirements, roles: map[string]approval.Roles{}}
-	for i, e := range v.receipt.Events {
-		if err := v.follow(q, e.Type, v.bodies[i]); err != nil {
+	// Only a request that a team decides is approved with no answer of its own.
+	_, approved := v.find(event.Entered(approval.Approved))
+	byOne := v.bodies[0].Assurance != nil || approved != nil && (approved.Answer != nil || approved.Spoken != "")
+	q.unknown = q.requirements == nil && v.receipt.Events[0].NamesHash != nil && !byOne
+	for i := range v.receipt.Events {
+		e := &v.receipt.Events[i]
+		if e.erased() {
+			q.followErased(e.Type)
+		} else if err := v.follow(q, e, v.bodies[i]); err != nil {
 			return fmt.Errorf("event %d: %w", e.Index, err)
 		}
 	}
-	if q.requirements != nil {
+	if q.requirements != nil || q.unknown {
 		v.quorum = q
 	}
 	return nil
 }
 
-func (v *Verified) follow(q *quorum, kind event.Type, body *event.Body) error {
-	own := func(vote *event.Body) bool { return vote.Approver == body.Approver }
+func (q *quorum) followErased(kind event.Type) {
 	switch kind {
+	case event.VoteCast:
+		q.erased++
+	case event.VoteDropped, event.VoteWithdrawn:
+		q.erased = max(q.erased-1, 0)
+	}
+}
+
+func (v *Verified) follow(q *quorum, e *Event, body *event.Body) error {
+	own := func(vote *event.Body) bool { return vote.Approver == body.Approver }
+	switch e.Type {
 	case event.ApproversChanged, event.ApproversEscalated:
+		if q.unknown = q.unknown || body.Requirements == nil && e.NamesHash != nil; q.unknown {
+			return nil
+		}
 		if q.requirements == nil {
 			q.requirements = approval.UserAlone()
 		}
@@ -60,12 +83,16 @@ func (v *Verified) follow(q *quorum, kind event.Type, body *event.Body) error {
 	case event.VoteChanged:
 		q.roles[body.Approver] = body.Roles
 	case event.VoteDropped, event.VoteWithdrawn:
+		if !slices.ContainsFunc(q.votes, own) {
+			// An erasure that is still running has taken the vote but not yet its end.
+			q.followErased(e.Type)
+		}
 		q.votes = slices.DeleteFunc(q.votes, own)
 	case event.Entered(approval.Approved), event.Entered(approval.Issued), event.Entered(approval.Redeemed):
-		if q.requirements != nil && !q.met(v.request) {
+		if !q.met(v.request) {
 			return errors.New("the votes do not meet the requirements")
 		}
-		q.approvedBy = slices.Clone(q.votes)
+		q.approvedBy, q.approvedByErased = slices.Clone(q.votes), q.erased
 	}
 	return nil
 }
@@ -78,9 +105,23 @@ func keepsEveryPlace(before, after approval.Requirements) bool {
 }
 
 // met counts only the roles that the receipt itself does not contradict. Who is
-// in a group, or is a manager, rests on the issuer's record.
+// in a group, or is a manager, rests on the issuer's record. An erased vote may
+// have filled any place.
 func (q *quorum) met(r *approval.Request) bool {
+	switch {
+	case q.unknown:
+		return len(q.votes)+q.erased > 0
+	case q.requirements == nil:
+		return true
+	}
 	seating := q.requirements.Seat()
+	var every approval.Roles
+	for _, named := range q.requirements.Everyone() {
+		every = append(every, named.Role())
+	}
+	for range q.erased {
+		seating.Add(every)
+	}
 	for _, vote := range q.votes {
 		var roles approval.Roles
 		id := vote.Approver
@@ -105,33 +146,4 @@ func (v *Verified) shownDigest(body *event.Body) (string, error) {
 		return v.request.CardDigest, nil
 	}
 	return body.Card.Digest()
-}
-
-func (q *quorum) names() string {
-	var names []string
-	for _, vote := range q.approvedBy {
-		names = append(names, vote.Approver)
-	}
-	return strings.Join(names, " and ")
-}
-
-func (v *Verified) approvers() section {
-	s, q := section{Title: "The approvers"}, v.quorum
-	if q == nil {
-		return s
-	}
-	s.text("Requester", v.request.Requester)
-	for _, r := range q.requirements {
-		s.text("Required", r.String())
-	}
-	for _, vote := range q.approvedBy {
-		s.text(card.Visible(vote.Approver), fmt.Sprintf("Approved %s, which met tier %s.", how(vote), vote.Assurance.Met))
-		if c := vote.Card; c != nil {
-			s.shown("  Card ("+c.Locale+")", c.Title)
-			s.fields("  ", c.Fields)
-			s.facts("  ", c)
-		}
-		s.code("  Digest", vote.Answer.Card)
-	}
-	return s
 }

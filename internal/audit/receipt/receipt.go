@@ -6,10 +6,8 @@ package receipt
 import (
 	"crypto/sha256"
 	"fmt"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
@@ -17,8 +15,8 @@ import (
 	"github.com/argseal/argseal/internal/records/codec"
 )
 
-// Version is the format that this release writes, and the newest that it reads.
-const Version = 1
+// Version is the newest format that this release writes and reads.
+const Version = 2
 
 // Receipt is the signed, self-contained proof of one approval.
 type Receipt struct {
@@ -33,23 +31,13 @@ type Receipt struct {
 	Events []Event `json:"events"`
 	// Omitted counts repeats of a request or redemption that were too many to list.
 	Omitted int `json:"omitted_events,omitzero"`
+	// Permit is the receipt of the approval whose permit allowed this call, if
+	// one did and its events have not been erased.
+	Permit jsontext.Value `json:"permit,omitzero"`
 	// Checkpoint is the signed state of the log that the proofs lead to.
 	Checkpoint string `json:"checkpoint"`
 	// Signature covers all of the above.
 	Signature string `json:"signature,omitzero"`
-}
-
-// Event is an entry of the log, with its proof of inclusion.
-type Event struct {
-	Index int64      `json:"index"`
-	Time  string     `json:"time"`
-	Type  event.Type `json:"type"`
-	// Salt is in hex, and Body in canonical form.
-	Salt string         `json:"salt"`
-	Body jsontext.Value `json:"body"`
-	// Withheld stands for facts that only the operator may read.
-	Withheld *Hash  `json:"withheld_hash,omitzero"`
-	Proof    []Hash `json:"proof"`
 }
 
 // Facts is an event's body as the log holds it.
@@ -116,7 +104,7 @@ type seal struct {
 
 // Sign fills in what repeats the first event, and then signs the receipt.
 func (r *Receipt) Sign(sign Signer) (err error) {
-	r.Version, r.Signature = Version, ""
+	r.Version, r.Signature = r.format(), ""
 	if r.Call, r.Card, err = r.held(); err != nil {
 		return err
 	}
@@ -146,20 +134,14 @@ func (r *Receipt) held() (call, card jsontext.Value, err error) {
 	return first.Request.Call, first.Request.Card, nil
 }
 
-// Includes reports whether the event's proof leads to the checkpoint's root.
-func (c *Checkpoint) Includes(approvalID string, e *Event) bool {
-	at, err := time.Parse(TimeLayout, e.Time)
-	salt, ok := parseSalt(e.Salt)
-	if err != nil || !ok || at.Format(TimeLayout) != e.Time {
-		return false
+// format returns the oldest format whose verifiers check all that the receipt says.
+func (r *Receipt) format() int {
+	for i := range r.Events {
+		e := &r.Events[i]
+		body, err := e.facts()
+		if err != nil || e.erased() || e.Names != nil || e.NamesHash != nil || body.Requirements != nil || body.Assurance != nil && body.Assurance.Permit != "" {
+			return 2
+		}
 	}
-	leaf := Leaf{Time: at, Type: e.Type, Approval: approvalID, Body: sha256.Sum256(append(salt, e.Body...))}
-	if e.Withheld != nil {
-		leaf.Withheld = *e.Withheld
-	}
-	proof := make(tlog.RecordProof, len(e.Proof))
-	for i, hash := range e.Proof {
-		proof[i] = tlog.Hash(hash)
-	}
-	return tlog.CheckRecord(proof, c.Size, tlog.Hash(c.Root), e.Index, leaf.Hash()) == nil
+	return 1
 }

@@ -176,7 +176,7 @@ func TestEditsThatAParserWouldHideAreRefused(t *testing.T) {
 	wantRefused(t, edit(`"amount":0.1`, `"amount":9,"amount":0.1`), keys, "duplicate")
 	wantRefused(t, append(bytes.Clone(text), "{}"...), keys, "not an Argseal receipt")
 	wantRefused(t, text[:len(text)/2], keys, "not valid JSON")
-	wantRefused(t, edit(`"argseal_receipt":1`, `"argseal_receipt":2`), keys, "upgrade")
+	wantRefused(t, edit(`"argseal_receipt":1`, `"argseal_receipt":3`), keys, "upgrade")
 	wantRefused(t, text, audittest.Start(t, "").PublicKeys(), "not among the keys given")
 
 	// The last character of a signature has four spare bits.

@@ -37,6 +37,8 @@ func sentence(kind event.Type, b *event.Body) string {
 	return because(string(kind), b)
 }
 
+const erasedNames = "a list of people that was erased"
+
 // teamSentence is sentence for approvers and permits, and "" for anything else.
 func teamSentence(kind event.Type, b *event.Body) string {
 	switch {
@@ -52,9 +54,9 @@ func teamSentence(kind event.Type, b *event.Body) string {
 	return map[event.Type]string{
 		event.VoteWithdrawn:      b.Approver + " took back their yes.",
 		event.VoteDropped:        because("The yes of "+b.Approver+" stopped counting", b),
-		event.VoteChanged:        "The yes of " + b.Approver + " now counts as: " + strings.Join(b.Roles, ", ") + ".",
-		event.ApproversChanged:   "The policy changed, and the request now needs " + b.Requirements.String() + ".",
-		event.ApproversEscalated: "The request was escalated, and now needs " + b.Requirements.String() + ".",
+		event.VoteChanged:        "The yes of " + b.Approver + " now counts as: " + cmp.Or(strings.Join(b.Roles, ", "), erasedNames) + ".",
+		event.ApproversChanged:   "The policy changed, and the request now needs " + cmp.Or(b.Requirements.String(), erasedNames) + ".",
+		event.ApproversEscalated: "The request was escalated, and now needs " + cmp.Or(b.Requirements.String(), erasedNames) + ".",
 		event.DenialLifted:       cmp.Or(b.Approver, b.User) + " let the client ask again.",
 		event.PermitGranted:      b.User + " granted the permit that the card offered.",
 		event.PermitEnded:        because("The permit of approval "+b.Permit+" ended", b),

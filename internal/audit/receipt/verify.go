@@ -9,7 +9,6 @@ import (
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/records/codec"
 )
 
 // Verified is a receipt in which every link has been checked.
@@ -22,6 +21,8 @@ type Verified struct {
 	bodies []*event.Body
 	// quorum is nil if the user alone was asked.
 	quorum *quorum
+	// permit is the receipt of the yes whose permit allowed the call, if this one holds it.
+	permit *Verified
 }
 
 // Verify checks a receipt with the issuer's public keys and nothing else.
@@ -33,6 +34,7 @@ func Verify(text []byte, keys Keys) (*Verified, error) {
 	v := &Verified{receipt: r, keyID: keyID}
 	for _, check := range []func() error{
 		func() error { return v.checkInclusion(keys) }, v.checkRequest, v.checkMoves, v.checkQuorum,
+		func() error { return v.checkPermit(keys) },
 	} {
 		if err := check(); err != nil {
 			return nil, err
@@ -57,11 +59,14 @@ func (v *Verified) checkInclusion(keys Keys) (err error) {
 		if !v.checkpoint.Includes(r.ApprovalID, e) {
 			return fmt.Errorf("event %d is not in the log that the checkpoint describes", e.Index)
 		}
-		facts, err := codec.Decode[Facts](e.Body)
+		if e.erased() && !OutlivesErasure(e.Type) {
+			return fmt.Errorf("event %d is erased, and nothing can be checked without it", e.Index)
+		}
+		body, err := e.facts()
 		if err != nil {
 			return fmt.Errorf("event %d: %w", e.Index, err)
 		}
-		v.bodies = append(v.bodies, facts.Restored())
+		v.bodies = append(v.bodies, body)
 	}
 	return nil
 }
@@ -90,7 +95,7 @@ func (v *Verified) checkMoves() error {
 	var state approval.State
 	for i, e := range v.receipt.Events {
 		body := v.bodies[i]
-		if body.User != v.request.User || body.Client != v.request.Client {
+		if !e.erased() && (body.User != v.request.User || body.Client != v.request.Client) {
 			return fmt.Errorf("event %d is about another user or client", e.Index)
 		}
 		next, moved := StateOf(e.Type)

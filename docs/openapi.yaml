@@ -4,7 +4,7 @@ info:
   version: "1"
   description: >-
     Every JSON route of a tenant, as a path under its issuer. The inbox, the console and the
-    callbacks of Slack and Twilio serve only their own pages and vendors, and are left out.
+    callbacks of Slack, Teams and Twilio serve only their own pages and vendors, and are left out.
     A later release may add members to an answer.
   license: {name: Apache-2.0}
 servers:

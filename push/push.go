@@ -78,6 +78,8 @@ type Message struct {
 	TapSuffices, NeedsDevice bool
 	// Delivery is the prompt's number within its approval, and Try counts its tries from one.
 	Delivery, Try int
+	// Withdrawals counts the times that the person has taken back their yes.
+	Withdrawals int
 
 	// Status is the state in which a closed approval left pending, and Ref is
 	// what Send returned for its prompt. A message with buttons is also closed,
@@ -105,8 +107,9 @@ type Words struct {
 	Quote, More string
 	// Open, Approve, Deny and Next are the labels of buttons.
 	Open, Approve, Deny, Next string
-	// Permit and Revoke label the buttons that grant a permit and end it.
-	Permit, Revoke string
+	// Permit heads the card's permit. ShowPermit, Grant and Revoke label the
+	// buttons that lead to it, approve with it and end it.
+	Permit, ShowPermit, Grant, Revoke string
 	// Private introduces a link that only its reader was shown.
 	Private string
 }
@@ -122,7 +125,8 @@ type Card struct {
 	// BindingMessage is the client's words, not the server's.
 	BindingMessage string
 	Warnings       []string
-	// Permit says what the permit covers that a prompt offers, or that a closed one granted.
+	// Permit says what the permit covers that a prompt offers, or that a closed
+	// one granted and that still lasts. Its sentences may hold arguments.
 	Permit []string
 	// Lines are the rest of the card, for a channel that can show it. No value is
 	// cut short, and each line break in one is marked with ↵. Here and in the

@@ -28,6 +28,7 @@ func rootCommand() *cobra.Command {
 			importCommand(), listUsersCommand(), inviteCommand(), disableCommand(), enableCommand(), removeUserCommand()),
 		group("channels", "Set up, test and pause the ways in which prompts reach people",
 			channelsListCommand(), channelsSetupCommand(), channelsManifestCommand(), channelsTestCommand(),
+			channelsPairCommand(), channelsUnpairCommand(),
 			channelsPauseCommand("pause", "Send nothing on a channel, from any node, until it is resumed", true),
 			channelsPauseCommand("resume", "Send on a paused channel again", false)),
 		group("admin", "Let the admins and auditors of the config into the console",

@@ -41,3 +41,30 @@ func (o *Operations) SetPaused(ctx context.Context, by Actor, name string, pause
 	}
 	return o.parts.Dispatcher.SetPaused(ctx, name, paused, by.name)
 }
+
+// Pair shows an offer, and waits until the phone of the user whom hint names has taken it.
+func (o *Operations) Pair(ctx context.Context, by Actor, hint, channel string, show func(*dispatch.Offer)) error {
+	if err := o.permit(ctx, by, "pair a phone"); err != nil {
+		return err
+	}
+	user, err := o.byHint(ctx, hint)
+	if err != nil {
+		return err
+	}
+	if user.Disabled {
+		return refusal.New(refusal.Conflict, "the user is disabled; enable them first")
+	}
+	return o.parts.Dispatcher.Pair(ctx, user, channel, by.name, show)
+}
+
+// Unpair forgets the phone that the user whom hint names has paired with a channel.
+func (o *Operations) Unpair(ctx context.Context, by Actor, hint, channel string) error {
+	if err := o.permit(ctx, by, "unpair a phone"); err != nil {
+		return err
+	}
+	user, err := o.byHint(ctx, hint)
+	if err != nil {
+		return err
+	}
+	return o.parts.Dispatcher.Unpair(ctx, user, channel, by.name)
+}

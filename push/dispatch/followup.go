@@ -2,9 +2,11 @@ package dispatch
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/user/notice"
@@ -91,11 +93,18 @@ func (d *Dispatcher) closePrompt(ctx context.Context, job store.Job) error {
 	if ch == nil || !ch.takes(push.Closed) {
 		return d.Records.Finish(ctx, job)
 	}
-	addresses, err := d.currentAddresses(ctx, ch, p.approver())
+	addresses, err := d.currentAddresses(ctx, ch, p)
 	if err != nil {
 		return err
 	}
-	return d.tryFollowUp(ctx, f, ch, d.closedMessage(ch, p), addresses)
+	var permits []approval.Permit
+	if p.Permitted {
+		if permits, err = d.Service.Permits(ctx, p.Request.User); err != nil {
+			return err
+		}
+	}
+	permitLasts := slices.ContainsFunc(permits, func(permit approval.Permit) bool { return permit.ID == p.ID })
+	return d.tryFollowUp(ctx, f, ch, d.closedMessage(ch, p, permitLasts), addresses)
 }
 
 // sendNotice is the job that sends a notice. The first, whose name is the notice's
@@ -119,11 +128,11 @@ func (d *Dispatcher) sendNotice(ctx context.Context, job store.Job) error {
 	if err != nil {
 		return err
 	}
-	addresses, err := d.addressesOf(ctx, ch, &notice.User)
+	profile, err := records.Profile.Read(ctx, d.Records, notice.User.ID)
 	if err != nil {
 		return err
 	}
-	return d.tryFollowUp(ctx, f, ch, d.noticeMessage(id, notice, now), addresses)
+	return d.tryFollowUp(ctx, f, ch, d.noticeMessage(id, notice, now), ch.addresses(&notice.User, profile))
 }
 
 func (d *Dispatcher) fanOut(ctx context.Context, job store.Job) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/cardtext"
 	"github.com/argseal/argseal/push/internal/driver"
 	"github.com/argseal/argseal/push/internal/plaintext"
 )
@@ -44,9 +45,6 @@ func (d *Dispatcher) approvalMessage(ch *channel, p *prompt, kind push.Kind) (*p
 		m.Words.Subject = words.Text("prompt.team.subject", "client", shown.Client, "user", plaintext.Inert(p.Team.UserName))
 		m.Words.Caution = words.Text("prompt.team.caution")
 	}
-	if shown.Permit != nil && p.Team == nil && (kind == push.Prompt || p.Permitted) {
-		m.Card.Permit, m.Words.Permit, m.Words.Revoke = shown.Permit.Covers, shown.Permit.Label, words.Text("prompt.revoke")
-	}
 	if _, showsCard := ch.sender.(driver.Buttons); showsCard {
 		addLines(&m.Card, shown, words)
 	}
@@ -62,6 +60,15 @@ func (d *Dispatcher) promptMessage(ch *channel, p *prompt) *push.Message {
 	m.Words.Body, m.Words.Brief = words.Text("prompt.body", "time", left), words.Text("prompt.brief", "client", m.Card.Client, "time", left)
 	if m.Reminder = p.delivery().Reminder; m.Reminder {
 		m.Words.Subject = words.Text("prompt.reminder", "subject", m.Words.Subject)
+		m.Words.Brief = words.Text("prompt.reminder", "subject", m.Words.Brief)
+	}
+	if own := p.Team.Find(m.User); own != nil {
+		m.Withdrawals = own.Withdrawals
+	}
+	// A permit that no message could show whole is offered only on the card's page.
+	if shown, _ := p.card(); shown.Permit != nil && p.Team == nil && cardtext.PermitFits(shown.Permit.Label, shown.Permit.Covers) {
+		m.Card.Permit, m.Words.Permit = shown.Permit.Covers, shown.Permit.Label
+		m.Words.ShowPermit, m.Words.Grant = words.Text("prompt.permit.show"), words.Text("prompt.permit.grant")
 	}
 	return m
 }
@@ -79,7 +86,7 @@ func timeLeft(words *locale.Catalog, left time.Duration) string {
 	return words.Text(key, "count", strconv.Itoa(int(count)))
 }
 
-func (d *Dispatcher) closedMessage(ch *channel, p *prompt) *push.Message {
+func (d *Dispatcher) closedMessage(ch *channel, p *prompt, permitLasts bool) *push.Message {
 	m, words := d.approvalMessage(ch, p, push.Closed)
 	// The approval may have moved on since it left pending.
 	state := p.State
@@ -102,6 +109,12 @@ func (d *Dispatcher) closedMessage(ch *channel, p *prompt) *push.Message {
 			names = append(names, plaintext.Inert(p.Team.NameOf(id)))
 		}
 		m.Words.Body = words.Text("prompt.closed."+m.Status+"_by", "names", strings.Join(names, ", "))
+	}
+	if shown, _ := p.card(); permitLasts {
+		m.Card.Permit, m.Words.Permit, m.Words.Revoke = shown.Permit.Covers, words.Text("pages.permit.granted"), words.Text("prompt.revoke")
+	} else if p.Permitted {
+		// A revocation can come long after the request has ended.
+		m.Words.Body, m.Expires = m.Words.Body+" "+words.Text("pages.permit.ended"), p.now.Add(closedFor)
 	}
 	return m
 }
@@ -127,11 +140,19 @@ func addLines(flat *push.Card, c *card.Card, words *locale.Catalog) {
 	const maxLines = 100
 	all := *c
 	all.Facts = slices.Clone(c.Facts)
+	if c.User != "" {
+		all.Facts = append(all.Facts, card.Field{Label: words.Text("pages.team.user"), Value: c.User})
+	}
 	if c.Tool != "" {
 		all.Facts = append(all.Facts, card.Field{Label: words.Text("prompt.tool"), Value: c.Tool})
 	}
 	if len(c.Scopes) > 0 {
 		all.Facts = append(all.Facts, card.Field{Label: words.Text("prompt.scopes"), Value: strings.Join(c.Scopes, ", ")})
+	}
+	if bidi.HasRTL(c.Title) {
+		// An app may take the direction of a whole message from its first letter.
+		turned := *words
+		turned.Direction, words = "rtl", &turned
 	}
 	lines, whole := all.Lines(words, maxLines)
 	for _, line := range lines {

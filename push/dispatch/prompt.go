@@ -70,7 +70,7 @@ func (d *Dispatcher) sendPrompt(ctx context.Context, job store.Job) error {
 		return d.Service.RecordAttempt(ctx, job, service.Attempt{State: approval.Skipped})
 	}
 	ch := d.channels[delivery.Channel]
-	addresses, whyNone, err := d.destination(ctx, ch, p.approver())
+	addresses, whyNone, err := d.destination(ctx, ch, p)
 	if err != nil {
 		return err
 	}
@@ -91,14 +91,14 @@ func (d *Dispatcher) sendPrompt(ctx context.Context, job store.Job) error {
 }
 
 // destination returns where to send a prompt, and what to record if that is nowhere.
-func (d *Dispatcher) destination(ctx context.Context, ch *channel, user string) (addresses []string, whyNone string, err error) {
+func (d *Dispatcher) destination(ctx context.Context, ch *channel, p *prompt) (addresses []string, whyNone string, err error) {
 	if ch == nil {
 		return nil, "the channel is no longer set up", nil
 	}
 	if paused, err := d.paused(ctx, ch.Name); paused || err != nil {
 		return nil, "the channel is paused", err
 	}
-	addresses, err = d.currentAddresses(ctx, ch, user)
+	addresses, err = d.currentAddresses(ctx, ch, p)
 	return addresses, "the person no longer has an address on this channel", err
 }
 

@@ -101,16 +101,20 @@ func (r *rig) must(err error) {
 func (r *rig) now() time.Time          { return r.began.Add(time.Duration(r.elapsed.Load())) }
 func (r *rig) advance(d time.Duration) { r.elapsed.Add(int64(d)) }
 
-func (r *rig) submit(user, tool, args string) (id string) {
+func (r *rig) submit(user, tool, args string, changes ...func(*service.Submission)) (id string) {
 	r.t.Helper()
 	canonical, err := binding.Canonical([]byte(args))
 	r.must(err)
 	client, err := r.Clients.Get(r.t.Context(), "agent")
 	r.must(err)
-	held, err := r.Service.Submit(r.t.Context(), &service.Submission{
+	submission := &service.Submission{
 		Route: approval.RouteBackchannel, Client: client, UserID: user, Scopes: []string{"openid"}, Floor: tier.Tap,
 		Call: &binding.Call{Tool: tool, Args: canonical, ArgsHash: binding.HashCanonical(canonical)},
-	})
+	}
+	for _, change := range changes {
+		change(submission)
+	}
+	held, err := r.Service.Submit(r.t.Context(), submission)
 	r.must(err)
 	return held.ID
 }
@@ -182,15 +186,23 @@ func (r *rig) user(id string) *person.User {
 	return user
 }
 
-// post makes a vendor's callback, and wants that status.
-func (r *rig) post(callback standin.Callback, want int) {
-	r.t.Helper()
+// callBack makes a vendor's callback.
+func (r *rig) callBack(callback standin.Callback) *httptest.ResponseRecorder {
 	request := httptest.NewRequest(http.MethodPost, cmp.Or(callback.URL, r.Config.URL("/channels/slack/interactions")), strings.NewReader(callback.Body))
 	request.Header = callback.Header
 	answer := httptest.NewRecorder()
-	if r.Handler().ServeHTTP(answer, request); answer.Code != want {
-		r.t.Errorf("got %d %s, want %d", answer.Code, answer.Body, want)
+	r.Handler().ServeHTTP(answer, request)
+	return answer
+}
+
+// post is callBack, and wants that status.
+func (r *rig) post(callback standin.Callback, want int) (answer string) {
+	r.t.Helper()
+	got := r.callBack(callback)
+	if got.Code != want {
+		r.t.Errorf("got %d %s, want %d", got.Code, got.Body, want)
 	}
+	return got.Body.String()
 }
 
 func (r *rig) posted(kind string) []standin.Post {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/push"
 )
 
@@ -100,23 +99,20 @@ func retryIn(f *push.Failure, tries int) time.Duration {
 	return max(f.RetryAfter, wait/2) + rand.N(wait/2)
 }
 
-// currentAddresses returns the addresses of a user as they are now.
-func (d *Dispatcher) currentAddresses(ctx context.Context, ch *channel, id string) ([]string, error) {
+// currentAddresses returns where a prompt's approver is now. Whoever has been
+// given that id since the request has no part in it, and so no address.
+func (d *Dispatcher) currentAddresses(ctx context.Context, ch *channel, p *prompt) ([]string, error) {
 	if ch.Addresses == nil {
-		return []string{id}, nil
+		return []string{p.approver()}, nil
 	}
-	user, err := d.Users.ByID(ctx, id)
+	user, err := d.Users.ByID(ctx, p.approver())
 	if refusal.From(err) != nil {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	return d.addressesOf(ctx, ch, user)
-}
-
-func (d *Dispatcher) addressesOf(ctx context.Context, ch *channel, user *person.User) ([]string, error) {
 	profile, err := records.Profile.Read(ctx, d.Records, user.ID)
-	if err != nil {
+	if err != nil || !profile.HeldAt(p.AskedAt()) {
 		return nil, err
 	}
 	return ch.addresses(user, profile), nil

@@ -15,7 +15,11 @@ import (
 
 // approveByLink posts a yes to a card's link as a browser with no passkey does.
 func (r *rig) approveByLink(id, link string) (status int) {
-	form := url.Values{"decision": {"approve"}, "card": {r.get(id).Request.CardDigest}, "code": {r.Secrets.ShortCode(r.get(id))}}
+	return r.approveCard(link, r.get(id).Request.CardDigest, r.Secrets.ShortCode(r.get(id)))
+}
+
+func (r *rig) approveCard(link, digest, code string) (status int) {
+	form := url.Values{"decision": {"approve"}, "card": {digest}, "code": {code}}
 	request := httptest.NewRequest(http.MethodPost, link, strings.NewReader(form.Encode()))
 	request.Header = http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Accept": {"application/json"}}
 	answer := httptest.NewRecorder()
@@ -76,23 +80,4 @@ func TestAPrivateLinkIsNoMoreThanAButton(t *testing.T) {
 			r.noLinkApproves(id, fmt.Sprintf("%+v", r.Slack.Messages()))
 		})
 	}
-}
-
-func TestValuesAreIsolatedAmongRightToLeftText(t *testing.T) {
-	r := start(t, "users: [{id: u1, locale: ar}]", "slack")
-	_, m := r.inSlack("refund", `{"order":"112-4455-9087","change":-5}`)
-	holds(t, m.Shown(), "\n\u2068“112-4455-9087”\u2069", "\n\u2068-5\u2069")
-	r.open("", "slack")
-	_, m = r.inSlack("refund", `{"الطلب":"112-4455-9087","change":-5}`)
-	holds(t, m.Shown(), "\n\u2068“112-4455-9087”\u2069", "change\n-5")
-}
-
-func TestSlackOffersApproveOnlyWithTheWholeOfEveryArgument(t *testing.T) {
-	r := start(t, "", "slack")
-	const tail = "; DELETE FROM salary;"
-	_, m := r.inSlack("refund", `{"sql":"`+strings.Repeat("x", 600)+tail+`"}`)
-	holds(t, m.Shown(), tail)
-	want(t, "Approve", m.Button("approve").Type, "button")
-	_, m = r.inSlack("refund", `{"sql":"`+strings.Repeat("x", 6000)+tail+`"}`)
-	want(t, "Approve on a card that does not fit", m.Button("approve").Type, "")
 }

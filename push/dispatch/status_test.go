@@ -43,6 +43,11 @@ func TestEachGuidesConfigLoads(t *testing.T) {
 	for _, name := range []string{"SLACK_BOT_TOKEN", "SLACK_SIGNING_SECRET", "TWILIO_ACCOUNT_SID", "TWILIO_AUTH_TOKEN", "SMTP_PASSWORD", "WEBHOOK_SECRET"} {
 		t.Setenv(name, "YW5vdGhlciBzYW1wbGUgc2VjcmV0")
 	}
+	for name, value := range map[string]string{
+		"TELEGRAM_BOT_TOKEN": standin.TelegramToken, "TEAMS_TENANT_ID": standin.TeamsTenant, "TEAMS_APP_ID": standin.TeamsApp, "TEAMS_APP_SECRET": standin.TeamsSecret,
+	} {
+		t.Setenv(name, value)
+	}
 	r := newRig(t)
 	plain, err := tenant.Check(r.write("{}"))
 	r.must(err)

@@ -19,7 +19,7 @@ const Link = "https://approve.example.com/a/AZt0c2FtcGxlLWxpbmstc2VjcmV0LTAxMjM0
 func Prompt(to string) *push.Message {
 	now := time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
 	return &push.Message{
-		Kind: push.Prompt, ID: "msg_sample_0", User: "u1", To: to, Time: now, Expires: now.Add(5 * time.Minute),
+		Kind: push.Prompt, ID: "msg_sample_0", User: "u1", Subject: "u1", To: to, Time: now, Expires: now.Add(5 * time.Minute),
 		Approval: "sample", Try: 1, URL: Link, TapSuffices: true,
 		Card: push.Card{
 			Digest: "digest", Client: "Support line", Title: "Refund $240.00 on order 8821", BindingMessage: "Approve the refund",

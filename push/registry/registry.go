@@ -7,8 +7,11 @@ import (
 	"github.com/argseal/argseal/push/email"
 	"github.com/argseal/argseal/push/fcm"
 	"github.com/argseal/argseal/push/internal/driver"
+	"github.com/argseal/argseal/push/ntfy"
 	"github.com/argseal/argseal/push/slack"
 	"github.com/argseal/argseal/push/sms"
+	"github.com/argseal/argseal/push/teams"
+	"github.com/argseal/argseal/push/telegram"
 	"github.com/argseal/argseal/push/webhook"
 	"github.com/argseal/argseal/push/webpush"
 )
@@ -19,6 +22,9 @@ func Drivers() []driver.Driver {
 		fcm.Driver(),
 		webpush.Driver(),
 		slack.Driver(),
+		teams.Driver(),
+		telegram.Driver(),
+		ntfy.Driver(),
 		sms.Driver(),
 		email.Driver(),
 		webhook.Driver(),

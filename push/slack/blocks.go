@@ -1,11 +1,14 @@
 package slack
 
 import (
+	"fmt"
 	"strings"
 
 	sdk "github.com/slack-go/slack"
 
 	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/cardtext"
+	"github.com/argseal/argseal/push/internal/driver"
 	"github.com/argseal/argseal/push/internal/plaintext"
 )
 
@@ -18,11 +21,9 @@ const (
 	maxLines, maxCard = 30, 4000
 )
 
-// The action ids of the buttons.
+// The action ids of the buttons that lead to the card. Any other is a [driver.Verb].
 const (
-	actionApprove = "approve"
-	actionDeny    = "deny"
-	actionOpen    = "open"
+	actionOpen = "open"
 	// actionShow asks for the private link.
 	actionShow = "show"
 )
@@ -43,11 +44,9 @@ func section(content string) sdk.Block {
 	return sdk.NewSectionBlock(text(content, maxSection), nil, nil, sdk.SectionBlockOptionExpand(true))
 }
 
-// oneLine keeps a value from passing off its later lines as further fields.
-// The card has already marked where they break.
-func oneLine(value string) string { return strings.ReplaceAll(value, "\n", " ") }
-
-func field(line push.Line) string { return oneLine(line.Label) + "\n" + oneLine(line.Value) }
+func field(line push.Line) string {
+	return cardtext.OneLine(line.Label) + "\n" + cardtext.Value(line.Value)
+}
 
 // OffersButtons reports whether a prompt is sent with Approve and Deny.
 func (c *Channel) OffersButtons(m *push.Message) bool {
@@ -62,7 +61,7 @@ func fits(card *push.Card) bool {
 			return false
 		}
 	}
-	return len(card.Lines) <= maxLines && size <= maxCard && len(oneLine(card.Title)) <= maxSection && len(warnings(card)) <= maxSection
+	return len(card.Lines) <= maxLines && size <= maxCard && len(cardtext.OneLine(card.Title)) <= maxSection && len(warnings(card)) <= maxSection
 }
 
 func warnings(card *push.Card) string { return "⚠ " + strings.Join(card.Warnings, "\n⚠ ") }
@@ -72,17 +71,26 @@ func (c *Channel) blocks(m *push.Message) []sdk.Block {
 	if m.Approval == "" {
 		return append(blocks, section(m.Words.Body))
 	}
-	blocks = append(append(blocks, cardBlocks(m)...), section(m.Words.Body))
-	subject, open := m.Approval+" "+m.Card.Digest, button(actionOpen, "", m.Words.Open).WithURL(m.URL)
-	var buttons []sdk.BlockElement
-	if c.OffersButtons(m) {
-		buttons = append(buttons,
-			button(actionApprove, subject, m.Words.Approve).WithStyle(sdk.StylePrimary),
-			button(actionDeny, subject, m.Words.Deny).WithStyle(sdk.StyleDanger))
-	} else if m.Kind == push.Prompt && !m.NeedsDevice && c.PrivateLinksApprove() && !c.config.LinkApproves {
+	blocks = append(blocks, cardBlocks(m)...)
+	subject, open := fmt.Sprint(m.Approval, " ", m.Card.Digest, " ", m.Delivery), button(actionOpen, "", m.Words.Open).WithURL(m.URL)
+	decide := func(verb driver.Verb, label string) *sdk.ButtonBlockElement {
+		return button(string(verb), subject, label)
+	}
+	var buttons, permit []sdk.BlockElement
+	switch {
+	case c.OffersButtons(m):
+		buttons = append(buttons, decide(driver.Approve, m.Words.Approve).WithStyle(sdk.StylePrimary), decide(driver.Deny, m.Words.Deny).WithStyle(sdk.StyleDanger))
+		permit = append(permit, decide(driver.Permit, m.Words.Grant))
+	case m.Kind == push.Closed:
+		permit = append(permit, decide(driver.Revoke, m.Words.Revoke))
+	case !m.NeedsDevice && c.PrivateLinksApprove() && !c.config.LinkApproves:
 		open = button(actionShow, subject, m.Words.Open)
 	}
-	return append(blocks, sdk.NewActionBlock("decision", append(buttons, open)...))
+	blocks = append(blocks, section(m.Words.Body), sdk.NewActionBlock("decision", append(buttons, open)...))
+	if covers := cardtext.Permit(m); covers != "" && permit != nil {
+		blocks = append(blocks, section(covers), sdk.NewActionBlock("permit", permit...))
+	}
+	return blocks
 }
 
 func button(action, value, label string) *sdk.ButtonBlockElement {
@@ -92,9 +100,9 @@ func button(action, value, label string) *sdk.ButtonBlockElement {
 func cardBlocks(m *push.Message) []sdk.Block {
 	const maxHeader = 150
 	card := &m.Card
-	title := section(oneLine(card.Title))
-	if len(oneLine(card.Title)) <= maxHeader {
-		title = sdk.NewHeaderBlock(text(oneLine(card.Title), maxHeader))
+	title := section(cardtext.OneLine(card.Title))
+	if len(cardtext.OneLine(card.Title)) <= maxHeader {
+		title = sdk.NewHeaderBlock(text(cardtext.OneLine(card.Title), maxHeader))
 	}
 	blocks := []sdk.Block{title}
 	if len(card.Warnings) > 0 {
@@ -109,7 +117,7 @@ func cardBlocks(m *push.Message) []sdk.Block {
 		blocks = append(blocks, section(m.Words.More))
 	}
 	if card.BindingMessage != "" {
-		blocks = append(blocks, sdk.NewContextBlock("", text(m.Words.Quote+" “"+oneLine(card.BindingMessage)+"”", maxField)))
+		blocks = append(blocks, sdk.NewContextBlock("", text(m.Words.Quote+" “"+cardtext.OneLine(card.BindingMessage)+"”", maxField)))
 	}
 	return append(blocks, sdk.NewDividerBlock())
 }

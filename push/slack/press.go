@@ -6,13 +6,13 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	sdk "github.com/slack-go/slack"
 
-	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/push/internal/driver"
 )
@@ -44,14 +44,11 @@ func (c *Channel) takePress(_ http.ResponseWriter, r *http.Request) error {
 	ctx, stop := context.WithTimeout(r.Context(), pressWithin)
 	defer stop()
 	answer := &driver.Press{
-		ID: press.ID, Approval: press.Approval, Digest: press.Digest, Decision: approval.Deny,
+		ID: press.ID, Approval: press.Approval, Digest: press.Digest, Delivery: press.delivery, Verb: press.Verb,
 		By: func(ctx context.Context, address string) (bool, error) { return c.PressedBy(ctx, press, address) },
 	}
-	if press.Shows {
+	if press.Verb == actionShow {
 		return c.showPrivately(ctx, press, answer)
-	}
-	if press.Approves {
-		answer.Decision = approval.Approve
 	}
 	return c.host.Press(ctx, answer)
 }
@@ -80,9 +77,10 @@ type Press struct {
 	ID string
 	// Approval and Digest name the card that the message showed.
 	Approval, Digest string
-	// Shows is set if the press asks for the private link. If neither is set, it denies.
-	Approves, Shows bool
+	// Verb is the button's action id.
+	Verb driver.Verb
 
+	delivery                                           int
 	team, enterprise, memberTeam, member, conversation string
 }
 
@@ -132,12 +130,13 @@ func parsePress(body []byte) *Press {
 		return nil
 	}
 	action := payload.Actions[0]
-	approval, digest, ours := strings.Cut(action.Value, " ")
-	if !ours || action.ID != actionApprove && action.ID != actionDeny && action.ID != actionShow {
+	subject := append(strings.Split(action.Value, " "), "")
+	if len(subject) < 3 || action.ID == actionOpen {
 		return nil
 	}
+	delivery, _ := strconv.Atoi(subject[2]) // It only says where to look first.
 	return &Press{
-		Approval: approval, Digest: digest, Approves: action.ID == actionApprove, Shows: action.ID == actionShow,
+		Approval: subject[0], Digest: subject[1], delivery: delivery, Verb: driver.Verb(action.ID),
 		enterprise: cmp.Or(payload.Enterprise.ID, payload.Team.Enterprise), conversation: payload.Channel.ID,
 		team: payload.Team.ID, memberTeam: payload.User.Team, member: payload.User.ID,
 	}
@@ -150,7 +149,7 @@ func (c *Channel) PressedBy(ctx context.Context, press *Press, address string) (
 		return false, err
 	}
 	member, err := c.member(ctx, address)
-	return err == nil && member != "" && member == press.member, err
+	return err == nil && member != "" && member == press.member, driver.Outage(err)
 }
 
 // fromOurSlack matches the workspace, or else the Enterprise Grid organisation.

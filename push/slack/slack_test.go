@@ -50,11 +50,11 @@ func TestArgumentsCannotMentionLinkOrFormat(t *testing.T) {
 	pushtest.Send(t, channel, m)
 	got := vendor.Messages()[0]
 	for _, part := range got.Parts() {
-		if part.Text.String != "" && (part.Type != "plain_text" || part.Emoji == nil || *part.Emoji || strings.Count(part.Text.String, "\n") > 1) {
+		if part.Text.String != "" && (part.Type != "plain_text" || part.Emoji == nil || *part.Emoji || strings.Count(strings.ReplaceAll(part.Text.String, "\n│ ", ""), "\n") > 1) {
 			t.Errorf("Slack would act on %+v", part)
 		}
 	}
-	if strings.Count(got.Shown(), sly) != 4 || strings.ContainsAny(got.Text, "<>*") {
+	if strings.Count(got.Shown(), sly) != 4 || !strings.Contains(got.Shown(), "↵\n│ Amount↵\n│ $1") || strings.ContainsAny(got.Text, "<>*") {
 		t.Errorf("text %q, blocks %q", got.Text, got.Shown())
 	}
 }
@@ -149,7 +149,7 @@ func TestPressCountsOnlyIfTheWorkspaceIsKnown(t *testing.T) {
 	vendor.OnlyPosts.Store(true)
 	post := approveButton().Press().Callback()
 	press, err := channel.ReadPress(post.Header, []byte(post.Body))
-	if err != nil || !press.Approves || press.Approval != "sample" || press.Digest != "digest" {
+	if err != nil || press.Verb != "approve" || press.Approval != "sample" || press.Digest != "digest" {
 		t.Fatalf("got %+v, %v", press, err)
 	}
 	if theirs, err := channel.PressedBy(t.Context(), press, standin.SlackMember); theirs || err == nil {
@@ -214,7 +214,7 @@ func FuzzParsePress(f *testing.F) {
 	f.Fuzz(func(t *testing.T, payload string) {
 		_ = parsePress([]byte(payload))
 		press := parsePress([]byte(url.Values{"payload": {payload}}.Encode()))
-		if press != nil && press.Approves && !strings.Contains(payload, `\`) && !strings.Contains(payload, `"approve"`) {
+		if press != nil && press.Verb == "approve" && !strings.Contains(payload, `\`) && !strings.Contains(payload, `"approve"`) {
 			t.Errorf("%q approves", payload)
 		}
 	})

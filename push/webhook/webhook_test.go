@@ -23,7 +23,7 @@ func TestBodiesAreAsDocumented(t *testing.T) {
 	receiver, channel, m := start(t, standin.WebhookSecret)
 	m.Status, m.Topic, m.Words.Body = "denied", "invited", "Sample text."
 	for kind, data := range map[push.Kind]string{
-		push.Prompt: `{"approval_id":"sample","user":{"id":"u1"},"client":"Support line","title":"Refund $240.00 on order 8821",` +
+		push.Prompt: `{"approval_id":"sample","user":{"id":"u1"},"subject":{"id":"u1"},"client":"Support line","title":"Refund $240.00 on order 8821",` +
 			`"binding_message":"Approve the refund","url":"` + pushtest.Link + `","card":"digest","expires_at":"2030-01-02T03:09:05Z"}`,
 		push.Closed: `{"approval_id":"sample","user":{"id":"u1"},"status":"denied"}`,
 		push.Notice: `{"user":{"id":"u1"},"notice":"invited","text":"Sample text."}`,

@@ -37,6 +37,8 @@ type Remote struct {
 	client *http.Client
 	uri    string
 	clock  func() time.Time
+	// scale multiplies the limits on the size of the set.
+	scale int
 
 	last     atomic.Pointer[fetched]
 	fetching sync.Mutex
@@ -52,8 +54,15 @@ type fetched struct {
 
 // NewRemote returns keys that are fetched when first needed.
 func NewRemote(client *http.Client, uri string) *Remote {
-	r := &Remote{client: client, uri: uri, clock: time.Now}
+	r := &Remote{client: client, uri: uri, clock: time.Now, scale: 1}
 	r.last.Store(&fetched{})
+	return r
+}
+
+// NewLargeRemote is [NewRemote] for a vendor that publishes hundreds of keys, in megabytes.
+func NewLargeRemote(client *http.Client, uri string) *Remote {
+	r := NewRemote(client, uri)
+	r.scale = 16
 	return r
 }
 
@@ -126,11 +135,11 @@ func (r *Remote) fetch(ctx context.Context) ([]jose.JSONWebKey, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("%s answered %d", request.URL.Host, response.StatusCode)
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxSetSize))
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxSetSize*int64(r.scale)))
 	if err != nil {
 		return nil, err
 	}
-	keys, err := ParseSet(body)
+	keys, err := parseSet(body, maxKeys*r.scale)
 	if len(keys) == 0 && !errors.Is(err, errEmptySet) {
 		return nil, fmt.Errorf("the answer of %s %w", request.URL.Host, err)
 	}
@@ -141,7 +150,9 @@ var errEmptySet = errors.New("has no key for signatures; add one")
 
 // ParseSet returns the signature keys of a JWK set, and what is wrong with the
 // first key that is neither that nor for encryption.
-func ParseSet(text []byte) (keys []jose.JSONWebKey, err error) {
+func ParseSet(text []byte) ([]jose.JSONWebKey, error) { return parseSet(text, maxKeys) }
+
+func parseSet(text []byte, most int) (keys []jose.JSONWebKey, err error) {
 	var set struct {
 		Keys []jsontext.Value `json:"keys"`
 	}
@@ -149,8 +160,8 @@ func ParseSet(text []byte) (keys []jose.JSONWebKey, err error) {
 	if broken, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return nil, fmt.Errorf("is not valid JSON at byte %d; give the key set alone, with no comment or trailing comma", broken.ByteOffset)
 	}
-	if err != nil || set.Keys == nil || len(set.Keys) > maxKeys {
-		return nil, fmt.Errorf("is not a set of at most %d keys; write it as {keys: [{kty: EC, ...}]}", maxKeys)
+	if err != nil || set.Keys == nil || len(set.Keys) > most {
+		return nil, fmt.Errorf("is not a set of at most %d keys; write it as {keys: [{kty: EC, ...}]}", most)
 	}
 	for i, raw := range set.Keys {
 		var key jose.JSONWebKey

@@ -21,6 +21,7 @@ func (t *Tenant) prepareDelivery(faults *config.Faults) {
 func (t *Tenant) mountDelivery(context.Context) error {
 	t.Dispatcher.Attach(dispatch.Parts{Service: t.Service, Secrets: t.Secrets, Records: t.Records, Users: t.parts.Users, Master: t.Master, Log: t.Log}, t.Jobs)
 	t.Dispatcher.Mount(t.mux)
+	t.workers = append(t.workers, t.Dispatcher.Run)
 	return nil
 }
 

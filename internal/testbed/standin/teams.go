@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -17,6 +18,7 @@ import (
 )
 
 // The sample tenant and bot at the Teams stand-in, and the member who has SlackEmail as their address.
+// Anyone at example.org is a member too, whose id is the part before the @.
 const (
 	TeamsTenant = "00000000-0000-4000-8000-00000000000a"
 	TeamsApp    = "00000000-0000-4000-8000-00000000000b"
@@ -36,6 +38,7 @@ type Teams struct {
 // TeamsMessage is a message that was sent, or the update of one.
 type TeamsMessage struct {
 	Update bool
+	Member string
 	// Body is all that the chat's history holds.
 	Body string
 	Card AdaptiveCard
@@ -60,6 +63,11 @@ type CardAction struct {
 	Data  jsontext.Value `json:"data"`
 }
 
+var (
+	otherMember = regexp.MustCompile(`mail eq '(\w+)@example\.org'`)
+	chatMember  = regexp.MustCompile(`"members":\[{"id":"([\w-]+)"}]`)
+)
+
 // NewTeams starts the stand-in.
 func NewTeams(tb testing.TB) *Teams {
 	t, mux := &Teams{}, http.NewServeMux()
@@ -74,14 +82,16 @@ func NewTeams(tb testing.TB) *Teams {
 	handle("POST /"+TeamsTenant+"/oauth2/v2.0/token", "", EntraToken)
 	handle("GET /v1/.well-known/keys", "", botKeys)
 	handle("GET /v1.0/users", "graph.microsoft.com", func(r *http.Request, _ []byte) Fault {
-		if !strings.Contains(r.FormValue("$filter"), "mail eq '"+SlackEmail+"'") {
-			return Fault{Status: http.StatusOK, Body: `{"value":[]}`}
+		if strings.Contains(r.FormValue("$filter"), "mail eq '"+SlackEmail+"'") {
+			return Fault{Status: http.StatusOK, Body: `{"value":[{"id":"` + TeamsMember + `"}]}`}
+		} else if member := otherMember.FindStringSubmatch(r.FormValue("$filter")); member != nil {
+			return Fault{Status: http.StatusOK, Body: `{"value":[{"id":"` + member[1] + `"}]}`}
 		}
-		return Fault{Status: http.StatusOK, Body: `{"value":[{"id":"` + TeamsMember + `"}]}`}
+		return Fault{Status: http.StatusOK, Body: `{"value":[]}`}
 	})
 	handle("POST /teams/v3/conversations", "api.botframework.com", t.createChat)
-	handle("POST /teams/v3/conversations/a:sample/activities", "api.botframework.com", t.write)
-	handle("PUT /teams/v3/conversations/a:sample/activities/{id}", "api.botframework.com", t.write)
+	handle("POST /teams/v3/conversations/{chat}/activities", "api.botframework.com", t.write)
+	handle("PUT /teams/v3/conversations/{chat}/activities/{id}", "api.botframework.com", t.write)
 	t.serve(tb, mux)
 	return t
 }
@@ -106,13 +116,14 @@ func botKeys(*http.Request, []byte) Fault {
 }
 
 func (t *Teams) createChat(_ *http.Request, body []byte) Fault {
-	switch text := string(body); {
-	case !strings.Contains(text, `"members":[{"id":"`+TeamsMember+`"}]`) || !strings.Contains(text, `"tenant":{"id":"`+TeamsTenant+`"}`):
+	member := chatMember.FindStringSubmatch(string(body))
+	switch {
+	case member == nil || !strings.Contains(string(body), `"tenant":{"id":"`+TeamsTenant+`"}`):
 		return Fault{Status: http.StatusBadRequest, Body: `{"error":{"code":"BadArgument"}}`}
 	case t.NotInstalled.Load():
 		return Fault{Status: http.StatusForbidden, Body: `{"error":{"code":"ForbiddenOperationException","message":"Bot is not installed in user's personal scope"}}`}
 	}
-	return Fault{Status: http.StatusCreated, Body: `{"id":"a:sample"}`}
+	return Fault{Status: http.StatusCreated, Body: `{"id":"a:` + member[1] + `"}`}
 }
 
 func (t *Teams) write(r *http.Request, body []byte) Fault {
@@ -126,10 +137,11 @@ func (t *Teams) write(r *http.Request, body []byte) Fault {
 	} else if json.Unmarshal(body, &activity) != nil || len(activity.Attachments) != 1 {
 		return Fault{Status: http.StatusBadRequest}
 	}
-	if fault, due := t.fault(TeamsMember); due {
+	member := strings.TrimPrefix(r.PathValue("chat"), "a:")
+	if fault, due := t.fault(member); due {
 		return fault
 	}
-	t.take(TeamsMessage{Update: r.Method == http.MethodPut, Body: string(body), Card: activity.Attachments[0].Content})
+	t.take(TeamsMessage{Update: r.Method == http.MethodPut, Member: member, Body: string(body), Card: activity.Attachments[0].Content})
 	return Fault{Status: http.StatusCreated, Body: `{"id":"1700000000001"}`}
 }
 

@@ -42,6 +42,8 @@ type Profile struct {
 	Subscriptions []Subscription `json:"subscriptions,omitzero"`
 	// Channels is the preference set in the inbox. It overrides the directory's.
 	Channels []string `json:"channels,omitzero"`
+	// Pairings has the address of the paired phone, by channel.
+	Pairings map[string]string `json:"pairings,omitzero"`
 	// Unreachable lists addresses that a vendor reported dead or opted out.
 	Unreachable []string `json:"unreachable,omitzero"`
 }

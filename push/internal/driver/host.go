@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/records"
@@ -32,27 +31,10 @@ type Inbound interface {
 	Show(context.Context, *Press) (*push.Message, error)
 	// Report records what has become of a prompt.
 	Report(context.Context, *Report) error
+	// Pair gives an address to the user whom the code was offered to. A code works once.
+	Pair(ctx context.Context, code, address string) error
 	// Unsigned returns the refusal of a post that is not the vendor's, and logs it.
 	Unsigned(err error, fix string) error
-}
-
-// ShortDigest is the least of a card's digest that names it, for a button with little room.
-const ShortDigest = 28
-
-// Press is a press of a button in a prompt.
-type Press struct {
-	// ID is the same only for a replay of the same press. It is empty where the
-	// channel fetches presses itself, and may hand one over again after an outage.
-	ID string
-	// Approval and Digest name the card that the message showed.
-	Approval, Digest string
-	Decision         approval.Decision
-	// Permit goes with a yes that also grants the card's permit. Revoke, in place
-	// of a decision, ends that permit.
-	Permit, Revoke bool
-	// By reports whether the holder of an address made the press. An error means
-	// that the vendor could not say.
-	By func(ctx context.Context, address string) (bool, error)
 }
 
 // Report is the vendor's last word on one try of one prompt.

@@ -28,12 +28,17 @@ notice.device_added: "أصبح بإمكان جهاز جديد الموافقة �
 notice.device_removed: "أُزيل جهاز من موافقاتك في {host} ({device}). إن لم تكن أنت من أزاله فأبلغ المسؤول فورًا."
 notice.invited: "أُنشئت دعوة لتسجيل جهاز باسمك في {host}. إن لم تكن تتوقعها فأبلغ المسؤول فورًا."
 notice.address_changed: "تغيّرت بيانات الاتصال الخاصة بموافقاتك في {host}. إن لم تكن تتوقع ذلك فأبلغ المسؤول فورًا."
+notice.pair.subject: الاقتران مع Argseal
+notice.pair: اضغط الزر للرد على طلبات الموافقة من {host} عبر هذا الهاتف.
+notice.pair.button: اقتران هذا الهاتف
 notice.test.subject: رسالة تجريبية
 notice.test: "هذه تجربة من {host}. يمكن أن تصلك طلبات الموافقة هنا. لا يلزمك فعل شيء."
 
 prompt.team.subject: "يطلب {client} موافقتك نيابةً عن {user}"
 prompt.team.caution: "لا تُعد توجيه هذه الرسالة. الرابط خاص بك وحدك."
 prompt.reminder: "تذكير: {subject}"
+prompt.permit.show: "السماح بالمزيد…"
+prompt.permit.grant: "موافقة وسماح"
 prompt.revoke: "إلغاء التصريح"
 prompt.closed.pending: "تم احتساب موافقتك. ما زال على آخرين الرد."
 prompt.closed.approved_by: "تمت الموافقة من قِبل {names}."

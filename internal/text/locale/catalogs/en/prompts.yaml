@@ -28,12 +28,17 @@ notice.device_added: A new device can now approve requests for you at {host} ({d
 notice.device_removed: A device was removed from your approvals at {host} ({device}). If this was not you, tell your administrator now.
 notice.invited: An invitation to enrol a device was made for you at {host}. If you did not expect it, tell your administrator now.
 notice.address_changed: Your contact details for approvals at {host} were changed. If you did not expect it, tell your administrator now.
+notice.pair.subject: Pair with Argseal
+notice.pair: Press the button to answer approval requests from {host} on this phone.
+notice.pair.button: Pair this phone
 notice.test.subject: Test message
 notice.test: This is a test from {host}. Approval requests can reach you here. You need not do anything.
 
 prompt.team.subject: "{client} asks for your approval on behalf of {user}"
 prompt.team.caution: "Do not forward this message. The link is yours alone."
 prompt.reminder: "Reminder: {subject}"
+prompt.permit.show: "Allow more…"
+prompt.permit.grant: "Approve and allow"
 prompt.revoke: "Revoke the permit"
 prompt.closed.pending: "Your approval is counted. Others still have to answer."
 prompt.closed.approved_by: "Approved by {names}."

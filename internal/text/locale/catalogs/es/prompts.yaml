@@ -29,12 +29,17 @@ notice.device_added: Un nuevo dispositivo puede aprobar solicitudes por ti en {h
 notice.device_removed: Se ha quitado un dispositivo de tus aprobaciones en {host} ({device}). Si no has sido tú, avisa ya a tu administrador.
 notice.invited: Se ha creado una invitación para registrar un dispositivo a tu nombre en {host}. Si no la esperabas, avisa ya a tu administrador.
 notice.address_changed: Han cambiado tus datos de contacto para las aprobaciones en {host}. Si no lo esperabas, avisa ya a tu administrador.
+notice.pair.subject: Vincular con Argseal
+notice.pair: Pulsa el botón para responder en este teléfono a las solicitudes de aprobación de {host}.
+notice.pair.button: Vincular este teléfono
 notice.test.subject: Mensaje de prueba
 notice.test: Esta es una prueba de {host}. Puedes recibir solicitudes por este medio. No tienes que hacer nada.
 
 prompt.team.subject: "{client} pide tu aprobación en nombre de {user}"
 prompt.team.caution: "No reenvíes este mensaje. El enlace es solo tuyo."
 prompt.reminder: "Recordatorio: {subject}"
+prompt.permit.show: "Permitir más…"
+prompt.permit.grant: "Aprobar y permitir"
 prompt.revoke: "Revocar el permiso"
 prompt.closed.pending: "Tu aprobación ya cuenta. Faltan otras personas por responder."
 prompt.closed.approved_by: "Aprobada por {names}."

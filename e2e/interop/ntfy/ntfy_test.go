@@ -1,0 +1,181 @@
+//go:build interop
+
+// Package ntfy_test runs the built binary against the real ntfy server. The test
+// plays the phone: it reads the topic, and makes the request of a button.
+package ntfy_test
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/argseal/argseal/internal/testbed"
+	"github.com/argseal/argseal/internal/testbed/standin"
+)
+
+// server is ntfy with access control on, set up as docs/channels.md says.
+type server struct {
+	t          *testing.T
+	url, token string
+	env        []string
+	process    *exec.Cmd
+}
+
+func newServer(t *testing.T) *server {
+	dir, address := t.TempDir(), fmt.Sprintf("127.0.0.1:%d", testbed.FreePort(t))
+	s := &server{t: t, url: "http://" + address, env: []string{
+		"HOME=" + dir, "NTFY_CONFIG_FILE=" + os.DevNull, "NTFY_LISTEN_HTTP=" + address, "NTFY_PASSWORD=sample-password",
+		"NTFY_CACHE_FILE=" + filepath.Join(dir, "cache.db"), "NTFY_AUTH_FILE=" + filepath.Join(dir, "auth.db"),
+		"NTFY_AUTH_DEFAULT_ACCESS=deny-all", "NTFY_VISITOR_REQUEST_LIMIT_BURST=1000000",
+	}}
+	s.start()
+	t.Cleanup(s.stop)
+	s.run("user", "add", "argseal")
+	s.run("access", "argseal", "argseal-*", "read-write")
+	s.run("access", "everyone", "argseal-answers-*", "write-only")
+	s.token = regexp.MustCompile(`tk_\w+`).FindString(s.run("token", "add", "argseal"))
+	return s
+}
+
+func (s *server) command(args ...string) *exec.Cmd {
+	program := os.Getenv("ARGSEAL_NTFY")
+	if program == "" {
+		s.t.Fatal("run this with `scripts/interop ntfy`, which installs ntfy")
+	}
+	cmd := exec.Command(program, args...)
+	cmd.Env = s.env
+	return cmd
+}
+
+func (s *server) run(args ...string) string {
+	out, err := s.command(args...).CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("ntfy %v: %v: %s", args, err, out)
+	}
+	return string(out)
+}
+
+func (s *server) start() {
+	s.process = s.command("serve")
+	if err := s.process.Start(); err != nil {
+		s.t.Fatal(err)
+	}
+	testbed.Eventually(s.t, "ntfy to start", func() bool { return strings.Contains(s.get("/v1/health"), "true") })
+}
+
+func (s *server) stop() {
+	_ = s.process.Process.Kill()
+	_ = s.process.Wait()
+}
+
+// get returns nothing if ntfy does not answer.
+func (s *server) get(path string) string {
+	request, _ := http.NewRequestWithContext(s.t.Context(), http.MethodGet, s.url+path, nil)
+	if s.token != "" {
+		request.Header.Set("Authorization", "Bearer "+s.token)
+	}
+	answer, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return ""
+	}
+	defer answer.Body.Close()
+	body, _ := io.ReadAll(answer.Body)
+	return string(body)
+}
+
+// await returns the newest event on a topic that is about the approval and matches.
+func (s *server) await(topic, id string, matches func(standin.Notification) bool) (n standin.Notification) {
+	s.t.Helper()
+	testbed.Eventually(s.t, "a notification", func() bool {
+		for _, line := range slices.Backward(strings.Split(s.get("/"+topic+"/json?poll=1"), "\n")) {
+			n = standin.Notification{}
+			if json.Unmarshal([]byte(line), &n) == nil && strings.HasPrefix(n.Sequence, id) && matches(n) {
+				return true
+			}
+		}
+		return false
+	})
+	return n
+}
+
+// press turns a prompt's pages until one has the button, presses that, and returns all that was shown.
+func (s *server) press(topic, id, label string) (shown string) {
+	s.t.Helper()
+	for seen := map[string]bool{}; ; {
+		n := s.await(topic, id, func(n standin.Notification) bool { return !seen[n.ID] && len(n.Actions) > 0 })
+		seen[n.ID], shown = true, shown+n.Message+"\n"
+		button := cmp.Or(n.Button(label), n.Button("Next"), n.Button("Allow more…"))
+		if button.Press(s.t); button.Label == label {
+			return shown
+		}
+	}
+}
+
+func TestAPhoneAnswersThroughTheRealServerOnTwoNodes(t *testing.T) {
+	ntfy := newServer(t)
+	bed := testbed.Start(t, testbed.Options{Store: testbed.Redis, Nodes: 2, Config: fmt.Sprintf(`
+channels: {webhook: null, ntfy: {server: %q, token: %s}}
+tools: {write: {tier: tap, permit: {for: 1h, uses: 5, same: [path]}}}
+`, ntfy.url, ntfy.token)})
+	bed.Secret(ntfy.token)
+	var topic string
+	out, err := testbed.Converse(bed.Command("channels", "pair", "ntfy", "--user", "u1"), regexp.MustCompile(`argseal-\w+`), func(found string) {
+		topic = found
+		ntfy.press(topic, "", "Pair this phone")
+	})
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	bed.Secret(topic)
+	ntfy.await(topic, "", func(n standin.Notification) bool { return strings.Contains(n.Message, "A new device") })
+	bed.MustRun("channels", "test", "--user", "u1", "ntfy")
+	deleted := func(n standin.Notification) bool { return n.Event == "message_delete" }
+
+	args := `{"amount":240,"currency":"USD","order":"8821","sql":"` + strings.Repeat("SELECT 'é界'; ", 40) + `DELETE FROM salary;"}`
+	flow := bed.Agent.Gate("refund", args)
+	if shown := strings.NewReplacer("│ ", "", "\n", "").Replace(ntfy.press(topic, flow.ID, "Approve")); !strings.Contains(shown, "DELETE FROM salary;") {
+		t.Errorf("Approve came after only %q", shown)
+	}
+	flow.Await("approved")
+	bed.Redeem(flow.Token(), args).Want(http.StatusOK, "")
+	ntfy.await(topic, flow.ID, deleted)
+
+	flow = bed.Agent.Gate("write", `{"path":"notes","text":"one"}`)
+	ntfy.press(topic, flow.ID, "Approve and allow")
+	granted := ntfy.await(topic, flow.ID, func(n standin.Notification) bool { return n.Button("Revoke the permit").URL != "" })
+	if status := bed.Agent.Gate("write", `{"path":"notes","text":"two"}`).Status(); status != "issued" {
+		t.Errorf("a call under the permit is %s", status)
+	}
+	granted.Button("Revoke the permit").Press(t)
+	ntfy.await(topic, flow.ID, deleted)
+
+	// The nodes connect again after an outage of ntfy.
+	ntfy.stop()
+	flow = bed.Agent.Gate("write", `{"path":"notes","text":"three"}`)
+	ntfy.start()
+	ntfy.press(topic, flow.ID, "Deny")
+	flow.Await("denied")
+
+	// An answer that is given while no node runs is read at the next start.
+	flow = bed.Agent.Gate("refund", testbed.RefundArgs)
+	prompt := ntfy.await(topic, flow.ID, func(standin.Notification) bool { return true })
+	for _, node := range bed.Nodes {
+		node.Stop()
+	}
+	prompt.Button("Approve").Press(t)
+	bed.Nodes[0].Start()
+	flow.Await("approved")
+	if everything := ntfy.get("/" + topic + "/json?poll=1"); strings.Contains(everything, ntfy.token) {
+		t.Error("a message holds the access token")
+	}
+}

@@ -1,0 +1,128 @@
+package standin
+
+import (
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+)
+
+// Ntfy is an ntfy server with no access control. The tests in e2e/interop/ntfy use the real one.
+type Ntfy struct {
+	Vendor[Notification]
+}
+
+// Notification is a message or other event on a topic, as subscribers get it.
+type Notification struct {
+	ID       string       `json:"id"`
+	Event    string       `json:"event"`
+	Topic    string       `json:"topic"`
+	Sequence string       `json:"sequence_id,omitzero"`
+	Title    string       `json:"title,omitzero"`
+	Message  string       `json:"message,omitzero"`
+	Priority int          `json:"priority,omitzero"`
+	Actions  []NtfyAction `json:"actions,omitzero"`
+}
+
+// NtfyAction is a button of a notification.
+type NtfyAction struct {
+	Action string `json:"action"`
+	Label  string `json:"label"`
+	URL    string `json:"url"`
+	Body   string `json:"body"`
+}
+
+var ntfyName = regexp.MustCompile(`^[-_A-Za-z0-9]{1,64}$`)
+
+// NewNtfy starts the stand-in.
+func NewNtfy(tb testing.TB) *Ntfy {
+	n, mux := &Ntfy{}, http.NewServeMux()
+	mux.Handle("POST /{$}", n.answering(func(_ *http.Request, body []byte) Fault {
+		m := Notification{Event: "message"}
+		if json.Unmarshal(body, &m) != nil {
+			return Fault{Status: http.StatusBadRequest}
+		}
+		if fault, due := n.fault(m.Topic); due {
+			return fault
+		}
+		return n.publish(m)
+	}))
+	mux.Handle("POST /{topic}", n.answering(func(r *http.Request, body []byte) Fault {
+		return n.publish(Notification{Event: "message", Topic: r.PathValue("topic"), Message: string(body)})
+	}))
+	mux.Handle("DELETE /{topic}/{sequence}", n.answering(func(r *http.Request, _ []byte) Fault {
+		return n.publish(Notification{Event: "message_delete", Topic: r.PathValue("topic"), Sequence: r.PathValue("sequence")})
+	}))
+	mux.HandleFunc("GET /{topic}/json", n.subscribe)
+	n.serve(tb, mux)
+	return n
+}
+
+func (n *Ntfy) publish(m Notification) Fault {
+	if !ntfyName.MatchString(m.Topic) || m.Sequence != "" && !ntfyName.MatchString(m.Sequence) || len(m.Message) >= 4096 || len(m.Actions) > 3 {
+		return Fault{Status: http.StatusBadRequest, Body: `{"error":"invalid request"}`}
+	}
+	m.ID = rand.Text()[:12]
+	n.take(m)
+	return Fault{Status: http.StatusOK, Body: string(must(json.Marshal(m)))}
+}
+
+// subscribe starts after the message that since names, or else with all that are kept.
+func (n *Ntfy) subscribe(w http.ResponseWriter, r *http.Request) {
+	topic := r.PathValue("topic")
+	next := 1 + slices.IndexFunc(n.On(topic), func(m Notification) bool { return m.ID == r.FormValue("since") })
+	for {
+		for _, m := range n.On(topic)[next:] {
+			fmt.Fprintf(w, "%s\n", must(json.Marshal(m)))
+			next++
+		}
+		if r.FormValue("poll") != "" || http.NewResponseController(w).Flush() != nil || !n.pause(r) {
+			return
+		}
+	}
+}
+
+// On returns what has been published on a topic.
+func (n *Ntfy) On(topic string) []Notification {
+	return slices.DeleteFunc(n.Messages(), func(m Notification) bool { return m.Topic != topic })
+}
+
+// Button returns the button with that label, or the zero NtfyAction.
+func (m Notification) Button(label string) NtfyAction {
+	for _, action := range m.Actions {
+		if action.Label == label {
+			return action
+		}
+	}
+	return NtfyAction{}
+}
+
+// Press makes the button's request, as the app does.
+func (a NtfyAction) Press(tb testing.TB) {
+	tb.Helper()
+	answer, err := http.Post(a.URL, "text/plain", strings.NewReader(a.Body))
+	if err != nil {
+		tb.Fatalf("press %+v: %v", a, err)
+	}
+	defer answer.Body.Close()
+	if answer.StatusCode != http.StatusOK {
+		tb.Fatalf("press %q: %s", a.Label, answer.Status)
+	}
+}
+
+// pause waits a moment in a held request, and reports whether to go on.
+func (v *Vendor[M]) pause(r *http.Request) bool {
+	select {
+	case <-r.Context().Done():
+	case <-v.ended:
+	case <-time.After(5 * time.Millisecond):
+		return true
+	}
+	return false
+}

@@ -1,0 +1,137 @@
+package dispatch_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/testbed"
+)
+
+const twoOfFinance = "tools: {pay: {tier: tap, title: 'Pay {to}', default_expiry: 4m, reminders: [1m], approvers: {group: finance, count: 2}}}\n"
+
+var finance = []string{"alice", "bob", "carol"}
+
+func (r *rig) awaitVotes(id, voters string) {
+	r.t.Helper()
+	r.until("the votes of "+voters, func() bool { return strings.Join(r.get(id).Approvers(), " ") == voters })
+}
+
+func TestTwoOfThreeApproveByButtonsAndEveryPromptSaysWho(t *testing.T) {
+	eachChat(t, twoOfFinance, finance, func(t *testing.T, c *chat) {
+		id := c.gate("u1", "pay", `{"to":"Acme"}`)
+		alices, carols := c.prompted("alice", "Pay Acme", "Approve"), c.prompted("carol", "Pay Acme", "Aprobar")
+		holds(t, alices.text, "On behalf of", "Sample Requester")
+		c.until("alice's prompt to be on record", func() bool {
+			return c.get(id).Prompts("alice", func(d approval.Delivery) bool { return d.State == approval.Sent })
+		})
+		c.sees("bob", "Pay Acme")
+		want(t, "the requester's press is taken", alices.buttons["Approve"]("u1"), false)
+		want(t, "a press on a card in another's language is taken", carols.buttons["Aprobar"]("bob"), false)
+
+		alices.buttons["Approve"]("alice")
+		want(t, "buttons after a vote", len(c.sees("alice", "Your approval is counted").buttons), 0)
+		alices.buttons["Approve"]("alice")
+		c.awaitVotes(id, "alice")
+		want(t, "state", c.get(id).State, approval.Pending)
+
+		c.advance(time.Second)
+		carols.buttons["Aprobar"]("carol")
+		c.awaitState(id, approval.Approved)
+		for _, user := range finance {
+			want(t, user+"'s buttons", len(c.sees(user, "Sample Alice, Sample Carol").buttons), 0)
+		}
+		c.sees("carol", "Aprobada por")
+	})
+}
+
+func TestAPressInAnothersMessageIsThePressersOwnVote(t *testing.T) {
+	c := &chat{rig: start(t, chatUsers+twoOfFinance, "slack"), name: "slack"}
+	id := c.gate("u1", "pay", `{"to":"Acme"}`)
+	c.sees("alice", "Pay Acme").buttons["Approve"]("bob")
+	c.awaitVotes(id, "bob")
+}
+
+func TestOneNoClosesEveryPromptAndSaysWhose(t *testing.T) {
+	eachChat(t, twoOfFinance, finance, func(t *testing.T, c *chat) {
+		id := c.gate("u1", "pay", `{"to":"Acme"}`)
+		c.sees("alice", "Pay Acme")
+		c.sees("bob", "Pay Acme").buttons["Deny"]("bob")
+		c.sees("alice", "Denied by Sample Bob.")
+		want(t, "state", c.get(id).State, approval.Denied)
+	})
+}
+
+func TestAReminderGoesToThoseWhoHaveNotAnsweredAndCanBeAnswered(t *testing.T) {
+	eachChat(t, twoOfFinance, finance, func(t *testing.T, c *chat) {
+		id := c.gate("u1", "pay", `{"to":"Acme"}`)
+		c.prompted("alice", "Pay Acme", "Approve").buttons["Approve"]("alice")
+		c.awaitVotes(id, "alice")
+		c.sees("bob", "Pay Acme")
+		c.advance(time.Minute)
+		c.sees("carol", "Recordatorio")
+		c.prompted("bob", "Reminder", "Approve").buttons["Approve"]("bob")
+		c.awaitState(id, approval.Approved)
+		want(t, "alice was reminded", c.get(id).Prompts("alice", func(d approval.Delivery) bool { return d.Reminder }), false)
+	})
+}
+
+func TestEachApproverHasTheirOwnRoutingLinkAndLanguage(t *testing.T) {
+	r := start(t, twoOfFinance+`
+routing: [{channels: [email, webhook]}, {channels: [sms], after: 30s}]
+users:
+  - {id: u1, name: Sample Requester}
+  - {id: alice, groups: [finance], email: alice@example.org, phone: "+12025550101"}
+  - {id: bob, groups: [finance], email: bob@example.org, phone: "+12025550102", channels: [sms]}
+  - {id: carol, groups: [finance], email: carol@example.org, phone: "+12025550103", locale: es}
+`, "email", "sms", "webhook")
+	id := r.gate("u1", "pay", `{"to":"Acme"}`)
+	r.until("the first prompts", func() bool {
+		return len(r.SMTP.Messages()) == 2 && len(r.Twilio.Messages()) == 1 && len(r.posted("approval.requested")) == 2
+	})
+	mails := fmt.Sprint(r.SMTP.Messages())
+	holds(t, mails, "on behalf of Sample Requester", "en nombre de Sample Requester")
+	want(t, "the text is bob's", r.Twilio.Messages()[0].To, "+12025550102")
+
+	links := cardLink.FindAllString(mails+r.Twilio.Messages()[0].Body+fmt.Sprint(r.Webhook.Messages()), -1)
+	slices.Sort(links)
+	want(t, "different links", len(slices.Compact(links)), 5)
+	for _, post := range r.posted("approval.requested") {
+		want(t, "subject", testbed.Field(post.Body, "data.subject.id"), "u1")
+		if testbed.Field(post.Body, "data.user.id") == "alice" {
+			want(t, "alice's yes", r.approveCard(testbed.Field(post.Body, "data.url"), testbed.Field(post.Body, "data.card"), ""), http.StatusOK)
+		}
+	}
+	r.awaitVotes(id, "alice")
+
+	r.advance(30 * time.Second)
+	r.until("the second step", func() bool { return len(r.Twilio.Messages()) == 2 })
+	want(t, "the later text is carol's", r.Twilio.Messages()[1].To, "+12025550103")
+	want(t, "alice is texted after her yes", r.get(id).Prompts("alice", func(d approval.Delivery) bool { return d.Channel == "sms" && d.State != approval.Skipped }), false)
+}
+
+func TestARepeatedNtfyAnswerCannotBringBackAWithdrawnVote(t *testing.T) {
+	c := &chat{start(t, chatUsers+twoOfFinance, "ntfy"), "ntfy", map[string]string{}}
+	for _, user := range finance {
+		c.join(user)
+	}
+	id := c.gate("u1", "pay", `{"to":"Acme"}`)
+	approve := c.prompted("alice", "Pay Acme", "Approve").buttons["Approve"]
+	approve("alice")
+	c.awaitVotes(id, "alice")
+	_, err := c.Service.Decide(t.Context(), id, &approval.Answer{Approver: "alice", Decision: approval.Withdraw, Card: c.get(id).For("alice").Request.CardDigest, Via: "ntfy"})
+	c.must(err)
+	// A new process reads the topic again, and anyone who reads it can publish an answer anew.
+	c.open(chatUsers+twoOfFinance, "ntfy")
+	approve("alice")
+	c.prompted("bob", "Pay Acme", "Approve").buttons["Approve"]("bob")
+	c.awaitVotes(id, "bob")
+
+	c.advance(time.Minute)
+	c.prompted("alice", "Reminder", "Approve").buttons["Approve"]("alice")
+	c.awaitState(id, approval.Approved)
+}

@@ -1,0 +1,132 @@
+package ntfy
+
+import (
+	"bufio"
+	"context"
+	"crypto/hmac"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/push/internal/driver"
+	"github.com/argseal/argseal/push/internal/exchange"
+)
+
+const (
+	pairVerb = "pair"
+	// silenceFor is how long a connection may be silent. ntfy sends a sign of life every 45 seconds.
+	silenceFor = 100 * time.Second
+)
+
+// answer is what a button publishes. Its verb may also be the number of a page to show.
+type answer struct {
+	verb                  driver.Verb
+	approval, digest      string
+	delivery, withdrawals int
+}
+
+// sign adds a MAC over the answer and the phone's address. Whoever else reads
+// the topic for answers can therefore only repeat one.
+func (c *channel) sign(a answer, address string) string {
+	text := fmt.Sprintf("%s %s %s %d %d", a.verb, a.approval, a.digest, a.delivery, a.withdrawals)
+	return text + " " + c.derive("button", address, text)
+}
+
+// readAnswer does not check the MAC, since that needs the address.
+func readAnswer(body string) (a answer, ok bool) {
+	_, err := fmt.Sscanf(body, "%s %s %s %d %d", &a.verb, &a.approval, &a.digest, &a.delivery, &a.withdrawals)
+	return a, err == nil
+}
+
+// Listen implements [driver.Listener]. Every node subscribes, since an answer
+// that is heard twice counts once. A new process first reads the answers that
+// ntfy has kept, so that none is lost to a restart.
+func (c *channel) Listen(ctx context.Context) error {
+	since := fmt.Sprintf("%.0fs", c.host.Config.MaxExpiry.Seconds())
+	if heard := c.heard.Load(); heard != nil {
+		since = *heard
+	}
+	connection, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	silence := time.AfterFunc(silenceFor, hangUp)
+	defer silence.Stop()
+	request, err := http.NewRequestWithContext(connection, http.MethodGet, c.answersURL()+"/json?since="+url.QueryEscape(since), nil)
+	if err != nil {
+		return err
+	}
+	if c.config.Token != "" {
+		request.Header.Set("Authorization", c.authorization())
+	}
+	stream, err := c.vendor.Transport.RoundTrip(request)
+	if err != nil {
+		return exchange.NoAnswer(c.vendor.Name, err)
+	}
+	defer stream.Body.Close()
+	if stream.StatusCode != http.StatusOK {
+		return c.explained(exchange.Status(c.vendor.Name, stream.StatusCode, stream.Header), stream.StatusCode)
+	}
+	lines := bufio.NewScanner(stream.Body)
+	for lines.Scan() {
+		silence.Reset(silenceFor)
+		var e struct {
+			ID      string `json:"id"`
+			Event   string `json:"event"`
+			Message string `json:"message"`
+		}
+		if json.Unmarshal(lines.Bytes(), &e) == nil && e.Event == "message" {
+			c.takePatiently(ctx, e.ID, e.Message)
+			c.heard.Store(&e.ID)
+		}
+	}
+	return exchange.NoAnswer(c.vendor.Name, lines.Err())
+}
+
+// takePatiently rides out a short outage. After a longer one the buttons are
+// still on the phone, and other people's answers must not wait behind this one.
+func (c *channel) takePatiently(ctx context.Context, id, body string) {
+	for range 3 {
+		if err := c.take(ctx, id, body); err == nil || refusal.From(err) != nil {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+func (c *channel) take(ctx context.Context, id, body string) error {
+	ctx, stop := context.WithTimeout(ctx, c.config.Timeout)
+	defer stop()
+	if code, pairs := strings.CutPrefix(body, pairVerb+" "); pairs {
+		return c.host.Pair(ctx, code, c.addressOf(code))
+	}
+	a, ok := readAnswer(body)
+	if !ok {
+		return nil
+	}
+	press := &driver.Press{
+		Verb: a.verb, Approval: a.approval, Digest: a.digest, Delivery: a.delivery, Withdrawals: &a.withdrawals,
+		By: func(_ context.Context, address string) (bool, error) {
+			return hmac.Equal([]byte(body), []byte(c.sign(a, address))), nil
+		},
+	}
+	page, err := strconv.ParseUint(string(a.verb), 10, 8)
+	if err != nil {
+		return c.host.Press(ctx, press)
+	}
+	// The id lets one node, of all that hear the press, send the page.
+	press.ID = id
+	m, err := c.host.Show(ctx, press)
+	if m == nil {
+		return err
+	}
+	return c.publish(ctx, c.page(m, int(page)))
+}

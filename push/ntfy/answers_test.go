@@ -1,0 +1,52 @@
+package ntfy
+
+import (
+	"context"
+	"testing"
+
+	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/push"
+	"github.com/argseal/argseal/push/internal/driver"
+)
+
+// phone keeps the presses that count as its own.
+type phone struct {
+	driver.Inbound
+	own []*driver.Press
+}
+
+func (p *phone) Press(ctx context.Context, press *driver.Press) error {
+	theirs, err := press.By(ctx, "phone")
+	if theirs {
+		p.own = append(p.own, press)
+	}
+	return err
+}
+
+func (p *phone) Show(ctx context.Context, press *driver.Press) (*push.Message, error) {
+	return nil, p.Press(ctx, press)
+}
+
+func (*phone) Pair(context.Context, string, string) error { return nil }
+
+// Anybody may publish to the topic for answers, but only a button's exact body counts.
+func FuzzTake(f *testing.F) {
+	key, err := masterkey.Parse("c2FtcGxlLW1hc3Rlci1rZXktMDEyMzQ1Njc4OWFiY2Q=")
+	if err != nil {
+		f.Fatal(err)
+	}
+	c := &channel{host: &driver.Host{Config: &config.Config{}, Master: key}}
+	deny := answer{driver.Deny, "id", "digest", 1, 0}
+	genuine := c.sign(deny, "phone")
+	for _, body := range []string{genuine, genuine + " ", "approve" + genuine[4:], "2" + genuine[4:], c.sign(deny, "other"), "pair x", ""} {
+		f.Add(body)
+	}
+	f.Fuzz(func(t *testing.T, body string) {
+		p := &phone{}
+		c.host.Inbound = p
+		if err := c.take(t.Context(), "1", body); err != nil || (len(p.own) == 1) != (body == genuine) {
+			t.Errorf("%q counted %d times: %v", body, len(p.own), err)
+		}
+	})
+}

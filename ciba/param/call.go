@@ -39,12 +39,6 @@ func Hold(c binding.Call) (*binding.Call, error) {
 	if err != nil {
 		return nil, badDetails("%v", err)
 	}
-	if c.Args, err = binding.Canonical(c.Args); err != nil {
-		return nil, badDetails("%v", err)
-	}
-	if !binding.FitsFloats(c.Args) {
-		return nil, badDetails("the arguments hold a whole number that a 64-bit float would change; send it as a string")
-	}
 	held, err := c.Bind()
 	if err != nil {
 		return nil, badDetails("%v", err)

@@ -132,3 +132,15 @@ tools:
 		}
 	}
 }
+
+func TestKeysKeepTheirOrderAndLongNumbersTheirDigits(t *testing.T) {
+	t.Parallel()
+	bed, page := start(t, testbed.SQLite, codeTools), browser.Open(t)
+	const args = `{"sort":{"year":-1,"author":1},"id":9007199254740993}`
+	flow := bed.Agent.Gate("note", args)
+	page.Go(flow.Prompt().URL)
+	wantIn(t, strings.Join(strings.Fields(page.Text(".fields")), " "), "sort year -1 author 1 id 9007199254740993")
+	token := flow.Approve().Token()
+	bed.Executor.Redeem(token, "note", `{"id":9007199254740992,"sort":{"author":1,"year":-1}}`).Want(409, "args_mismatch")
+	wantIn(t, string(bed.Executor.Redeem(token, "note", `{"id":9007199254740993,"sort":{"author":1,"year":-1}}`).Want(200, "").Body), args)
+}

@@ -28,17 +28,20 @@ func (f *agentFlags) add(cmd *cobra.Command) {
 // clientSecret comes from the environment, since flags show in a list of processes.
 func clientSecret() string { return os.Getenv("ARGSEAL_CLIENT_SECRET") }
 
-func (f *agentFlags) client() (*client.Client, error) {
-	id := os.Getenv("ARGSEAL_CLIENT_ID")
+func clientID() string { return os.Getenv("ARGSEAL_CLIENT_ID") }
+
+func (f *agentFlags) client() (*client.Client, error) { return f.clientAs(clientID(), clientSecret()) }
+
+func (f *agentFlags) clientAs(id, secret string) (*client.Client, error) {
 	switch {
 	case f.server == "":
 		return nil, errors.New("--server is missing; give the URL of Argseal's issuer, such as http://localhost:8080")
-	case id == "" || clientSecret() == "":
+	case id == "" || secret == "":
 		return nil, errors.New("set ARGSEAL_CLIENT_ID and ARGSEAL_CLIENT_SECRET to the id and secret of an entry under clients in the server's config")
 	case f.patience <= 0:
 		return nil, fmt.Errorf("--patience is %v; give a time above zero, such as 30s", f.patience)
 	}
-	return client.New(client.Config{Server: f.server, ID: id, Secret: clientSecret(), Patience: f.patience})
+	return client.New(client.Config{Server: f.server, ID: id, Secret: secret, Patience: f.patience})
 }
 
 var errNoUser = errors.New("--user is missing; give the id, e-mail address or phone number of the person who approves")

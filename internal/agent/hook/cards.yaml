@@ -1,0 +1,87 @@
+Bash:
+  tier: tap
+  title: Run {command}
+  fields:
+    command: {label: Command, format: code, language: bash}
+    description: {label: The agent says}
+
+Edit:
+  tier: tap
+  title: Edit {file_path}
+  fields:
+    file_path: {label: File}
+    new_string: {label: Change, format: diff, against: old_string}
+    replace_all: {label: Every occurrence}
+  permit: {for: 1h, uses: 50, same: [file_path]}
+
+Write:
+  tier: tap
+  title: Write {file_path}
+  fields:
+    file_path: {label: File}
+    content: {label: New content, format: code}
+  permit: {for: 1h, uses: 50, same: [file_path]}
+
+NotebookEdit:
+  tier: tap
+  title: Edit {notebook_path}
+  fields:
+    notebook_path: {label: Notebook}
+    new_source: {label: New content, format: code, language: python}
+  permit: {for: 1h, uses: 50, same: [notebook_path]}
+
+WebFetch:
+  tier: tap
+  title: Fetch {url}
+  fields:
+    url: {label: Address}
+
+AskUserQuestion: {tier: none} # It needs an answer at the terminal, not a yes.
+
+ExitPlanMode: {tier: none} # So does this.
+
+apply_patch:
+  tier: tap
+  title: Change files
+  fields:
+    command: {label: Patch, format: code, language: diff}
+    description: {label: The agent says}
+
+run_shell_command:
+  tier: tap
+  title: Run {command}
+  fields:
+    command: {label: Command, format: code, language: bash}
+    dir_path: {label: In folder}
+    description: {label: The agent says}
+
+replace:
+  tier: tap
+  title: Edit {file_path}
+  fields:
+    file_path: {label: File}
+    new_string: {label: Change, format: diff, against: old_string}
+    allow_multiple: {label: Every occurrence}
+    instruction: {label: The agent says}
+  permit: {for: 1h, uses: 50, same: [file_path]}
+
+write_file:
+  tier: tap
+  title: Write {file_path}
+  fields:
+    file_path: {label: File}
+    content: {label: New content, format: code}
+  permit: {for: 1h, uses: 50, same: [file_path]}
+
+Shell:
+  tier: tap
+  title: Run {command}
+  fields:
+    command: {label: Command, format: code, language: bash}
+    working_directory: {label: In folder}
+
+Delete:
+  tier: tap
+  title: Delete {file_path}
+  fields:
+    file_path: {label: File}

@@ -1,0 +1,153 @@
+// Package hook puts a coding agent's tool calls before a person. It answers the
+// hook events of Claude Code, Codex, Gemini CLI and Cursor, and installs itself
+// in their settings.
+//
+// These hosts run a call when its hook fails, so every failure here is turned
+// into the host's own way of saying no.
+package hook
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/argseal/argseal/client"
+)
+
+// Options say whom a hook asks, and what it never asks about.
+type Options struct {
+	// Client is called only for an event that needs the server.
+	Client func() (*client.Client, error)
+	User   string
+	Scopes []string
+	// Timeout is how long the person has. The host must wait a little longer.
+	Timeout time.Duration
+	// Protect has absolute paths. A call that names one is blocked without asking.
+	Protect []string
+	// ProtectOnly leaves every other call to the host.
+	ProtectOnly bool
+}
+
+// grace is how long a hook that is out of time may take to withdraw its request.
+const grace = 2 * time.Second
+
+// Answer reads one event and returns the reply to it, within the time-out and
+// two seconds more, whatever goes wrong.
+func (h *Host) Answer(ctx context.Context, input io.Reader, o Options) Reply {
+	ctx, cancel := context.WithTimeout(ctx, o.Timeout)
+	defer cancel()
+	e, err := contained(ctx, func() (*event, error) { return h.read(input) })
+	if e == nil {
+		e = &event{host: h}
+	}
+	if e.phase == after {
+		if err == nil {
+			_, err = contained(ctx, func() (bool, error) { return true, e.report(ctx, o) })
+		}
+		return e.noted(err)
+	}
+	approved := false
+	if err == nil {
+		approved, err = contained(ctx, func() (bool, error) { return e.decide(ctx, o) })
+	}
+	switch {
+	case err != nil:
+		return e.block("Argseal did not let this call run. " + err.Error())
+	case approved:
+		return e.allow()
+	}
+	return e.noOpinion()
+}
+
+// contained turns a panic in work, or its outliving ctx, into an error.
+func contained[T any](ctx context.Context, work func() (T, error)) (none T, err error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- result{err: fmt.Errorf("the hook failed: %v", cause)}
+			}
+		}()
+		value, err := work()
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+	}
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-time.After(grace):
+		return none, errOutOfTime
+	}
+}
+
+var errOutOfTime = errors.New("no answer came before the hook's time ran out or it was stopped")
+
+// decide returns true once a call is approved and redeemed, and false with no
+// error if it needs no approval.
+func (e *event) decide(ctx context.Context, o Options) (approved bool, err error) {
+	if path := e.names(o.Protect); path != "" {
+		return false, fmt.Errorf("it names %s, which belongs to the approval server and is closed to agents; do not look for another way to it", path)
+	}
+	if o.ProtectOnly {
+		return false, nil
+	}
+	asker, err := o.Client()
+	if err != nil {
+		return false, err
+	}
+	request := client.Request{
+		User: o.User, Tool: e.Tool, Args: json.RawMessage(e.Input), Target: client.Target{Resource: e.Folder}, Scopes: o.Scopes, Expiry: o.Timeout,
+	}
+	if e.Session != "" {
+		request.Context = map[string]string{"conversation_id": e.Session}
+	}
+	a, err := asker.Ask(ctx, request)
+	switch {
+	case a.Outcome == client.Pending && ctx.Err() != nil:
+		// Nobody is waiting for the answer any more, so the card must not offer Approve.
+		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace/2)
+		defer cancel()
+		_ = asker.Cancel(last, a.ID)
+		return false, errOutOfTime
+	case err != nil:
+		return false, explained(err)
+	case a.Outcome != client.Approved:
+		return false, errors.New(a.Say)
+	case unprompted(a.Token):
+		// The host may still refuse the call, so the token is left unspent.
+		return false, nil
+	}
+	execution, err := client.Guard{Client: asker, Tool: e.Tool}.Redeem(ctx, client.Caller{Token: a.Token, User: a.User, Target: request.Target}, request.Args)
+	if err != nil {
+		return false, explained(err)
+	}
+	e.remember(execution.ApprovalID)
+	return true, nil
+}
+
+// explained has a sentence for the model, and the cause for the developer who reads along.
+func explained(err error) error { return fmt.Errorf("%s (%w)", client.Say(err), err) }
+
+// unprompted reports whether a token, fresh from the server, is of tier none.
+func unprompted(token string) bool {
+	var claims struct {
+		ACR string `json:"acr"`
+	}
+	_, rest, _ := strings.Cut(token, ".")
+	encoded, _, _ := strings.Cut(rest, ".")
+	payload, err := base64.RawURLEncoding.DecodeString(encoded)
+	return err == nil && json.Unmarshal(payload, &claims) == nil && claims.ACR == "urn:argseal:none"
+}

@@ -1,0 +1,92 @@
+package hook
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// ExitBlock is the one exit status that every host takes for a refusal.
+const ExitBlock = 2
+
+// Reply is how a hook's process ends.
+type Reply struct {
+	Stdout, Stderr string
+	Exit           int
+}
+
+// output has the members of every host's answer.
+type output struct {
+	Specific *specificOutput `json:"hookSpecificOutput,omitzero"`
+	// Gemini CLI reads these.
+	Decision string `json:"decision,omitzero"`
+	Reason   string `json:"reason,omitzero"`
+	// Cursor reads these.
+	Permission   string `json:"permission,omitzero"`
+	UserMessage  string `json:"user_message,omitzero"`
+	AgentMessage string `json:"agent_message,omitzero"`
+}
+
+// specificOutput is what Claude Code and Codex read.
+type specificOutput struct {
+	Event      string         `json:"hookEventName"`
+	Permission string         `json:"permissionDecision,omitzero"`
+	Reason     string         `json:"permissionDecisionReason,omitzero"`
+	Input      jsontext.Value `json:"updatedInput,omitzero"`
+	Decision   *decision      `json:"decision,omitzero"`
+}
+
+type decision struct {
+	Behavior string `json:"behavior"`
+	Message  string `json:"message,omitzero"`
+}
+
+// verdict writes allow or deny in the form that the event takes.
+func (e *event) verdict(word, reason string) string {
+	var out output
+	switch {
+	case e.host == Gemini:
+		out = output{Decision: word, Reason: reason}
+	case e.host == Cursor:
+		out = output{Permission: word, UserMessage: reason, AgentMessage: reason}
+	case e.phase == question:
+		out.Specific = &specificOutput{Event: e.host.question, Decision: &decision{word, reason}}
+	default:
+		out.Specific = &specificOutput{Event: e.host.before, Permission: word, Reason: reason}
+		if e.host == Codex && word == "allow" {
+			// Codex takes an allow without the input for a broken hook.
+			out.Specific.Input = e.Input
+		}
+	}
+	// Only the input could fail to encode, and the server has accepted it.
+	text, _ := json.Marshal(out, jsontext.AllowInvalidUTF8(true))
+	return string(text) + "\n"
+}
+
+func (e *event) allow() Reply { return Reply{Stdout: e.verdict("allow", "")} }
+
+// block says no in JSON and by its exit status. Where the host is asking a
+// question, only the JSON of a hook that succeeded is sure to count.
+func (e *event) block(reason string) Reply {
+	if e.phase == question {
+		return Reply{Stdout: e.verdict("deny", reason)}
+	}
+	return Reply{Stdout: e.verdict("deny", reason), Stderr: reason + "\n", Exit: ExitBlock}
+}
+
+func (e *event) noOpinion() Reply {
+	if e.host == Cursor {
+		// With failClosed, Cursor takes silence for a failure.
+		return Reply{Stdout: "{}\n"}
+	}
+	return Reply{}
+}
+
+// noted answers an event after a call. A failure to record its outcome must not
+// block, since the host would then hide the result and the model would try again.
+func (e *event) noted(err error) Reply {
+	reply := e.noOpinion()
+	if err != nil {
+		reply.Stderr = "The call has run, but Argseal did not record its outcome: " + err.Error() + "\n"
+	}
+	return reply
+}

@@ -49,6 +49,7 @@ func measures() []measure {
 		{"overload", "ten times the load that can be served, and slow clients", true, (*bench).overload},
 		{"team", "the acknowledgement of a request that prompts 50 people", true, (*bench).team},
 		{"neighbours", "a well-behaved client beside each kind of noisy one", true, (*bench).neighbours},
+		{"hook", "the time that a coding agent's hook adds to a call, process start included", true, (*bench).hook},
 		{"soak", "steady flows for -duration, watching memory, threads and files", true, (*bench).soak},
 	}
 }

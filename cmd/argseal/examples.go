@@ -9,6 +9,7 @@ import (
 // addBuiltIns adds cobra's own commands now instead of when it runs, so that
 // their help can have examples too.
 func addBuiltIns(root *cobra.Command) {
+	root.AddCommand(hookCommand())
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
 	for path, example := range map[string]string{

@@ -41,7 +41,8 @@ type reader struct {
 	t *testing.T
 	// left are the blocks that have not been run yet.
 	left []block
-	env  []string
+	// env is added to the inherited environment.
+	inherited, env []string
 	// own replaces the manual's sample values with the server's.
 	own []string
 }
@@ -59,7 +60,7 @@ func (r *reader) run(begins string, wants ...string) string {
 		b.text, _, _ = strings.Cut(command, "\n")
 	}
 	shell := exec.CommandContext(r.t.Context(), "bash", "-euo", "pipefail", "-c", strings.NewReplacer(r.own...).Replace(b.text))
-	shell.Dir, shell.Env = r.Dir, append(r.Env(), r.env...)
+	shell.Dir, shell.Env = r.Dir, slices.Concat(r.inherited, r.env)
 	result := testbed.Exec(r.t, shell)
 	if result.Exit != 0 || slices.ContainsFunc(wants, func(want string) bool { return !strings.Contains(result.Stdout+result.Stderr, want) }) {
 		r.t.Fatalf("%s:\n%s\nwant exit 0 and %q, got %v", b.page, b.text, wants, result)
@@ -81,7 +82,7 @@ func TestTheManualsCommandsWork(t *testing.T) {
 		"new.yaml":    "issuer: ${ISSUER}\ndata_dir: restored\n",
 	}})
 	programs := []string{filepath.Dir(testbed.Binary(t)), filepath.Join(testbed.Root(t), "node_modules", ".bin"), os.Getenv("PATH")}
-	r := &reader{Bed: bed, t: t, left: slices.DeleteFunc(blocks(t, "sh", "console"), isGuide), env: []string{
+	r := &reader{Bed: bed, t: t, inherited: bed.Env(), left: slices.DeleteFunc(blocks(t, "sh", "console"), isGuide), env: []string{
 		"PATH=" + strings.Join(programs, string(os.PathListSeparator)),
 		"AGENT_SECRET=" + testbed.AgentSecret, "PAYMENTS_SECRET=" + testbed.ExecutorSecret, "TOKEN=" + adminToken,
 	}, own: []string{
@@ -124,6 +125,12 @@ func (r *reader) asDeveloper() {
 
 	r.run("echo '{", `{"amount":240,"order":"8821"}`)
 	r.run("argseal gateway draft", "write_file")
+
+	// Installing a hook must find none of this machine's own settings.
+	inherited := r.inherited
+	r.inherited = []string{"HOME=" + r.t.TempDir(), "ISSUER=" + r.Issuer, "HOOK_URL=" + r.Hook.URL}
+	r.run("argseal hook cards", "format: diff", "PermissionRequest")
+	r.inherited = inherited
 }
 
 func (r *reader) asAuditor() {

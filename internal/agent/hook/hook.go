@@ -57,7 +57,7 @@ func (h *Host) Answer(ctx context.Context, input io.Reader, o Options) Reply {
 	}
 	switch {
 	case err != nil:
-		return e.block("Argseal did not let this call run. " + err.Error())
+		return e.block(err)
 	case approved:
 		return e.allow()
 	}
@@ -95,11 +95,16 @@ func contained[T any](ctx context.Context, work func() (T, error)) (none T, err 
 
 var errOutOfTime = errors.New("no answer came before the hook's time ran out or it was stopped")
 
+// deniedError is a no that was meant, as opposed to a failure to get an answer.
+type deniedError string
+
+func (d deniedError) Error() string { return string(d) }
+
 // decide returns true once a call is approved and redeemed, and false with no
 // error if it needs no approval.
 func (e *event) decide(ctx context.Context, o Options) (approved bool, err error) {
 	if path := e.names(o.Protect); path != "" {
-		return false, fmt.Errorf("it names %s, which belongs to the approval server and is closed to agents; do not look for another way to it", path)
+		return false, deniedError("It names " + path + ", which is closed to agents. Do not look for another way to it.")
 	}
 	if o.ProtectOnly {
 		return false, nil
@@ -125,7 +130,7 @@ func (e *event) decide(ctx context.Context, o Options) (approved bool, err error
 	case err != nil:
 		return false, explained(err)
 	case a.Outcome != client.Approved:
-		return false, errors.New(a.Say)
+		return false, deniedError(a.Say)
 	case unprompted(a.Token):
 		// The host may still refuse the call, so the token is left unspent.
 		return false, nil

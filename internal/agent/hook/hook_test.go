@@ -84,7 +84,7 @@ func TestACallThatNamesAProtectedFileIsBlockedWithoutAsking(t *testing.T) {
 		`{"file_path":"notes.md","content":"see ` + key + `"}`: false,
 	} {
 		r := answer(t, hook.Gemini, event("BeforeTool", project, input), hook.Options{Protect: []string{key, data}, ProtectOnly: true})
-		if (r.Exit == hook.ExitBlock) != blocked || strings.Contains(r.Stderr, "closed to agents") != blocked {
+		if strings.Contains(r.Stdout, `"deny"`) != blocked || strings.Contains(r.Stdout, "closed to agents") != blocked {
 			t.Errorf("%s: %+v", input, r)
 		}
 	}

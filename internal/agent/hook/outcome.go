@@ -36,16 +36,19 @@ func runningFolder() string {
 
 // runningFile names a call by the host's id for it, or with none by its arguments.
 func (e *event) runningFile(callID string) string {
-	args := ""
-	if callID == "" {
-		// Codex adds a description to a call only while it asks about it.
-		if call, err := (binding.Call{Args: e.Input}).Bind(); err == nil {
-			if call, err = call.Without("description"); err == nil {
-				args = call.ArgsHash
-			}
-		}
+	var args struct {
+		Command string `json:"command"`
 	}
-	return filepath.Join(runningFolder(), fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{e.host.Name, e.Session, e.Tool, callID, args}))))
+	named := callID
+	if named == "" && json.Unmarshal(e.Input, &args) == nil {
+		// Only while it asks, Codex adds a description to a command and trims a patch.
+		named = strings.TrimSpace(args.Command)
+	}
+	if named == "" {
+		// Arguments that have no hash were never approved.
+		named, _ = binding.Hash(e.Input)
+	}
+	return filepath.Join(runningFolder(), fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{e.host.Name, e.Session, e.Tool, named}))))
 }
 
 // remember keeps an approval's id for the event after its call. If that fails,
@@ -108,7 +111,7 @@ func (e *event) outcome() (succeeded, known bool) {
 		return false, true
 	case e.host == Gemini:
 		return response.Error.Kind() != '{' && (e.Tool != "run_shell_command" || !geminiFailure.MatchString(textOf(response.Content))), true
-	case e.host == Codex && e.Tool == "Bash", e.Name == "afterShellExecution":
+	case e.host == Codex && e.Tool == "Bash" && e.Response.Kind() == '"', e.Name == "afterShellExecution":
 		// These have a command's output, but not its exit status.
 		return false, false
 	case e.host == Codex:

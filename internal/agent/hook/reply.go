@@ -1,6 +1,8 @@
 package hook
 
 import (
+	"errors"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -64,10 +66,12 @@ func (e *event) verdict(word, reason string) string {
 
 func (e *event) allow() Reply { return Reply{Stdout: e.verdict("allow", "")} }
 
-// block says no in JSON and by its exit status. Where the host is asking a
-// question, only the JSON of a hook that succeeded is sure to count.
-func (e *event) block(reason string) Reply {
-	if e.phase == question {
+// block says no in JSON and by its exit status. But where the host is asking a
+// question only the JSON of a hook that succeeded is sure to count, and Gemini
+// CLI would warn of a broken hook at every denial.
+func (e *event) block(cause error) Reply {
+	reason := "Argseal blocked this call: " + cause.Error()
+	if _, meant := errors.AsType[deniedError](cause); e.phase == question || meant && e.host == Gemini {
 		return Reply{Stdout: e.verdict("deny", reason)}
 	}
 	return Reply{Stdout: e.verdict("deny", reason), Stderr: reason + "\n", Exit: ExitBlock}

@@ -17,9 +17,12 @@ const (
 	// unseen is a tab, a trailing space or a character that the card wrote out.
 	unseen
 	changed
+	// minus and plus are the lines that a patch removes and adds.
+	minus
+	plus
 )
 
-var styleClasses = [...]string{"comment", "string", "number", "keyword", "unseen", "changed"}
+var styleClasses = [...]string{"comment", "string", "number", "keyword", "unseen", "changed", "minus", "plus"}
 
 // The parts of a grammar. Each runs to the end if it is never closed, so no
 // text is scanned twice. Colours are only an aid: a wrong guess hides nothing.
@@ -68,8 +71,18 @@ func grammarOf(language string) *regexp.Regexp {
 	return anyGrammar()
 }
 
+// patchStyles has the style of a patch's line, by its first character.
+var patchStyles = map[byte]style{'-': minus, '+': plus, '@': keyword, '*': keyword}
+
 // highlight adds the styles of a text's syntax to styles, which has one for each byte.
 func highlight(styles []style, text, language string) {
+	if strings.EqualFold(language, "diff") {
+		for line := range strings.Lines(text) {
+			paint(styles[:len(line)], patchStyles[line[0]])
+			styles = styles[len(line):]
+		}
+		return
+	}
 	for _, match := range grammarOf(language).FindAllStringSubmatchIndex(text, -1) {
 		for group, s := 1, comment; s <= keyword; group, s = group+1, s<<1 {
 			if start := match[2*group]; start >= 0 {

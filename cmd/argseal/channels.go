@@ -36,14 +36,15 @@ func channelsTestCommand() *cobra.Command {
 		} else {
 			printTrials(cmd.OutOrStdout(), trials)
 		}
-		ended := func(verdict dispatch.Verdict) bool {
-			return slices.ContainsFunc(trials, func(trial dispatch.Trial) bool { return trial.Verdict == verdict })
-		}
-		if err == nil && (ended(dispatch.Failed) || !ended(dispatch.Sent)) {
+		if err == nil && (anyEnded(trials, dispatch.Failed) || !anyEnded(trials, dispatch.Sent)) {
 			return exitCode(1)
 		}
 		return err
 	})
+}
+
+func anyEnded(trials []dispatch.Trial, verdict dispatch.Verdict) bool {
+	return slices.ContainsFunc(trials, func(trial dispatch.Trial) bool { return trial.Verdict == verdict })
 }
 
 func printTrials(out io.Writer, trials []dispatch.Trial) {

@@ -121,13 +121,16 @@ func settingsFlags(cmd *cobra.Command, settings *string) (agreed *bool) {
 func applyChange(cmd *cobra.Command, change *hook.Change, agreed bool) error {
 	diff := change.Diff()
 	fmt.Fprint(cmd.OutOrStdout(), diff)
-	if diff != "" && !agreed {
-		cmd.PrintErr("Make this change? [y/N] ")
-		// With no input there is no answer, which counts as no.
-		answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
-		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-			return errors.New("nothing was changed; answer y, or add --yes")
-		}
+	if diff != "" && !agreed && !confirm(cmd, "Make this change?") {
+		return errors.New("nothing was changed; answer y, or add --yes")
 	}
 	return change.Apply()
+}
+
+func confirm(cmd *cobra.Command, question string) bool {
+	cmd.PrintErr(question, " [y/N] ")
+	// With no input there is no answer, which counts as no.
+	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
 }

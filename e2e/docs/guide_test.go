@@ -78,6 +78,11 @@ func (g *guide) run(begins string) string {
 func (g *guide) serve(begins string) {
 	g.t.Helper()
 	g.start(begins)
+	g.awaitServer()
+}
+
+func (g *guide) awaitServer() {
+	g.t.Helper()
 	testbed.Eventually(g.t, "the server", func() bool {
 		answer, err := g.HTTP.Get(g.Issuer + "/readyz")
 		return err == nil && answer.Body.Close() == nil && answer.StatusCode == http.StatusOK

@@ -169,6 +169,21 @@ func TestALongCardTakesSeveralTelegramMessages(t *testing.T) {
 	want(t, "buttons", sent[0].Button("Approve").Data == "" && sent[1].Button("Approve").Data != "", true)
 }
 
+func TestAPairingOutlastsANewIssuerButNotItsPerson(t *testing.T) {
+	r := start(t, "", "ntfy")
+	topic := r.pairNtfy("u1")
+	r.open("issuer: https://laptop.example.com", "ntfy")
+	id := r.refund("1")
+	m := r.notification(topic, id, 1)
+	holds(t, m.Button("Open the request").URL, "https://laptop.example.com/a/")
+	m.Button("Approve").Press(t)
+	r.awaitState(id, approval.Approved)
+
+	r.advance(time.Second)
+	r.open("users: [{id: u1, name: Sample Newcomer, email: newcomer@example.com, phone: '+12025550199', slack: U0NEW}]", "ntfy")
+	want(t, "the newcomer's request", r.summary(r.refund("2")), "undeliverable")
+}
+
 func TestAPromptOutlastsNtfysPassingRefusals(t *testing.T) {
 	r := start(t, "", "ntfy, token: tk_sample")
 	topic := r.pairNtfy("u1")

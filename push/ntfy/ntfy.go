@@ -52,7 +52,7 @@ type action struct {
 
 // derive returns 120 bits that only the holder of the master key can work out.
 func (c *channel) derive(purpose string, parts ...string) string {
-	return hex.EncodeToString(c.host.Master.MAC("ntfy "+purpose+" "+c.host.Config.Issuer, []byte(strings.Join(parts, " ")))[:15])
+	return hex.EncodeToString(c.host.Master.MAC("ntfy "+purpose, []byte(strings.Join(parts, " ")))[:15])
 }
 
 func (c *channel) topic(address string) string { return "argseal-" + c.derive("topic", address) }

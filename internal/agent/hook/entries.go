@@ -59,14 +59,14 @@ func (h *Host) entries(s *Setup, credentials string) []entry {
 		entries = append(entries, entry{asking, matcher, h.blocking(ask, s.Timeout)})
 	}
 	for _, event := range h.after {
-		entries = append(entries, entry{event, matcher, handler{Type: "command", Command: commandLine(ask), Timeout: h.timeoutOf(hostMargin)}})
+		entries = append(entries, entry{event, matcher, handler{Type: "command", Command: CommandLine(ask...), Timeout: h.timeoutOf(hostMargin)}})
 	}
 	return entries
 }
 
 // blocking returns a handler that also blocks if the program is missing or is killed.
 func (h *Host) blocking(words []string, timeout time.Duration) handler {
-	line := commandLine(slices.Concat(words, []string{"--timeout", timeout.String()})) + " || exit 2"
+	line := CommandLine(slices.Concat(words, []string{"--timeout", timeout.String()})...) + " || exit 2"
 	blocks := handler{Type: "command", Command: line, Timeout: h.timeoutOf(timeout + hostMargin), FailClosed: h == Cursor}
 	if h == ClaudeCode {
 		blocks.OnFailure = "block"
@@ -88,8 +88,8 @@ func (h *Host) owns(command string) bool {
 
 var plainWord = regexp.MustCompile(`^[\w@%+:,./-]+$`)
 
-// commandLine quotes words for a POSIX shell.
-func commandLine(words []string) string {
+// CommandLine quotes words for a POSIX shell.
+func CommandLine(words ...string) string {
 	quoted := slices.Clone(words)
 	for i, word := range words {
 		if !plainWord.MatchString(word) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -24,7 +25,7 @@ type Host struct {
 	after []string
 	// acting matches the tools that change something.
 	acting string
-	// cards names its entries in cards.yaml.
+	// cards names its entries in cards.yaml, the shell first.
 	cards []string
 
 	// Its settings are in folder/file under the home folder, unless the variable
@@ -91,3 +92,17 @@ func (h *Host) SettingsFile() (string, error) {
 	home, err := os.UserHomeDir()
 	return filepath.Join(cmp.Or(os.Getenv(h.homeVariable), home), h.folder, h.file), err
 }
+
+// Present reports whether this account has the host's folder of settings, or its program.
+func (h *Host) Present() bool {
+	if file, err := h.SettingsFile(); err == nil {
+		if _, err := os.Stat(filepath.Dir(file)); err == nil {
+			return true
+		}
+	}
+	_, err := exec.LookPath(h.Program)
+	return err == nil
+}
+
+// ShellTool returns the name of the tool with which the host runs commands.
+func (h *Host) ShellTool() string { return h.cards[0] }

@@ -123,12 +123,8 @@ func (s *Setup) complete() (err error) {
 		return errors.New("a hook needs a user, and a time-out of at least a second")
 	}
 	if s.Program == "" {
-		// Unlike os.Executable this keeps a link, which outlasts an upgrade.
-		if s.Program, err = exec.LookPath(os.Args[0]); err != nil {
+		if s.Program, err = OwnProgram(); err != nil {
 			return err
-		}
-		if strings.Contains(s.Program, string(filepath.Separator)+"go-build") {
-			return errors.New("`go run` deletes its program afterwards, and the host could not start the hook; build or install argseal first")
 		}
 	}
 	s.Protect = slices.Clone(s.Protect)
@@ -139,4 +135,17 @@ func (s *Setup) complete() (err error) {
 	}
 	s.Program, err = filepath.Abs(s.Program)
 	return err
+}
+
+// OwnProgram returns the absolute path by which this program can be started later.
+func OwnProgram() (string, error) {
+	// Unlike os.Executable this keeps a link, which outlasts an upgrade.
+	program, err := exec.LookPath(os.Args[0])
+	if err != nil {
+		return "", err
+	}
+	if strings.Contains(program, string(filepath.Separator)+"go-build") {
+		return "", errors.New("`go run` deletes its program afterwards, and the host could not start the hook; build or install argseal first")
+	}
+	return filepath.Abs(program)
 }

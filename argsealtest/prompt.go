@@ -14,8 +14,9 @@ import (
 // Prompt is a request as it reaches the person.
 type Prompt struct {
 	ApprovalID string
-	// User is the id of the person asked.
-	User string
+	// User is the id of the person asked, and Subject of the one on whose behalf
+	// the call is made. Each of a team's approvers gets a prompt of their own.
+	User, Subject string
 	// Title is the card's heading, and URL the link to the whole card.
 	Title, URL string
 
@@ -24,13 +25,26 @@ type Prompt struct {
 
 // Approve taps the card's button. The error says so if that is not enough, as
 // for a verify call, or if the approval is no longer pending.
-func (p Prompt) Approve() error { return p.decide("approve") }
+func (p Prompt) Approve() error { return p.decide("approve", url.Values{}) }
+
+// Permit approves, and grants the permit that the card offers for further calls.
+func (p Prompt) Permit() error { return p.decide("approve", url.Values{"permit": {"yes"}}) }
 
 // Deny refuses the call.
-func (p Prompt) Deny() error { return p.decide("deny") }
+func (p Prompt) Deny() error { return p.decide("deny", url.Values{}) }
 
-func (p Prompt) decide(decision string) error {
-	request, err := http.NewRequest(http.MethodPost, p.URL, strings.NewReader(url.Values{"card": {p.card}, "decision": {decision}}.Encode()))
+// DenyBecause refuses the call, with a reason for the agent.
+func (p Prompt) DenyBecause(reason string) error {
+	return p.decide("deny", url.Values{"reason": {reason}})
+}
+
+// Withdraw takes back this person's yes.
+func (p Prompt) Withdraw() error { return p.decide("withdraw", url.Values{}) }
+
+func (p Prompt) decide(decision string, form url.Values) error {
+	form.Set("card", p.card)
+	form.Set("decision", decision)
+	request, err := http.NewRequest(http.MethodPost, p.URL, strings.NewReader(form.Encode()))
 	if err != nil {
 		return err
 	}
@@ -96,7 +110,7 @@ func (in *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var event struct {
 		Data struct {
 			ApprovalID       string `json:"approval_id"`
-			User             struct{ ID string }
+			User, Subject    struct{ ID string }
 			Title, URL, Card string
 		}
 	}
@@ -104,11 +118,11 @@ func (in *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	prompt := Prompt{event.Data.ApprovalID, event.Data.User.ID, event.Data.Title, event.Data.URL, event.Data.Card}
+	prompt := Prompt{event.Data.ApprovalID, event.Data.User.ID, event.Data.Subject.ID, event.Data.Title, event.Data.URL, event.Data.Card}
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	switch {
-	case in.seen[prompt.ApprovalID]:
+	case in.seen[prompt.URL]:
 		// Delivery is at least once.
 	case in.decide != nil:
 		go func(decide func(Prompt) error) { _ = decide(prompt) }(in.decide)
@@ -117,5 +131,5 @@ func (in *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		close(in.arrived)
 		in.arrived = make(chan struct{})
 	}
-	in.seen[prompt.ApprovalID] = true
+	in.seen[prompt.URL] = true
 }

@@ -18,6 +18,11 @@ type Approval struct {
 	Say string `json:"say"`
 	// Reason is what the person wrote when they said no. Say quotes it.
 	Reason string `json:"reason,omitempty"`
+	// AskAgain is set with Expired if the request ended early, because the person
+	// has only now enrolled the device that it needs. Start the same request again.
+	AskAgain bool `json:"ask_again,omitempty"`
+	// Approvers are the ids of the people who said yes. They come with the token.
+	Approvers []string `json:"approvers,omitempty"`
 	// Token is set once the outcome is Approved. It works once, for this call.
 	Token string `json:"access_token,omitempty"`
 	// IDToken comes with the token of a CIBA request.
@@ -43,6 +48,7 @@ type answer struct {
 	Status    string `json:"status"`
 	Say       string `json:"say"`
 	Reason    string `json:"reason"`
+	AskAgain  bool   `json:"ask_again"`
 	User      string `json:"sub"`
 	Token     string `json:"access_token"`
 	IDToken   string `json:"id_token"`
@@ -54,20 +60,24 @@ type answer struct {
 }
 
 // Ask holds a call and waits for the person. Their answer, or its absence, is
-// an [Outcome] and not an error. Ask rides out restarts of the server, and
-// never makes a second request of the person. If ctx ends first, the approval
+// an [Outcome] and not an error. Ask rides out restarts of the server, and makes
+// a second request only for [Approval.AskAgain]. If ctx ends first, the approval
 // stays open, and asking for the same call again joins it.
 func (c *Client) Ask(ctx context.Context, r Request) (Approval, error) {
-	a, err := c.Start(ctx, r)
-	if a.Outcome == Pending && r.OnPending != nil {
-		r.OnPending(a)
-	}
-	for err == nil && a.Outcome == Pending {
-		if a, err = c.Wait(ctx, a); err == nil {
-			a, err = c.Collect(ctx, a)
+	for {
+		a, err := c.Start(ctx, r)
+		if a.Outcome == Pending && r.OnPending != nil {
+			r.OnPending(a)
+		}
+		for err == nil && a.Outcome == Pending {
+			if a, err = c.Wait(ctx, a); err == nil {
+				a, err = c.Collect(ctx, a)
+			}
+		}
+		if !a.AskAgain {
+			return a, err
 		}
 	}
-	return a, err
 }
 
 // Start is the first step of [Client.Ask]: it holds the call and returns.
@@ -76,16 +86,23 @@ func (c *Client) Start(ctx context.Context, r Request) (Approval, error) {
 	if r.Ping {
 		a.PingToken = rand.Text()
 	}
-	s, err := r.step(a.PingToken)
-	if err != nil {
-		return a.failed(err)
-	}
-	got, err := send[answer](ctx, c, s)
+	got, err := c.submit(ctx, r, a.PingToken)
 	if err == nil && got.Status == "confirm" && r.Confirm != nil {
 		a.ID = got.ID
 		return c.confirm(ctx, a, got.Narration, r.Confirm)
 	}
 	return c.started(a, got, err)
+}
+
+func (c *Client) submit(ctx context.Context, r Request, pingToken string) (*answer, error) {
+	together, leave := c.batches.join(batchKey{r.User, r.Tool})
+	defer leave()
+	r.Batch = cmp.Or(r.Batch, together)
+	s, err := r.step(pingToken)
+	if err != nil {
+		return nil, err
+	}
+	return send[answer](ctx, c, s)
 }
 
 func (c *Client) started(a Approval, got *answer, err error) (Approval, error) {

@@ -132,7 +132,6 @@ func TestAnOutageIsNeverADenial(t *testing.T) {
 	want(t, a.Say, phrase.Unavailable)
 }
 
-
 func TestGivingUpLeavesTheApprovalToBeJoined(t *testing.T) {
 	w := newWorld(t, "")
 	ctx, giveUp := context.WithCancel(t.Context())

@@ -24,7 +24,8 @@ type assurance struct {
 
 type claims struct {
 	assurance
-	User string `json:"sub"`
+	User      string   `json:"sub"`
+	Approvers []string `json:"approvers"`
 }
 
 // claimsOf reads a token without checking it, and finds nothing in a broken one.
@@ -40,8 +41,12 @@ func claimsOf(token string) claims {
 	return read
 }
 
-// rank orders the tiers by their acr. An unknown one is below them all.
+// rank orders the tiers by their acr. A permit counts as the tap that granted
+// it, and an unknown acr is below them all.
 func rank(acr string) int {
+	if acr == acrPrefix+"permit" {
+		acr = acrPrefix + "tap"
+	}
 	return slices.Index([]string{acrPrefix + "none", acrPrefix + "voice", acrPrefix + "tap", acrPrefix + "verify"}, acr)
 }
 
@@ -49,7 +54,7 @@ func rank(acr string) int {
 func (g Guard) accept(hasToken bool, a assurance) error {
 	age := g.Client.now().Sub(time.Unix(a.AuthTime, 0))
 	switch {
-	case g.Tier != "" && rank(acrPrefix+g.Tier) < 0:
+	case !slices.Contains([]string{"", "none", "voice", "tap", "verify"}, g.Tier):
 		return fmt.Errorf("argseal: the guard's Tier is %q; use voice, tap or verify", g.Tier)
 	case !hasToken:
 		return &Error{Code: insufficient, Description: "this call needs an approval; ask for one and present its token"}

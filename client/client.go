@@ -36,6 +36,7 @@ type Client struct {
 	server, id, secret string
 	http               http.Client
 	patience           time.Duration
+	batches            batches
 
 	now   func() time.Time
 	after func(time.Duration) <-chan time.Time

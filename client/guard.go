@@ -55,6 +55,15 @@ type Execution struct {
 	Args json.RawMessage `json:"args"`
 }
 
+type executionKey struct{}
+
+// ExecutionOf returns the execution that a guarded tool is running, from the
+// context that [GuardFunc] or [Guard.Handler] gave it.
+func ExecutionOf(ctx context.Context) Execution {
+	execution, _ := ctx.Value(executionKey{}).(Execution)
+	return execution
+}
+
 // GuardFunc wraps a tool. The function that it returns redeems the caller's
 // token, runs the held arguments, and records whether that succeeded. It records
 // no result, which could hold a secret; to do so, use [Guard.Redeem] and [Guard.Report].
@@ -68,7 +77,7 @@ func GuardFunc[A, R any](g Guard, tool func(context.Context, A) (R, error)) func
 		if err = decodeHeld(execution.Args, &held); err != nil {
 			err = fmt.Errorf("argseal: the held arguments do not fit the tool's type: %w", err)
 		} else {
-			result, err = tool(ctx, held)
+			result, err = tool(context.WithValue(ctx, executionKey{}, execution), held)
 		}
 		// After a panic nobody knows what happened, so nothing is recorded.
 		g.finish(ctx, execution, err == nil)

@@ -3,6 +3,7 @@ package client
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -62,7 +63,7 @@ func (g Guard) Handler(identify func(*http.Request) (Caller, error), next http.H
 		}
 		path.ran(r)
 		// Nothing that the person did not see may steer the tool.
-		held := withBody(r, execution.Args)
+		held := withBody(r.WithContext(context.WithValue(r.Context(), executionKey{}, execution)), execution.Args)
 		held.URL.RawQuery, held.RequestURI, held.Form, held.PostForm = "", r.URL.EscapedPath(), nil, nil
 		held.Header.Set("Content-Type", "application/json")
 		for _, name := range []string{"Authorization", "DPoP", "Content-Length", "Content-Encoding"} {

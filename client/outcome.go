@@ -46,19 +46,20 @@ func Say(err error) string {
 func (a Approval) after(got *answer) Approval {
 	a.ID, a.User = cmp.Or(a.ID, got.ID), cmp.Or(got.User, a.User)
 	if got.Token == "" {
-		a.Reason = got.Reason
+		a.Reason, a.AskAgain = got.Reason, got.AskAgain
 		// The answer of /bc-authorize has no status.
-		if a = a.in(cmp.Or(got.Status, "pending")); got.Status == "pending" {
-			// Only the server knows whether it is the user who was asked.
-			a.Say = cmp.Or(got.Say, a.Say)
+		if a = a.in(cmp.Or(got.Status, "pending")); a.AskAgain {
+			a.Say = phrase.AskAgain
 		}
 		return a
 	}
 	a.Outcome, a.Say, a.Token, a.IDToken = Approved, phrase.State("issued"), got.Token, got.IDToken
+	token := claimsOf(a.Token)
+	a.Approvers = token.Approvers
 	// A client that may not learn who exists is told once they have answered on
 	// their own device. Otherwise its token has a pseudonym, which starts with ~.
-	if sub := claimsOf(a.Token).User; got.User == "" && !strings.HasPrefix(sub, "~") {
-		a.User = cmp.Or(sub, a.User)
+	if got.User == "" && !strings.HasPrefix(token.User, "~") {
+		a.User = cmp.Or(token.User, a.User)
 	}
 	return a
 }

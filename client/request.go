@@ -14,7 +14,10 @@ type Request struct {
 	// User is an id, e-mail address or phone number. Take it from the session,
 	// never from the model.
 	User string
-	Tool string
+	// Requester names someone else who made the request, such as the member of
+	// staff who is helping User. They cannot approve it as one of a team.
+	Requester string
+	Tool      string
 	// Args must encode as a JSON object; nil is an empty one. A json.RawMessage
 	// is sent with its numbers and keys as they are.
 	Args any
@@ -28,6 +31,9 @@ type Request struct {
 	Expiry time.Duration
 	// Supersedes is the id of an approval that this one corrects.
 	Supersedes string
+	// Batch names the calls that were made together, which never supersede each
+	// other. By default those are the ones that are being sent at the same time.
+	Batch string
 	// IdempotencyKey makes a repeat find the same approval, even once it has ended.
 	IdempotencyKey string
 	// Context is recorded as the client's claim: conversation_id, goal and so on.
@@ -80,14 +86,16 @@ func (r *Request) step(pingToken string) (step, error) {
 	body := struct {
 		call
 		User       string            `json:"login_hint"`
+		Requester  string            `json:"requester,omitempty"`
 		Scope      string            `json:"scope,omitempty"`
 		Message    string            `json:"binding_message,omitempty"`
 		Expiry     json.Number       `json:"requested_expiry,omitempty"`
 		Supersedes string            `json:"supersedes,omitempty"`
+		Batch      string            `json:"batch"`
 		Key        string            `json:"idempotency_key,omitempty"`
 		Context    map[string]string `json:"request_context,omitempty"`
 		NoVoice    bool              `json:"no_voice,omitempty"`
-	}{held, r.User, strings.Join(r.Scopes, " "), r.Message, json.Number(r.expiry()), r.Supersedes, r.IdempotencyKey, r.Context, r.Confirm == nil}
+	}{held, r.User, r.Requester, strings.Join(r.Scopes, " "), r.Message, json.Number(r.expiry()), r.Supersedes, r.Batch, r.IdempotencyKey, r.Context, r.Confirm == nil}
 	return postJSON("/gate", body)
 }
 
@@ -111,8 +119,8 @@ func (r *Request) backchannel(held call, pingToken string) (step, error) {
 	}
 	form := url.Values{}
 	for name, value := range map[string]string{
-		"login_hint": r.User, "scope": strings.Join(scopes, " "), "authorization_details": string(details),
-		"binding_message": r.Message, "requested_expiry": r.expiry(), "supersedes": r.Supersedes,
+		"login_hint": r.User, "requester": r.Requester, "scope": strings.Join(scopes, " "), "authorization_details": string(details),
+		"binding_message": r.Message, "requested_expiry": r.expiry(), "supersedes": r.Supersedes, "batch": r.Batch,
 		"idempotency_key": r.IdempotencyKey, "request_context": string(claims), "client_notification_token": pingToken,
 	} {
 		if value != "" {

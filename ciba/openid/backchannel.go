@@ -75,7 +75,7 @@ func (c caller) parameters(q *service.Submission) (err error) {
 	get := c.form.Get
 	// A request here ends in an ID token, so it always reaches the person.
 	q.Floor = max(tier.Tap, param.Floor(get("acr_values")))
-	q.Supersedes, q.IdempotencyKey, q.Requester = get("supersedes"), get("idempotency_key"), get("requester")
+	q.Supersedes, q.IdempotencyKey, q.Requester, q.Batch = get("supersedes"), get("idempotency_key"), get("requester"), get("batch")
 	claims, err := param.Context([]byte(get("request_context")))
 	if err != nil {
 		return err

@@ -88,7 +88,7 @@ func parametersOf(request *jwt.Token, outside url.Values) (url.Values, error) {
 	parameters := url.Values{}
 	for _, name := range []string{
 		"scope", "acr_values", "login_hint", "login_hint_token", "id_token_hint", "binding_message", "user_code", "client_notification_token",
-		"requested_expiry", "authorization_details", "request_context", "supersedes", "idempotency_key",
+		"requested_expiry", "authorization_details", "request_context", "supersedes", "idempotency_key", "requester", "batch",
 	} {
 		var text string
 		switch value := (*claims)[name]; {

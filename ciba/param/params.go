@@ -48,7 +48,7 @@ func Check(a *service.Submission) error {
 	if len(a.Hint) > maxHint {
 		return Label("login_hint", a.Hint, maxHint)
 	}
-	return cmp.Or(Label("requester", a.Requester, maxHint), Label("supersedes", a.Supersedes, MaxID), Label("idempotency_key", a.IdempotencyKey, MaxID))
+	return cmp.Or(Label("requester", a.Requester, maxHint), Label("supersedes", a.Supersedes, MaxID), Label("batch", a.Batch, MaxID), Label("idempotency_key", a.IdempotencyKey, MaxID))
 }
 
 // Message checks a binding_message.

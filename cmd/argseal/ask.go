@@ -63,6 +63,7 @@ Exit codes:
 	f.add(cmd)
 	flags, r := cmd.Flags(), &f.request
 	flags.StringVar(&r.Message, "message", "", "a line of your own for the card")
+	flags.StringVar(&r.Requester, "requester", "", "a `hint` that names someone else who made the request, and so may not approve it")
 	flags.Var((*lifetime)(&r.Expiry), "expiry", "how long the person has, such as 10m, 12h or 3d (default: the server's)")
 	flags.StringVar(&r.IdempotencyKey, "idempotency-key", "", "a `key` that makes a rerun find the same approval, even once it has ended")
 	flags.StringVar(&r.Resource, "resource", "", "what the call acts on")
@@ -90,7 +91,7 @@ func (f *askFlags) run(cmd *cobra.Command, words []string) error {
 		// The rest is of use only for resuming a wait, and holds a secret.
 		shown := client.Approval{ID: a.ID, Outcome: a.Outcome, Say: a.Say, Reason: a.Reason}
 		if a.Outcome == client.Approved {
-			shown.Token, shown.User = a.Token, a.User
+			shown.Token, shown.User, shown.Approvers = a.Token, a.User, a.Approvers
 		}
 		if err := json.NewEncoder(cmd.OutOrStdout()).Encode(shown); err != nil {
 			return err

@@ -46,7 +46,7 @@ does not inherit. That client needs each tool under both tools and redeems.`,
 	f.upstream.add(cmd)
 	flags := cmd.Flags()
 	flags.DurationVar(&f.options.Hold, "hold", gateway.DefaultHold, "how long one tool call waits for the person before it says to repeat")
-	flags.DurationVar(&f.options.Expiry, "expiry", 0, "how long the person has to answer; the default is the server's")
+	flags.Var((*lifetime)(&f.options.Expiry), "expiry", "how long the person has, such as 10m, 12h or 3d (default: the server's)")
 	flags.StringVar(&f.options.Name, "name", "", "a `name` for the MCP server, which cards show and approvals are bound to along with its command or URL")
 	flags.StringSliceVar(&f.options.TraceMeta, "trace-meta", nil, "a `key` of _meta that only traces a call, and so is not bound or shown; repeatable")
 	flags.StringVar(&f.options.StateDir, "state-dir", "", "the `folder` where results wait for a repeat; the default is in the user's cache folder")

@@ -51,3 +51,17 @@ func TestAskHasAnExitCodeForEachEnd(t *testing.T) {
 	s.Nodes[0].Kill()
 	expect(t, s.run(s.ask("--patience", "200ms", "refund")), 15, phrase.Unavailable)
 }
+
+func TestAskTellsAReasonAndWhoApproved(t *testing.T) {
+	s := newStage(t)
+	expect(t, s.run(s.ask("refund"), "deny/make it $200"), 10, `"reason":"make it $200"`)
+	team := s.run(s.ask("--requester", "u3", "--expiry", "3d", "pay", "--", "sh", "-c", "echo $ARGSEAL_APPROVERS"), "approve", "approve")
+	if expect(t, team, 0, phrase.State("pending")); team.Stdout != `["u2","u4"]`+"\n" && team.Stdout != `["u4","u2"]`+"\n" {
+		t.Fatal(team)
+	}
+}
+
+func TestAskCarriesOnWhenANewUserEnrols(t *testing.T) {
+	s := newStage(t)
+	expect(t, s.run(s.ask("--idempotency-key", "once", "delete_environment", "--", "echo", "deleted"), "enrol"), 0, "deleted")
+}

@@ -159,3 +159,16 @@ func TestWrongUsageNamesTheFix(t *testing.T) {
 		t.Fatal(prompts, "prompts were sent")
 	}
 }
+
+func TestTheGatewayCarriesOnWhenANewUserEnrols(t *testing.T) {
+	s := newStage(t)
+	const server = `process.stdin.once("data", (line) => {
+		console.log(JSON.stringify({ jsonrpc: "2.0", id: JSON.parse(line).id, result: { content: [], ran: true } }));
+		process.stdin.destroy();
+	})`
+	cmd := s.Command("gateway", "--server", s.url, "--user", "u1", "--hold", "5m", "--expiry", "3d", "--state-dir", t.TempDir(), "--", "node", "-e", server)
+	input, err := cmd.StdinPipe()
+	check(t, err)
+	fmt.Fprintln(input, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"delete_environment"}}`)
+	expect(t, s.run(cmd, "enrol"), 1, `"ran":true`)
+}

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/argseal/argseal/internal/testbed"
+	"github.com/argseal/argseal/internal/testbed/softkey"
 )
 
 const (
@@ -27,6 +28,10 @@ tools:
   "read_*": {tier: none}
   "list_*": {tier: none}
   write_file: {tier: tap}
+  simulate-research-query: {tier: tap}
+  pay: {tier: tap, approvers: {users: [u2, u3, u4], count: 2}}
+  edit: {tier: tap, permit: {for: 1h, uses: 5}}
+users: [{id: u3, name: Third Sample User}, {id: u4, name: Fourth Sample User}]
 `
 )
 
@@ -34,6 +39,11 @@ tools:
 // is a proxy to the bed, with routes of its own:
 //
 //	/stage/approve, /stage/deny   answer the oldest prompt not yet answered; give its approval's id
+//	/stage/deny/REASON            deny it with a reason
+//	/stage/permit                 approve it, and grant its permit
+//	/stage/ignore                 leave it unanswered
+//	/stage/enrol                  enrol a first passkey for its user, and approve the next prompt with that
+//	/stage/outcome/ID             wait for an approval's outcome, and give it
 //	/stage/prompts                the number of prompts so far
 //	/stage/ping                   the Authorization header and body of the next ping, as a JSON pair
 //	/stage/restart                kill the server and start it again
@@ -98,11 +108,22 @@ func (s *stage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (s *stage) play(cue string) string {
 	switch name, route, _ := strings.Cut(cue, "/"); name {
 	case "approve", "deny":
-		testbed.Eventually(s.t, "a prompt", func() bool { return len(s.prompts()) > s.answered })
-		prompt := s.prompts()[s.answered]
-		s.answered++
-		s.Anyone().Decide(prompt, name).Want(http.StatusOK, "")
-		return prompt.Approval
+		return s.answer(s.nextPrompt(), url.Values{"decision": {name}, "reason": {route}})
+	case "permit":
+		return s.answer(s.nextPrompt(), url.Values{"decision": {"approve"}, "permit": {"yes"}})
+	case "ignore":
+		return s.nextPrompt().Approval
+	case "enrol":
+		key, invitation := softkey.New(s.Issuer), strings.TrimSpace(s.MustRun("users", "invite", testbed.Field(s.nextPrompt().Body, "data.user.id")))
+		s.script().Form(invitation, key.Answer(s.script().Form(invitation, url.Values{"step": {"begin"}}).Body)).Want(http.StatusSeeOther, "")
+		prompt := s.nextPrompt()
+		signed := key.Answer(s.script().Form(prompt.URL, url.Values{"step": {"begin"}, "card": {prompt.Card}, "decision": {"approve"}}).Body)
+		signed.Set("decision", "approve")
+		return s.answer(prompt, signed)
+	case "outcome":
+		outcome := func() string { return s.Agent.Get("/approvals/" + route).Field("outcome") }
+		testbed.Eventually(s.t, "an outcome", func() bool { return outcome() != "" })
+		return outcome()
 	case "prompts":
 		return fmt.Sprint(len(s.prompts()))
 	case "ping":
@@ -117,12 +138,26 @@ func (s *stage) play(cue string) string {
 	return ""
 }
 
+func (s *stage) script() testbed.Client { return s.Anyone().With("Accept", "application/json") }
+
+func (s *stage) nextPrompt() testbed.Message {
+	testbed.Eventually(s.t, "a prompt", func() bool { return len(s.prompts()) > s.answered })
+	s.answered++
+	return s.prompts()[s.answered-1]
+}
+
+func (s *stage) answer(prompt testbed.Message, form url.Values) (approvalID string) {
+	form.Set("card", prompt.Card)
+	s.script().Form(prompt.URL, form).Want(http.StatusOK, "")
+	return prompt.Approval
+}
+
 // prompts counts once a prompt that a restart has made the server send twice.
 func (s *stage) prompts() (distinct []testbed.Message) {
 	seen := map[string]bool{}
 	for _, m := range s.Hook.Messages(requested) {
-		if !seen[m.Approval] {
-			seen[m.Approval], distinct = true, append(distinct, m)
+		if !seen[m.URL] {
+			seen[m.URL], distinct = true, append(distinct, m)
 		}
 	}
 	return distinct

@@ -111,8 +111,6 @@ func TestEverySnippetComesFromATestedFile(t *testing.T) {
 	squeezed := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	for _, b := range blocks(t, "go", "ts", "js", "python") {
 		switch {
-		case strings.HasPrefix(b.text, "# LiveKit"), strings.HasPrefix(b.text, "# Pipecat"):
-			// The page says that these two are not run.
 		case b.from == "":
 			t.Errorf("%s does not say which file this is from:\n%s", b.page, b.text)
 		case !strings.Contains(squeezed(read(t, b.from)), squeezed(b.text)):

@@ -92,7 +92,9 @@ func TestAKeyCannotApproveARequestOlderThanItself(t *testing.T) {
 	unanswerable := ask(bed, "delete_environment", "first")
 	wantIn(t, bed.Anyone().Get(unanswerable.Prompt().URL).Body, `data-way="no_key"`, "for an invitation")
 	enrol(bed, "u1")
-	wantIn(t, bed.Anyone().Get(unanswerable.Prompt().URL).Body, `data-way="too_new"`)
+	unanswerable.Await("expired")
+	unanswerable.Poll().Want(http.StatusBadRequest, "expired_token")
+	wantIn(t, bed.Anyone().Get(unanswerable.Prompt().URL).Body, "has been told to send it again")
 
 	flow := ask(bed, "rotate_api_keys", "second")
 	late := enrol(bed, "u1")

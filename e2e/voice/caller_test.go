@@ -147,7 +147,7 @@ func TestVapiGetsAnAnswerForEachCallOfABatch(t *testing.T) {
 		`{"id":"c","name":"refund","arguments":"{\"amount\":100000000000000000001}"}`,
 		`{"id":"d","name":"add_calendar_hold"}`,
 	)).Want(http.StatusOK, "")
-	for path, want := range map[string]string{"0": "a ended", "1": "b pending", "2": "c refused", "3": "d confirm"} {
+	for path, want := range map[string]string{"0": "a pending", "1": "b pending", "2": "c refused", "3": "d confirm"} {
 		result := reply.Field("results." + path)
 		if got := testbed.Field(result, "toolCallId") + " " + heard(testbed.Field(result, "result")).get("status"); got != want {
 			t.Errorf("got %s, want %s", result, want)

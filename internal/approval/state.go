@@ -119,3 +119,7 @@ func (a *Approval) Expiry() time.Time {
 func (a *Approval) Live(now time.Time) bool {
 	return a.Open() || a.State == Issued && now.Before(a.Token.Expires)
 }
+
+// AskAgain reports whether the approval expired ahead of its time, which happens
+// when the key that it needs is enrolled after it was made.
+func (a *Approval) AskAgain() bool { return a.State == Expired && a.Changed.Before(a.Request.Expires) }

@@ -73,6 +73,9 @@ func (t *Tool) check(at Pos, f *Faults) {
 	}
 	checkApprovers(t.Approvers, at.At("approvers"), f)
 	t.checkPermit(at.At("permit"), f)
+	if t.Parallel && len(t.About) > 0 {
+		f.Add(at.At("about"), "cannot be set together with parallel, under which no call replaces another; remove one of them")
+	}
 	Between(f, at.At("max_age"), t.MaxAge, 0, time.Hour)
 	if t.MaxAge > 0 && t.Tier != 0 && t.Tier < tier.Verify && len(t.Raise) == 0 {
 		f.Add(at.At("max_age"), "applies to tier verify only; remove it, or write tier: verify")

@@ -24,6 +24,7 @@ type view struct {
 	ExpiresAt  time.Time      `json:"expires_at"`
 	Outcome    string         `json:"outcome,omitzero"`
 	Reason     string         `json:"reason,omitzero"`
+	AskAgain   bool           `json:"ask_again,omitzero"`
 	Say        string         `json:"say"`
 }
 
@@ -47,6 +48,10 @@ func (s *Server) view(a *approval.Approval, client *config.Client) view {
 		v.Say = phrase.Confirm
 	case a.State == approval.Pending && r.Client == client.ID:
 		v.Say = phrase.Pending(s.Secrets.ShortCode(a))
+	case a.AskAgain():
+		v.AskAgain, v.Say = true, phrase.AskAgain
+	case a.State == approval.Denied:
+		v.Say = phrase.Denied(v.Reason)
 	case a.Outcome == nil:
 	case a.Outcome.Succeeded:
 		v.Outcome, v.Say = succeeded, phrase.Succeeded

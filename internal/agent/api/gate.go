@@ -30,6 +30,7 @@ type gateRequest struct {
 	ACRValues      string         `json:"acr_values"`
 	NoVoice        bool           `json:"no_voice"`
 	Supersedes     string         `json:"supersedes"`
+	Batch          string         `json:"batch"`
 	IdempotencyKey string         `json:"idempotency_key"`
 }
 
@@ -72,7 +73,7 @@ func readGate(r *http.Request, q *service.Submission) error {
 	if err != nil {
 		return err
 	}
-	q.Hint, q.Supersedes, q.IdempotencyKey = body.Hint, body.Supersedes, body.IdempotencyKey
+	q.Hint, q.Supersedes, q.Batch, q.IdempotencyKey = body.Hint, body.Supersedes, body.Batch, body.IdempotencyKey
 	q.Floor, q.NoVoice, q.Requester = param.Floor(body.ACRValues), body.NoVoice, body.Requester
 	if call.Tool == "" {
 		return invalid("tool is missing; send login_hint, tool and args")

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"sync"
 	"time"
@@ -23,6 +24,7 @@ type toolCall struct {
 	// args is what Argseal holds of params.
 	args  jsontext.Value
 	key   callKey
+	batch string
 	reply sink
 	// task is set if the caller can take a task for an answer.
 	task *task
@@ -38,8 +40,9 @@ func (s *session) startCall(ctx context.Context, m *message, reply sink) {
 		reply(failure(m.ID, codeInvalidParams, err.Error()))
 		return
 	}
+	batch := s.currentBatch()
 	s.work(ctx, m, reply, func(caller context.Context) *message {
-		c := &toolCall{session: s, params: params, meta: metaOf(m.Params), args: params.bound(s.TraceMeta), reply: reply}
+		c := &toolCall{session: s, params: params, batch: batch, meta: metaOf(m.Params), args: params.bound(s.TraceMeta), reply: reply}
 		hash, err := binding.Hash(c.args)
 		if err != nil {
 			// Argseal will refuse these too, and record that.
@@ -58,6 +61,20 @@ func (s *session) startCall(ctx context.Context, m *message, reply sink) {
 		}
 		return response
 	})
+}
+
+// currentBatch names the calls that were made together. A call that comes while
+// another has no answer yet cannot be a correction of it.
+func (s *session) currentBatch() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, open := range s.requests {
+		if open.method == methodCall && !open.cancelled {
+			return s.batch
+		}
+	}
+	s.batch = rand.Text()
+	return s.batch
 }
 
 // delivered makes the next such call a new one, also after a restart.
@@ -117,11 +134,7 @@ func (c *toolCall) begin(h *heldCall, release func()) *message {
 		c.kept = true
 		return stored
 	}
-	starting, stop := context.WithTimeout(c.hold, c.Hold)
-	defer stop()
-	a, err := c.Client.Start(starting, client.Request{
-		User: c.user, Tool: c.params.Name, Args: c.rawArgs(), Target: c.target(), Scopes: c.Scopes, Expiry: c.Expiry,
-	})
+	a, err := c.start()
 	switch a.Outcome {
 	case client.Approved:
 		// No person is needed, so each such call is its own.
@@ -139,12 +152,21 @@ func (c *toolCall) begin(h *heldCall, release func()) *message {
 	return c.refuse(a.Say, err)
 }
 
+func (c *toolCall) start() (client.Approval, error) {
+	starting, stop := context.WithTimeout(c.hold, c.Hold)
+	defer stop()
+	return c.Client.Start(starting, client.Request{
+		User: c.user, Tool: c.params.Name, Args: c.rawArgs(), Target: c.target(), Scopes: c.Scopes, Expiry: c.Expiry, Batch: c.batch,
+	})
+}
+
 // advance takes a held call to its result, or returns what to answer meanwhile.
 func (c *toolCall) advance(h *heldCall) *message {
 	var err error
 	h.approval, err = c.await(h.approval)
 	switch h.approval.Outcome {
 	case client.Pending:
+		h.keep = h.approval.Expires.Add(time.Minute)
 		c.withdrawIfCancelled(h)
 		return c.notYet(h.approval)
 	case client.Approved:
@@ -176,6 +198,12 @@ func (c *toolCall) await(a client.Approval) (_ client.Approval, err error) {
 	for err == nil && a.Outcome == client.Pending {
 		if a, err = c.Client.Wait(c.hold, a); err == nil {
 			a, err = c.Client.Collect(c.hold, a)
+		}
+		if a.AskAgain {
+			if a, err = c.start(); a.ShortCode != "" {
+				// The model has a new code to pass on.
+				break
+			}
 		}
 	}
 	return a, err

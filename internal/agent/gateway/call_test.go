@@ -1,10 +1,12 @@
 package gateway
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/argseal/argseal/argsealtest"
 	"github.com/argseal/argseal/internal/agent/phrase"
 	"github.com/argseal/argseal/internal/testbed"
 )
@@ -177,4 +179,49 @@ func TestAShortCodeIsToldWithoutWaiting(t *testing.T) {
 	l := newRig(t, time.Hour, `clients: [{id: a, secret: `+testbed.AgentSecret+`, tools: ["*"], short_code: true}]`).connect()
 	l.caller.send(callOf(1, "write", `{}`))
 	want(t, strings.Contains(textOf(l.caller.next()), "Your code is"), true)
+}
+
+func TestCallsThatWaitTogetherAreNoCorrectionOfEachOther(t *testing.T) {
+	r := newRig(t, time.Hour, "  refund: {tier: tap, about: [order]}")
+	l := r.connect()
+	var prompts []argsealtest.Prompt
+	for amount := range 2 {
+		l.caller.send(callOf(amount, "refund", fmt.Sprintf(`{"order":10,"amount":%d}`, amount)))
+		prompts = append(prompts, r.prompt())
+	}
+	must(t, prompts[0].DenyBecause("make it $200"))
+	want(t, textOf(l.caller.answer()), phrase.Denied("make it $200"))
+
+	// Once the caller has given up on the other, a further call does correct it.
+	l.caller.send(cancelOf(1))
+	l.caller.send(callOf(2, "refund", `{"order":10,"amount":200}`))
+	r.prompt()
+	want(t, r.approvals("1.status"), "superseded")
+}
+
+func TestAPermitLetsFurtherCallsThrough(t *testing.T) {
+	r := newRig(t, time.Hour, "  edit: {tier: tap, permit: {for: 1h, uses: 2}}")
+	l := r.connect()
+	for line := range 2 {
+		if l.caller.send(callOf(line, "edit", fmt.Sprintf(`{"line":%d}`, line))); line == 0 {
+			must(t, r.prompt().Permit())
+		}
+		l.server.finish(l.server.next(), "edited")
+		want(t, textOf(l.caller.answer()), "edited")
+	}
+}
+
+func TestOddNamesLongIDsAndKeyOrderReachTheServerUnderAnIntegerID(t *testing.T) {
+	r := newRig(t, time.Hour, `  "read:*": {tier: tap}`, `  "read mower status": {tier: none}`)
+	r.Answer(argsealtest.Prompt.Approve)
+	l := r.connect()
+	const args = `{"sort":{"year":-1,"author":1},"id":1234567890123456789}`
+	for id, name := range []string{"read:docs", "read mower status"} {
+		l.caller.send(callOf(id, name, args))
+		call := l.server.next()
+		want(t, raw(call, "params", "arguments"), args)
+		want(t, peek[int32]([]byte(raw(call, "id"))) > 0, true)
+		l.server.finish(call, "read")
+		want(t, textOf(l.caller.answer()), "read")
+	}
 }

@@ -44,6 +44,8 @@ type session struct {
 	calls, listings sync.WaitGroup
 
 	mu sync.Mutex
+	// batch is that of the latest tool call.
+	batch string
 	// requests are the caller's, and own are the gateway's, by the keys of their ids.
 	requests map[string]*request
 	own      map[string]*ownRequest
@@ -61,6 +63,8 @@ type request struct {
 	reply         sink
 	// cancel is set if the gateway itself works on the request, so that the server does not know its id.
 	cancel context.CancelFunc
+	// cancelled is guarded by session.mu.
+	cancelled bool
 }
 
 func (g *Gateway) open(ctx context.Context, user string, unprompted sink) (*session, error) {
@@ -206,6 +210,9 @@ func (s *session) admit(m *message, reply sink, cancel context.CancelFunc) bool 
 func (s *session) cancel(id jsontext.Value) bool {
 	s.mu.Lock()
 	open := s.requests[keyOf(id)]
+	if open != nil {
+		open.cancelled = true
+	}
 	s.mu.Unlock()
 	switch {
 	case open == nil:

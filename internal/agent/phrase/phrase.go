@@ -1,6 +1,7 @@
 // Package phrase holds what an agent is told of each outcome, on every route and
 // in every client. A sentence can be spoken as it is. It never claims success
-// early, and names no method, channel, tier or account.
+// early, and names no method, channel, tier or account. It is the same whoever
+// must approve, since that may be someone other than the caller.
 package phrase
 
 import "strings"
@@ -22,6 +23,8 @@ const (
 	TooMany = "There have been too many requests just now, so nothing has been done. Please wait a minute."
 	// Unavailable is an outage.
 	Unavailable = "Approvals are unavailable right now, so nothing has been done. This is not a refusal; please try again shortly."
+	// AskAgain is a request that ended early, and would be answered if it were made again.
+	AskAgain = "That request has to be made again, and nothing has been done yet."
 	// Lost is an approval whose token never arrived.
 	Lost = "The approval was lost on its way to me, so nothing has been done. Tell me if you want me to ask for a new one."
 )
@@ -30,7 +33,7 @@ const (
 func State(state string) string {
 	switch state {
 	case "pending":
-		return "I have asked for your approval. Nothing will be done until you give it."
+		return "I have asked for approval. Nothing will be done until it is given."
 	case "approved", "issued":
 		return "That is approved, but it has not been done yet."
 	case "redeemed":
@@ -42,7 +45,7 @@ func State(state string) string {
 	case "lapsed":
 		return "The approval ran out before it was used, so nothing has been done."
 	case "undeliverable":
-		return "I could not reach you for approval, so nothing has been done."
+		return "I could not reach anyone for approval, so nothing has been done."
 	case "superseded":
 		return "That request was replaced by a corrected one, and will not be carried out."
 	case "cancelled":

@@ -22,6 +22,8 @@ type answer struct {
 	Say      string `json:"say"`
 	Next     string `json:"next,omitzero"`
 	Approval string `json:"approval_id,omitzero"`
+	// Reason is what the person wrote with their no. Say quotes it.
+	Reason string `json:"reason,omitzero"`
 	// Result is the back end's, and is only passed on.
 	Result jsontext.Value `json:"result,omitzero"`
 }
@@ -59,6 +61,12 @@ func (t *turn) await(ctx context.Context, h *held) answer {
 	if err = cmp.Or(err, unread); err != nil {
 		return t.failure(err)
 	}
+	if a.AskAgain() {
+		if h, err = t.ask(ctx, a.Request.User, h.call); err != nil {
+			return t.failure(err)
+		}
+		return t.await(ctx, h)
+	}
 	told := t.tell(a, h.Further, unknown)
 	entry := t.Config.ToolOf(t.Policy.Lookup(a.Request.Tool()))
 	repeatable := a.Outcome != nil && a.Request.Needs.Tier == tier.None && entry != nil && entry.Repeatable
@@ -88,7 +96,7 @@ func (t *turn) tell(a *approval.Approval, further, unknown bool) answer {
 	case a.Open(), a.State == approval.Redeemed:
 		told.Next = phrase.KeepWaiting
 	case a.State == approval.Denied, a.State == approval.Unverified:
-		told.Status = statusDenied
+		told.Status, told.Say, told.Reason = statusDenied, phrase.Denied(a.DenialReason()), a.DenialReason()
 	default:
 		told.Status = statusEnded
 	}

@@ -3,6 +3,7 @@ package voice
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +36,8 @@ type asking struct {
 type held struct {
 	*approval.Approval
 	asking
+	// call is the call as the platform sent it.
+	call *binding.Call
 	// fresh is set if the caller has not heard of it yet.
 	fresh bool
 }
@@ -47,9 +50,9 @@ func (t *turn) askings(call *binding.Call) records.Note[asking] {
 
 var latestCalls = records.Define[string]("asked", records.NotBackedUp, records.Erased)
 
-// latest names the approval that this phone call last got for a tool.
-func (t *turn) latest(tool string) records.Note[string] {
-	return latestCalls.For(t.nobody).For(tool)
+// latest names the approval that this phone call last got for a call that this one would correct.
+func (t *turn) latest(call *binding.Call) records.Note[string] {
+	return latestCalls.For(t.nobody).For(call.Tool + t.Policy.Lookup(call.Tool).Subject(call))
 }
 
 // ask returns the approval of a call in this phone call, and asks for one if it has none.
@@ -63,10 +66,10 @@ func (t *turn) ask(ctx context.Context, user string, call *binding.Call) (*held,
 	}
 	a, _, err := t.Service.Get(ctx, before.Current)
 	// To ask again for a call that was corrected is to correct it back.
-	if refusal.Is(err, refusal.NotFound) || err == nil && a.State == approval.Superseded {
+	if refusal.Is(err, refusal.NotFound) || err == nil && (a.State == approval.Superseded || a.AskAgain() || a.Denial != nil && a.Denial.Lifted) {
 		return t.begin(ctx, user, call, before.Round+1)
 	}
-	return &held{Approval: a, asking: *before}, err
+	return &held{Approval: a, asking: *before, call: call}, err
 }
 
 func (t *turn) begin(ctx context.Context, user string, call *binding.Call, round int) (*held, error) {
@@ -79,7 +82,7 @@ func (t *turn) begin(ctx context.Context, user string, call *binding.Call, round
 	if err != nil {
 		return nil, err
 	}
-	h := &held{Approval: asked.Approval, asking: asking{Round: round, Current: asked.ID}, fresh: true}
+	h := &held{Approval: asked.Approval, asking: asking{Round: round, Current: asked.ID}, call: call, fresh: true}
 	if h.Further, err = t.tooLateToCorrect(ctx, asked.Approval); err != nil {
 		return nil, err
 	}
@@ -93,7 +96,7 @@ func (t *turn) begin(ctx context.Context, user string, call *binding.Call, round
 			// It was never pending, so no callback will start it.
 			c.Schedule(store.Job{Queue: queue, Due: c.Now().UnixMilli(), Subject: asked.ID})
 		} else {
-			t.latest(call.Tool).Put(c, &asked.ID, c.Now().Add(remembered))
+			t.latest(call).Put(c, &asked.ID, c.Now().Add(remembered))
 		}
 		return nil
 	})
@@ -105,12 +108,14 @@ func (t *turn) tooLateToCorrect(ctx context.Context, a *approval.Approval) (bool
 	if r.Needs.Tier == tier.None || t.Policy.Lookup(r.Tool()).Parallel {
 		return false, nil
 	}
-	id, err := t.latest(r.Tool()).Read(ctx, t.Records, r.User)
+	id, err := t.latest(r.Call).Read(ctx, t.Records, r.User)
 	if err != nil || *id == a.ID {
 		return false, err
 	}
 	earlier, _, err := t.Service.Get(ctx, *id)
-	if refusal.Is(err, refusal.NotFound) {
+	if refusal.Is(err, refusal.NotFound) || err == nil && slices.ContainsFunc(t.calls, func(call *binding.Call) bool {
+		return call.Tool == r.Tool() && call.ArgsHash == earlier.Request.Call.ArgsHash
+	}) {
 		return false, nil
 	}
 	return err == nil && earlier.State == approval.Redeemed && (earlier.Outcome == nil || earlier.Outcome.Succeeded), err
@@ -175,5 +180,5 @@ func (t *turn) told(ctx context.Context, user, id string) (*held, error) {
 	if current.Current != id {
 		return nil, unknown
 	}
-	return &held{Approval: a, asking: *current}, nil
+	return &held{Approval: a, asking: *current, call: a.Request.Call}, nil
 }

@@ -40,7 +40,8 @@ type forwarded struct {
 		ID string `json:"id"`
 	} `json:"user,omitzero"`
 	binding.Call
-	ACR string `json:"acr"`
+	ACR       string   `json:"acr"`
+	Approvers []string `json:"approvers,omitzero"`
 }
 
 // forward sends a redeemed call to its back end. An error means that the call
@@ -48,7 +49,7 @@ type forwarded struct {
 func (s *Server) forward(ctx context.Context, to *config.Forward, a *approval.Approval) (*approval.Outcome, error) {
 	r := a.Request
 	data := forwarded{
-		Approval: a.ID, Client: r.Client, CallID: r.Correlation, ACR: a.Assurance.Met.ACR(),
+		Approval: a.ID, Client: r.Client, CallID: r.Correlation, ACR: a.Assurance.ACR(), Approvers: a.Approvers(),
 		Call: *r.Call,
 	}
 	if !s.Service.ForNobody(r) {

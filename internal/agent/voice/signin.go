@@ -85,11 +85,12 @@ func (t *turn) standing(ctx context.Context) (user string, current *attempt, fre
 }
 
 // signedIn waits for an attempt to be approved, and returns its user. ended is
-// set for a sign-in that has run out, or whose user or device is gone.
+// set for a sign-in that has run out, whose user or device is gone, or that
+// is to be asked for again.
 func (t *turn) signedIn(ctx context.Context, current *attempt, wait time.Duration) (user string, ended bool, err error) {
 	a, err := t.Service.Await(ctx, current.Approval, wait, (*approval.Approval).Open)
 	if refusal.Is(err, refusal.NotFound) || err == nil && a.State != approval.Redeemed {
-		return "", false, nil
+		return "", err == nil && a.AskAgain(), nil
 	}
 	if err != nil {
 		return "", false, err

@@ -21,7 +21,9 @@ type turn struct {
 	// caller is the caller ID in E.164, or "". It proves nothing.
 	callID, caller string
 	// nobody is the stand-in who owns what this phone call does with no user.
-	nobody  string
+	nobody string
+	// calls are those of the request that need the caller. None of them corrects another.
+	calls   []*binding.Call
 	arrived time.Time
 	http    *http.Request
 }
@@ -37,8 +39,7 @@ type step struct {
 // until is when the platform must be answered.
 func (t *turn) until() time.Time { return t.arrived.Add(t.platform.Hold) }
 
-// take answers a request's calls. It starts them all before it waits for any,
-// and in their order, so that a later one corrects an earlier one.
+// take answers a request's calls. It starts them all before it waits for any.
 func (t *turn) take(ctx context.Context, calls []toolCall) []answer {
 	steps := make([]step, len(calls))
 	var personal []*step
@@ -51,7 +52,7 @@ func (t *turn) take(ctx context.Context, calls []toolCall) []answer {
 			held, err := t.ask(ctx, t.nobody, s.call)
 			t.settle(s, held, err)
 		} else {
-			personal = append(personal, s)
+			personal, t.calls = append(personal, s), append(t.calls, s.call)
 		}
 	}
 	if len(personal) > 0 {
@@ -114,7 +115,7 @@ func (t *turn) public(tool string) bool {
 // conversation, so a corrected call replaces the one before it.
 func (t *turn) question(user string, call *binding.Call) *service.Submission {
 	q := &service.Submission{
-		Route: approval.RoutePlatform, Client: t.platform.client, UserID: user, Call: call,
+		Route: approval.RoutePlatform, Client: t.platform.client, UserID: user, Call: call, Beside: t.calls,
 		Context: &approval.RequestContext{ConversationID: t.callID, CorrelationID: t.callID}, Callback: &approval.Callback{Queue: queue},
 	}
 	if call == nil {

@@ -23,5 +23,7 @@ type Input struct {
 	Permit *Permit
 	// Repeat is set if the same call ran in the last few minutes.
 	Repeat bool
-	Now    time.Time
+	// Other is set if another call of the tool is open, or ran in that time.
+	Other bool
+	Now   time.Time
 }

@@ -70,7 +70,10 @@ func (g *rendering) warnings() (warnings []string) {
 	for _, warning := range [...]struct {
 		key     string
 		applies bool
-	}{{"card.warning.repeat", g.in.Repeat}, {"card.warning.currency", g.otherCurrency}, {"card.warning.misfit", g.misfit}, {"card.warning.mixed", g.mixed}} {
+	}{
+		{"card.warning.repeat", g.in.Repeat}, {"card.warning.other", g.in.Other && !g.in.Repeat},
+		{"card.warning.currency", g.otherCurrency}, {"card.warning.misfit", g.misfit}, {"card.warning.mixed", g.mixed},
+	} {
 		if warning.applies {
 			warnings = append(warnings, g.words.Text(warning.key))
 		}

@@ -27,6 +27,7 @@ type Settings struct {
 
 	Scopes        []string        `yaml:"scopes" doc:"The scopes that a request for it must hold."`
 	Audience      string          `yaml:"audience" doc:"The aud of its tokens. The default is the issuer."`
+	About         []string        `yaml:"about" doc:"The arguments that say what a call is about. A call then replaces an open one that agrees in these, in any conversation, and no other."`
 	Parallel      bool            `yaml:"parallel" doc:"A later call in the same conversation does not replace an earlier one."`
 	Expiry        time.Duration   `yaml:"expiry" doc:"The longest lifetime of a request for this tool."`
 	DefaultExpiry time.Duration   `yaml:"default_expiry" doc:"The lifetime of a request for this tool that names none."`

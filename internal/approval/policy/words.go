@@ -58,6 +58,7 @@ func (e *Entry) Terms() (terms []string) {
 		{len(e.Reminders) > 0, fmt.Sprint("reminders after ", e.Reminders)},
 		{e.Permit != nil, "the person may permit further calls"},
 		{e.Audience != "", "audience " + e.Audience},
+		{len(e.About) > 0, "a call replaces an open one with the same " + strings.Join(e.About, ", ")},
 		{e.Parallel, "calls may wait in parallel"},
 	} {
 		if term.applies {

@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
@@ -37,11 +38,15 @@ func (c *change) admit(q *admission) (*approval.Approval, error) {
 		return nil, err
 	}
 
-	a, joined, outdated, err := c.joinOrDraft(q, history, profile)
+	corrected, err := c.findCorrection(q)
 	if err != nil {
 		return nil, err
 	}
-	replaced, err := c.supersede(q, a)
+	a, joined, outdated, err := c.joinOrDraft(q, history, profile, corrected.ended)
+	if err != nil {
+		return nil, err
+	}
+	replaced, err := c.supersede(q, corrected, a)
 	if err != nil {
 		return nil, err
 	}
@@ -62,12 +67,13 @@ func (c *change) admit(q *admission) (*approval.Approval, error) {
 		return a, nil
 	}
 	history.add(a)
+	c.listToolCall(q, a)
 	return a, c.create(q, a, profile, replaced)
 }
 
 // joinOrDraft returns the approval that the request repeats, or a new one. It
 // supersedes those that are out of date, and returns the id of one of them.
-func (c *change) joinOrDraft(q *admission, history callHistory, profile *person.Profile) (a *approval.Approval, joined bool, replaced string, err error) {
+func (c *change) joinOrDraft(q *admission, history callHistory, profile *person.Profile, corrected []*approval.Approval) (a *approval.Approval, joined bool, replaced string, err error) {
 	stale, err := history.outdated(q)
 	if err != nil {
 		return nil, false, "", err
@@ -84,7 +90,11 @@ func (c *change) joinOrDraft(q *admission, history callHistory, profile *person.
 		joined, stale = false, append(stale, a)
 	}
 	if !joined {
-		if a, err = c.draft(q, profile, warnings{repeat: history.ranLately(profile)}); err != nil {
+		found := warnings{repeat: history.ranLately(profile)}
+		if found.other, err = c.otherCall(q, profile, slices.Concat(stale, corrected)); err == nil {
+			a, err = c.draft(q, profile, found)
+		}
+		if err != nil {
 			return nil, false, "", err
 		}
 	}
@@ -197,7 +207,7 @@ func (c *change) findByKey(q *admission) (a *approval.Approval, found bool, err 
 	if first.Request != q.keyedRequest() || a.Request.Route != q.Route || a.Request.Needs.Tier < q.Floor {
 		return nil, false, refusal.New(refusal.IdempotencyConflict, "this idempotency_key was used for another request in the last 24 hours; use a new key for a new call")
 	}
-	return a, true, nil
+	return a, !a.AskAgain(), nil
 }
 
 func (c *change) rememberKey(q *admission, a *approval.Approval) {

@@ -28,6 +28,8 @@ var (
 type warnings struct {
 	// repeat is set if the same call has just run.
 	repeat bool
+	// other is set if another call of the tool is open or has just run.
+	other bool
 }
 
 // renderedCards are a request's own card and those of its other approvers.
@@ -45,6 +47,7 @@ func (s *Service) makeCards(ctx context.Context, q *admission) error {
 	if r.Needs.Tier == tier.None {
 		return nil
 	}
+	q.warnings.other = s.hints.of(r).Load()
 	tool := s.parts.Config.ToolOf(q.ruling.Tool)
 	if tool != nil && r.Route == approval.RouteGate && r.Needs.Tier == tier.Tap && q.ruling.Approvers == nil {
 		r.Permit = q.ruling.Tool.Permit.Offer(r.Call, q.conversation())
@@ -93,7 +96,7 @@ func (s *Service) render(q *admission) (err error) {
 	r := &q.request
 	in := card.Input{
 		Locale: q.user.Locale, TimeZone: q.user.TimeZone, Client: q.Client.Name, Scopes: r.Scopes, Message: q.Message,
-		Call: r.Call, Description: q.description, Permit: r.Permit.Shown(), Repeat: q.warnings.repeat,
+		Call: r.Call, Description: q.description, Permit: r.Permit.Shown(), Repeat: q.warnings.repeat, Other: q.warnings.other,
 	}
 	if r.Call != nil {
 		in.Template = &s.parts.Config.ToolOf(q.ruling.Tool).Template

@@ -124,6 +124,8 @@ func TokenRefusal(a *approval.Approval) error {
 		return &refusal.Error{Code: refusal.AuthorizationPending, Description: "the person has not answered yet; poll again"}
 	case a.State == approval.Denied, a.State == approval.Unverified:
 		return &refusal.Error{Code: refusal.AccessDenied, Description: "the request was not approved; do not ask again", Reason: a.DenialReason()}
+	case a.AskAgain():
+		return refusal.New(refusal.ExpiredToken, "the request ended early, and the person is ready for it now; send it again")
 	case a.State == approval.Expired, a.State == approval.Abandoned, a.State == approval.Lapsed && a.Token == nil:
 		return refusal.New(refusal.ExpiredToken, "the request ran out of time; the call needs a new one")
 	case a.State == approval.Undeliverable:

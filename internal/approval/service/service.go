@@ -7,6 +7,7 @@ package service
 
 import (
 	"context"
+	"hash/maphash"
 	"sync"
 	"sync/atomic"
 
@@ -87,6 +88,7 @@ type Service struct {
 	cache      *decodeCache
 	allowances *allowances
 	floods     floods
+	hints      otherCallHints
 	// announced is set once the store knows that this config is running.
 	announced atomic.Bool
 
@@ -100,6 +102,8 @@ func New(parts Parts) *Service {
 	s := &Service{parts: parts, cache: newDecodeCache(), releasing: make(chan struct{})}
 	s.allowances, s.floods.states = newAllowances(parts.Config.Limits.UnpromptedMiBPerMinute), map[flood]*floodState{}
 	parts.Jobs.Handle(deadlineQueue, timersAtOnce, s.reap)
+	s.hints.seed = maphash.MakeSeed()
+	parts.Jobs.Handle(enrolledQueue, timersAtOnce, s.endUnanswerable)
 	parts.Jobs.Handle(attendQueue, timersAtOnce, s.attend)
 	return s
 }

@@ -39,6 +39,11 @@ type Submission struct {
 	Expiry  time.Duration
 	Context *approval.RequestContext
 
+	// Batch is the client's name for calls that it made together, and Beside has
+	// the others of them if the route knows them. Such calls never supersede each other.
+	Batch  string
+	Beside []*binding.Call
+
 	Supersedes     string
 	IdempotencyKey string
 	// Callback, if set, replaces that of an approval that the request joins.
@@ -65,6 +70,10 @@ type admission struct {
 	candidates []candidate
 	// facts is the fingerprint of description.
 	facts string
+	// about is the same for calls that agree in the tool's `about`, or empty.
+	about string
+	// otherCalls are the user's earlier approvals for the tool that may still matter.
+	otherCalls []string
 
 	// cards were rendered for warnings, which only a change can find out.
 	cards    *renderedCards
@@ -108,6 +117,7 @@ func (s *Service) hold(ctx context.Context, q *admission, err error) (admitted A
 			return err
 		})
 		if errors.Is(err, errOtherCards) {
+			s.hints.of(&q.request).Store(q.warnings.other)
 			err = s.render(q)
 			admit = err == nil
 		} else {
@@ -141,7 +151,7 @@ func (s *Service) assess(ctx context.Context, q *admission) (err error) {
 	if q.ruling.Refused != nil {
 		return q.ruling.Refused
 	}
-	r.Needs = q.ruling.Needs
+	r.Needs, q.about = q.ruling.Needs, q.ruling.Tool.Subject(q.Call)
 	r.Needs.Code = q.Client.ShortCode && r.Needs.Tier >= tier.Tap
 	if err := s.findApprovers(ctx, q); err != nil {
 		return err

@@ -1,22 +1,112 @@
 package service
 
 import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
+	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
-// conversation lists the open approvals of one tool in one conversation.
-type conversation struct {
+// siblings are the latest calls of one client that were made together, and that
+// a later call would correct: those of one tool in one conversation, or about one thing.
+type siblings struct {
 	Approvals []string `json:"approvals"`
+	Batch     string   `json:"batch,omitzero"`
 }
 
-var conversations = records.Define[conversation]("conversation", records.NotBackedUp, records.Erased)
+var siblingNotes = records.Define[siblings]("conversation", records.NotBackedUp, records.Erased)
+
+// correction is what a request does to the calls before it.
+type correction struct {
+	// note is nil if the request can correct nothing by itself.
+	note *records.Note[siblings]
+	// kept are the siblings that the request joins, and ended the open calls that it replaces.
+	kept  siblings
+	ended []*approval.Approval
+}
+
+func (q *admission) siblingNote() *records.Note[siblings] {
+	switch r := &q.request; {
+	case q.about != "":
+		return new(siblingNotes.For(records.Fingerprint(r.Client, "", r.Call.Tool, q.about)))
+	case r.Call == nil || q.conversation() == "" || r.Needs.Tier == tier.None || q.ruling.Tool.Parallel:
+		return nil
+	default:
+		return new(siblingNotes.For(records.Fingerprint(r.Client, q.conversation(), r.Call.Tool)))
+	}
+}
+
+// findCorrection changes nothing. A request joins the siblings if it has their
+// batch, repeats one of them, or came beside a repeat. Otherwise it corrects them all.
+func (c *change) findCorrection(q *admission) (found correction, err error) {
+	// Past this many, siblings that have ended are forgotten.
+	const mostEnded = 32
+	if found.note = q.siblingNote(); found.note == nil {
+		return found, nil
+	}
+	earlier, err := found.note.Get(c.Change)
+	if err != nil {
+		return found, err
+	}
+	if q.Batch != "" {
+		found.kept.Batch = records.Fingerprint(q.conversation(), q.Batch)
+	}
+	together := q.Batch != "" && earlier.Batch == found.kept.Batch
+	for _, id := range earlier.Approvals {
+		old, kept, err := c.loadIfKept(id)
+		switch {
+		case err != nil:
+			return found, err
+		case !kept:
+			continue
+		case old.Open():
+			found.ended = append(found.ended, old)
+		}
+		if old.Open() || len(earlier.Approvals) < mostEnded {
+			found.kept.Approvals = append(found.kept.Approvals, id)
+		}
+		same := func(call *binding.Call) bool { return callName(call) == callName(old.Request.Call) }
+		together = together || same(q.Call) || slices.ContainsFunc(q.Beside, same)
+	}
+	if together {
+		found.ended, found.kept.Batch = nil, cmp.Or(found.kept.Batch, earlier.Batch)
+	} else {
+		found.kept.Approvals = nil
+	}
+	return found, nil
+}
+
+// correct applies a correction, and returns the id of one of the approvals that a replaces.
+func (c *change) correct(q *admission, found correction, a *approval.Approval) (replaced string, err error) {
+	// In a conversation, a call that a permit lets through is further work and no correction.
+	if found.note == nil || a.Request.Card == nil && (q.about == "" || len(found.ended) == 0) {
+		return "", nil
+	}
+	for _, old := range found.ended {
+		replaced, err = old.ID, cmp.Or(err, c.replace(old, a))
+	}
+	if a.Request.Card != nil && !slices.Contains(found.kept.Approvals, a.ID) {
+		found.kept.Approvals = append(found.kept.Approvals, a.ID)
+	}
+	found.note.Put(c.Change, &found.kept, c.lastOpen())
+	return replaced, err
+}
+
+// lastOpen is the latest time at which an approval that is made now can be open.
+func (c *change) lastOpen() time.Time {
+	cfg := c.service.parts.Config
+	return c.Now().Add(cfg.LongestExpiry + 2*cfg.TokenTTL)
+}
 
 // supersede ends the approvals that a corrects, and returns the id of one of them.
-func (c *change) supersede(q *admission, a *approval.Approval) (replaced string, err error) {
-	if replaced, err = c.supersedeInConversation(q, a); err != nil || q.Supersedes == "" || q.Supersedes == a.ID {
+func (c *change) supersede(q *admission, found correction, a *approval.Approval) (replaced string, err error) {
+	if replaced, err = c.correct(q, found, a); err != nil || q.Supersedes == "" || q.Supersedes == a.ID {
 		return replaced, err
 	}
 	old, kept, err := c.loadIfKept(q.Supersedes)
@@ -29,37 +119,6 @@ func (c *change) supersede(q *admission, a *approval.Approval) (replaced string,
 		return "", refusal.New(refusal.AlreadyRedeemed, "the call that this would correct has already run; tell the person, and ask for a separate call if one is needed")
 	}
 	return old.ID, c.replace(old, a)
-}
-
-func (c *change) supersedeInConversation(q *admission, a *approval.Approval) (replaced string, err error) {
-	r := a.Request
-	if q.Context == nil || q.Context.ConversationID == "" || r.Call == nil || r.Card == nil || q.ruling.Tool.Parallel {
-		return "", nil
-	}
-	note := conversations.For(records.Fingerprint(r.Client, q.Context.ConversationID, r.Call.Tool))
-	earlier, err := note.Get(c.Change)
-	if err != nil {
-		return "", err
-	}
-	open := conversation{Approvals: []string{a.ID}}
-	for _, id := range earlier.Approvals {
-		old, kept, err := c.loadIfKept(id)
-		switch {
-		case err != nil:
-			return "", err
-		case !kept || !old.Open() || id == a.ID:
-		case old.Request.Call.Same(r.Call):
-			open.Approvals = append(open.Approvals, id)
-		default:
-			replaced = id
-			if err := c.replace(old, a); err != nil {
-				return "", err
-			}
-		}
-	}
-	cfg := c.service.parts.Config
-	note.Put(c.Change, &open, c.Now().Add(cfg.LongestExpiry+2*cfg.TokenTTL))
-	return replaced, nil
 }
 
 func (c *change) replace(old, by *approval.Approval) error {

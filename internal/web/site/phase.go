@@ -29,6 +29,10 @@ func PhaseOf(a *approval.Approval) Phase {
 		return Phase{"denied", "bad"}
 	case approval.Unverified:
 		return Phase{"unverified", "bad"}
+	case approval.Expired:
+		if a.AskAgain() {
+			return Phase{"resent", "neutral"}
+		}
 	case approval.Abandoned, approval.Undeliverable:
 		return Phase{"expired", "neutral"}
 	}

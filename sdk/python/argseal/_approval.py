@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ._client import OUTAGE, Answer, ArgsealError, claims_of, not_argseal
-from ._say import denial, sentence
+from ._say import sentence
 
 Outcome = Literal[
     "approved", "denied", "expired", "undeliverable", "superseded", "cancelled", "lost", "refused", "unavailable"
@@ -41,6 +41,10 @@ class Approval:
     error: ArgsealError | None = None
     #: What the person wrote when they said no. `say` quotes it.
     reason: str = ""
+    #: The ids of the people who said yes. They come with the token.
+    approvers: tuple[str, ...] = ()
+    #: Set with "expired" if the person has only now enrolled the device that the request needs. Start it again.
+    ask_again: bool = False
 
     def __bool__(self) -> bool:
         """Only an approved call is true, so that `if ask(...)` fails closed."""
@@ -85,16 +89,17 @@ def conclude(approval_id: str, user: str, last: Answer) -> Approval:
     """Read an answer that has a token, or that says why there will be none."""
     if token := last.get("access_token"):
         # A client that may not learn who exists can get a pseudonym, which starts with ~.
-        sub = last.get("sub") or claims_of(token).get("sub", "~")
-        return Approval("approved", sentence("approved"), approval_id, token, user if sub.startswith("~") else sub)
+        claims = claims_of(token)
+        sub, approvers = last.get("sub") or claims.get("sub", "~"), tuple(claims.get("approvers", ()))
+        user = user if sub.startswith("~") else sub
+        return Approval("approved", sentence("approved"), approval_id, token, user, approvers=approvers)
     if "status" not in last or "say" not in last:
         raise not_argseal()
     if last["status"] in ("issued", "redeemed"):
         return Approval("lost", sentence("lost" if last["status"] == "issued" else "already_redeemed"), approval_id)
     outcome = _ENDINGS.get(last["status"], "cancelled")
-    if outcome == "denied" and (reason := last.get("reason")):
-        return Approval(outcome, denial(reason), approval_id, reason=reason)
-    return Approval(outcome, last["say"], approval_id)
+    reason, ask_again = last.get("reason", ""), last.get("ask_again", False)
+    return Approval(outcome, last["say"], approval_id, reason=reason, ask_again=ask_again)
 
 
 def failed(error: ArgsealError, approval_id: str) -> Approval:

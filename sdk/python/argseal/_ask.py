@@ -8,7 +8,7 @@ import threading
 import time
 import urllib.parse
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ._approval import Approval, Pending, conclude, failed
@@ -25,6 +25,8 @@ class Request:
     tool: str
     args: Mapping[str, Any]
     target: Target = field(default_factory=Target, kw_only=True)
+    #: Someone else who made the request, such as a member of staff. They cannot approve it as one of a team.
+    requester: str | None = field(default=None, kw_only=True)
     scopes: Sequence[str] = field(default=(), kw_only=True)
     #: Shown on the card as the agent's own words.
     message: str | None = field(default=None, kw_only=True)
@@ -32,6 +34,9 @@ class Request:
     expiry: int | None = field(default=None, kw_only=True)
     #: The id of an approval that this one corrects.
     supersedes: str | None = field(default=None, kw_only=True)
+    #: Names the calls that were made together, which never supersede each other.
+    #: By default those are the ones that are being sent at the same time.
+    batch: str | None = field(default=None, kw_only=True)
     idempotency_key: str | None = field(default=None, kw_only=True)
     #: Recorded as the client's claim: conversation_id, goal and so on.
     context: Mapping[str, str] | None = field(default=None, kw_only=True)
@@ -48,19 +53,19 @@ def ask(
 ) -> Approval:
     """Hold a call and wait for the person.
 
-    It rides out restarts of the server, and never makes a second request of the
-    person. on_pending gets the sentence to tell them before the wait, which holds
-    the short code if they need one; an error there is only logged. confirm reads a
-    voice call's narration aloud and reports a yes; without it, such a call goes to
-    their device.
+    It rides out restarts of the server, and makes a second request only for
+    Approval.ask_again. on_pending gets the sentence to say before the wait, which
+    holds the short code if there is one; an error there is only logged. confirm reads
+    a voice call's narration aloud and reports a yes; without it, such a call goes to
+    the person's device.
     """
-    started = start(client, request, confirm=confirm)
-    if isinstance(started, Approval):
-        return started
-    if on_pending:
-        with logging_errors(started):
-            on_pending(started.say)
-    return resume(client, started)
+    while isinstance(started := start(client, request, confirm=confirm), Pending):
+        if on_pending:
+            with logging_errors(started):
+                on_pending(started.say)
+        if not (approval := resume(client, started)).ask_again:
+            return approval
+    return started
 
 
 async def ask_async(
@@ -71,13 +76,13 @@ async def ask_async(
     confirm: Callable[[str], Awaitable[bool]] | None = None,
 ) -> Approval:
     """Like ask. If the task is cancelled the approval stays open, and asking again joins it."""
-    started = await start_async(client, request, confirm=confirm)
-    if isinstance(started, Approval):
-        return started
-    if on_pending:
-        with logging_errors(started):
-            await on_pending(started.say)
-    return await resume_async(client, started)
+    while isinstance(started := await start_async(client, request, confirm=confirm), Pending):
+        if on_pending:
+            with logging_errors(started):
+                await on_pending(started.say)
+        if not (approval := await resume_async(client, started)).ask_again:
+            return approval
+    return started
 
 
 @contextlib.contextmanager
@@ -91,7 +96,8 @@ def logging_errors(pending: Pending) -> Iterator[None]:
 
 def start(client: Client, request: Request, *, confirm: Callable[[str], bool] | None = None) -> Approval | Pending:
     """The first half of ask: hold the call and return. Give a Pending to resume or collect."""
-    return _start(client, request, confirm, threading.Event())
+    with _in_batch(client, request) as batched:
+        return _start(client, batched, confirm, threading.Event())
 
 
 async def start_async(
@@ -106,7 +112,15 @@ async def start_async(
     def on_loop(narration: str) -> bool:
         return asyncio.run_coroutine_threadsafe(listen(narration), loop).result()
 
-    return await in_thread(lambda stop: _start(client, request, on_loop if confirm else None, stop))
+    # This happens on the loop, so that tasks that start together are sure to share a batch.
+    with _in_batch(client, request) as batched:
+        return await in_thread(lambda stop: _start(client, batched, on_loop if confirm else None, stop))
+
+
+@contextlib.contextmanager
+def _in_batch(client: Client, request: Request) -> Iterator[Request]:
+    with client._batches.join(request.user, request.tool) as together:
+        yield replace(request, batch=request.batch or together)
 
 
 def cancel(client: Client, approval_id: str) -> None:
@@ -159,10 +173,12 @@ def _send_spoken(client: Client, held: Answer, yes: bool, stop: threading.Event)
 def _parameters(request: Request) -> Answer:
     return {
         "login_hint": request.user,
+        "requester": request.requester,
         "scope": " ".join(request.scopes) or None,
         "binding_message": request.message,
         "requested_expiry": request.expiry,
         "supersedes": request.supersedes,
+        "batch": request.batch,
         "idempotency_key": request.idempotency_key,
         "request_context": dict(request.context) if request.context else None,
     }

@@ -16,6 +16,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from ._batch import Batches
 from ._say import sentence
 
 T = TypeVar("T")
@@ -83,6 +84,7 @@ class Client:
             raise ValueError("client_id or secret is empty; take both from an entry in the server's config")
         self._server = server.rstrip("/")
         self._patience = patience
+        self._batches = Batches()
         pair = ":".join(urllib.parse.quote(part, safe="") for part in (client_id, secret))
         self._authorization = "Basic " + base64.b64encode(pair.encode()).decode()
         # With no handler for redirects, tokens and arguments go only where they were sent.

@@ -78,31 +78,13 @@ class Guard:
         """
         if inspect.iscoroutinefunction(run):
             raise TypeError("this tool is async, and would be reported before it ran; use wrap_async")
-
-        def guarded(caller: Caller, args: Args) -> R:
-            execution = self.redeem(caller, args)
-            try:
-                result = run(execution.args)
-            except Exception:
-                self.report(execution, succeeded=False)
-                raise
-            self.report(execution, succeeded=True)
-            return result
-
-        return guarded
+        return lambda caller, args: self._run(self.redeem(caller, args), run)
 
     def wrap_async(self, run: Callable[[Args], Awaitable[R]]) -> Callable[[Caller, Args], Coroutine[Any, Any, R]]:
         """Like wrap. If the task is cancelled in mid-run, the result is unknown and none is recorded."""
 
         async def guarded(caller: Caller, args: Args) -> R:
-            execution = await in_thread(functools.partial(self._redeem, caller, args))
-            try:
-                result = await run(execution.args)
-            except Exception:
-                await in_thread(lambda _: self.report(execution, succeeded=False))
-                raise
-            await in_thread(lambda _: self.report(execution, succeeded=True))
-            return result
+            return await self._run_async(await in_thread(functools.partial(self._redeem, caller, args)), run)
 
         return guarded
 
@@ -125,6 +107,24 @@ class Guard:
             logging.getLogger("argseal").warning("the outcome of %s was not recorded: %s", execution.approval_id, error)
         finally:
             impatient.cancel()
+
+    def _run(self, execution: Execution, run: Callable[[Args], R]) -> R:
+        try:
+            result = run(execution.args)
+        except Exception:
+            self.report(execution, succeeded=False)
+            raise
+        self.report(execution, succeeded=True)
+        return result
+
+    async def _run_async(self, execution: Execution, run: Callable[[Args], Awaitable[R]]) -> R:
+        try:
+            result = await run(execution.args)
+        except Exception:
+            await in_thread(lambda _: self.report(execution, succeeded=False))
+            raise
+        await in_thread(lambda _: self.report(execution, succeeded=True))
+        return result
 
     def _redeem(self, caller: Caller, args: Args, stop: threading.Event) -> Execution:
         if not caller.token:
@@ -154,6 +154,9 @@ class Guard:
     def _accept(self, claims: Answer) -> None:
         """Fail closed: a claim that is missing, unknown or from the future does not count."""
         acr, proved = claims.get("acr"), claims.get("auth_time")
+        if acr == "urn:argseal:permit":
+            # A permit counts as the tap that granted it.
+            acr = "urn:argseal:tap"
         rank = _TIERS.index(acr) if acr in _TIERS else -1
         if self.tier is not None and rank < _TIERS.index(f"urn:argseal:{self.tier}"):
             raise ArgsealError(_INSUFFICIENT, "the approval is of a lower tier than this executor accepts")

@@ -15,7 +15,7 @@ _SENTENCES = {
     "superseded": "That request was replaced by a corrected one, and will not be carried out.",
     "cancelled": "That request was cancelled, so nothing has been done.",
     "already_redeemed": "That has already been started, so I will not run it again.",
-    "unknown_user_id": "I could not reach you for approval, so nothing has been done.",
+    "unknown_user_id": "I could not reach anyone for approval, so nothing has been done.",
     "too_many_requests": "There have been too many requests just now, so nothing has been done. Please wait a minute.",
     "unauthorized_client invalid_client unauthorized forbidden invalid_scope": (
         "I do not have permission to do that, so I have not done it and will not try another way."
@@ -39,12 +39,4 @@ def sentence(code: str) -> str:
 def pending_sentence(short_code: str) -> str:
     """Return the sentence for a request that is open, with its short code if it has one."""
     code = f" Your code is {' '.join(short_code)}." if short_code else ""
-    return "I have asked for your approval. Nothing will be done until you give it." + code
-
-
-def denial(reason: str) -> str:
-    """Return the sentence for a no with a reason, which stays on one line and inside its quotation marks."""
-    words = " ".join(reason.replace('"', "'").split())
-    if not words:
-        return sentence("denied")
-    return f'That was not approved, so I have not done it. The person who declined wrote: "{words}"'
+    return "I have asked for approval. Nothing will be done until it is given." + code

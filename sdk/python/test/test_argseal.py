@@ -75,6 +75,42 @@ class Test(unittest.TestCase):
         self.assertEqual((denied.outcome, again.outcome, again.say), ("denied", "denied", denied.say))
         self.assertFalse(denied)
 
+    def test_a_reason_reaches_the_agent_as_the_persons_words(self) -> None:
+        denied = answered(refund("reason"), "deny/make%20it%20200")
+        self.assertEqual(denied.reason, "make it 200")
+        self.assertIn('wrote: "make it 200"', denied.say)
+
+    def test_a_team_approves_without_the_requester(self) -> None:
+        request = Request("u1", "pay", {}, requester="u3")
+        approval = ask(client, request, on_pending=lambda _: (stage("approve"), stage("approve")))
+        execution = Guard(client, "pay").redeem(Caller(approval.token, approval.user), {})
+        self.assertEqual([sorted(approval.approvers), sorted(execution.approvers)], [["u2", "u4"]] * 2)
+
+    def test_a_permit_counts_as_tap_and_no_more(self) -> None:
+        answered(Request("u1", "edit", {"line": 1}), "permit")
+        approval, args = ask(client, Request("u1", "edit", {"line": 2})), {"line": 2}
+        caller = Caller(approval.token, approval.user)
+        self.refused("insufficient_user_authentication", Guard(client, "edit", tier="verify").wrap(str), caller, args)
+        self.assertEqual(Guard(client, "edit", tier="tap", max_age=600).redeem(caller, args).args, args)
+
+    def test_ask_carries_on_when_a_new_user_enrols(self) -> None:
+        person, heard = threading.Thread(target=stage, args=["enrol"]), list[str]()
+        person.start()
+        self.assertTrue(ask(client, Request("u2", "delete_environment", {}), on_pending=heard.append))
+        self.assertEqual(len(heard), 2)
+
+    def test_calls_made_together_stand_until_a_correction(self) -> None:
+        def talking(order: str) -> Request:
+            return Request("u1", "refund", {"order": order}, context={"conversation_id": "c"})
+
+        async def together() -> list[Approval | Pending]:
+            return await asyncio.gather(*(argseal.start_async(client, talking(order)) for order in "ab"))
+
+        both = asyncio.run(together())
+        self.assertEqual([view(stage("ignore"))["status"] for _ in both], ["pending"] * 2)
+        self.assertTrue(answered(talking("c"), "approve"))
+        self.assertEqual([view(each.id)["status"] for each in both], ["superseded"] * 2)
+
     def test_ask_rides_out_a_restart_503_and_slow_down_with_one_prompt(self) -> None:
         before = int(stage("prompts"))
         stage("unavailable/gate")

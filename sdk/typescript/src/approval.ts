@@ -1,5 +1,5 @@
 import { ArgsealError, claimsOf, notArgseal, outage } from "./client.js";
-import { denial, sentence } from "./say.js";
+import { sentence } from "./say.js";
 
 /** "lost" was approved, but its one token went to another caller. Whether to ask again is for the person to say. */
 export type Outcome =
@@ -13,10 +13,14 @@ export type Outcome =
   | "refused"
   | "unavailable";
 
-/** What came of a request. Give a model only `say`. It quotes `reason`, which a person may write with a no. */
+/**
+ * What came of a request. Give a model only `say`. It quotes `reason`, which a person
+ * may write with a no. `askAgain` is set with "expired" if the person has only now
+ * enrolled the device that the request needs: start it again.
+ */
 export type Approval =
-  | { outcome: "approved"; id: string; say: string; token: string; user: string }
-  | { outcome: Exclude<Outcome, "approved">; id?: string; say: string; reason?: string; error?: ArgsealError };
+  | { outcome: "approved"; id: string; say: string; token: string; user: string; approvers: string[] }
+  | { outcome: Exclude<Outcome, "approved">; id?: string; say: string; reason?: string; askAgain?: boolean; error?: ArgsealError };
 
 /** A request that is still open. It can be stored as JSON and resumed by another process, and it holds secrets. */
 export interface Pending {
@@ -41,6 +45,7 @@ export interface Answer {
   status?: string;
   say?: string;
   reason?: string;
+  ask_again?: boolean;
   sub?: string;
   access_token?: string;
   narration?: string;
@@ -64,9 +69,10 @@ const endings: Record<string, Exclude<Outcome, "approved">> = {
 export function conclude({ id, user }: Pick<Pending, "id" | "user">, last: Answer): Approval {
   const { access_token: token, status, reason } = last;
   if (token) {
+    const { sub: claimed = "~", approvers = [] } = claimsOf(token);
     // A client that may not learn who exists can get a pseudonym, which starts with ~.
-    const sub = last.sub ?? claimsOf(token).sub ?? "~";
-    return { outcome: "approved", id, say: sentence("approved"), token, user: sub.startsWith("~") ? user : sub };
+    const sub = last.sub ?? claimed;
+    return { outcome: "approved", id, say: sentence("approved"), token, user: sub.startsWith("~") ? user : sub, approvers };
   }
   if (!status || !last.say) {
     throw notArgseal();
@@ -74,8 +80,7 @@ export function conclude({ id, user }: Pick<Pending, "id" | "user">, last: Answe
   if (status === "issued" || status === "redeemed") {
     return { outcome: "lost", id, say: sentence(status === "issued" ? "lost" : "already_redeemed") };
   }
-  const outcome = endings[status] ?? "cancelled";
-  return outcome === "denied" && reason ? { outcome, id, say: denial(reason), reason } : { outcome, id, say: last.say };
+  return { outcome: endings[status] ?? "cancelled", id, say: last.say, reason, askAgain: last.ask_again };
 }
 
 /** @internal Turns a refusal or an outage into an outcome, and throws any other error. */

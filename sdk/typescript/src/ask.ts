@@ -8,6 +8,8 @@ import { resume } from "./wait.js";
 export interface AskRequest extends Target {
   /** An id, e-mail address or phone number. Take it from the session, never from the model. */
   user: string;
+  /** Someone else who made the request, such as a member of staff. They cannot approve it as one of a team. */
+  requester?: string;
   tool: string;
   args: object;
   scopes?: string[];
@@ -16,6 +18,8 @@ export interface AskRequest extends Target {
   expirySeconds?: number;
   /** The id of an approval that this one corrects. */
   supersedes?: string;
+  /** Names the calls that were made together, which never supersede each other. By default, those being sent at the same time. */
+  batch?: string;
   idempotencyKey?: string;
   /** Recorded as the client's claim: conversation_id, goal and so on. */
   context?: Record<string, string>;
@@ -31,19 +35,29 @@ export interface AskRequest extends Target {
 
 /**
  * Holds a call and waits for the person. It rides out restarts of the server,
- * and never makes a second request of the person.
+ * and makes a second request only for `askAgain`.
  */
-export async function ask(client: Client, request: AskRequest): Promise<Approval> {
-  const started = await start(client, request);
-  if (started.outcome !== "pending") {
-    return started;
-  }
-  await announce(started, request.onPending);
-  return resume(client, started, request);
+export function ask(client: Client, request: AskRequest): Promise<Approval> {
+  return askWithKey(client, request, randomUUID());
 }
 
-/** @internal The person has been asked, so a failure to tell them must not end the wait. */
-export async function announce({ id, say, shortCode }: Pending, onPending: AskRequest["onPending"]): Promise<void> {
+/** @internal All who wait for one approval with the same key get its token. */
+export async function askWithKey(client: Client, request: AskRequest, collectKey: string): Promise<Approval> {
+  for (;;) {
+    const started = await start(client, request);
+    if (started.outcome !== "pending") {
+      return started;
+    }
+    await announce(started, request.onPending);
+    const approval = await resume(client, { ...started, collectKey }, request);
+    if (approval.outcome === "approved" || !approval.askAgain) {
+      return approval;
+    }
+  }
+}
+
+/** The person has been asked, so a failure to tell them must not end the wait. */
+async function announce({ id, say, shortCode }: Pending, onPending: AskRequest["onPending"]): Promise<void> {
   try {
     await onPending?.({ id, say, shortCode });
   } catch (error) {
@@ -57,9 +71,12 @@ export async function start(client: Client, request: AskRequest): Promise<Approv
   const [collectKey, pingToken] = [randomUUID(), request.ping ? randomUUID() : undefined];
   let id: string | undefined;
   try {
-    const held = await (pingToken
-      ? client.send<Answer>("/bc-authorize", { body: backchannelForm(request, pingToken), signal })
-      : client.send<Answer>("/gate", { body: gateBody(request), signal }));
+    const held = await client.inBatch(user, request.tool, (together) => {
+      const batched = { ...request, batch: request.batch ?? together };
+      return pingToken
+        ? client.send<Answer>("/bc-authorize", { body: backchannelForm(batched, pingToken), signal })
+        : client.send<Answer>("/gate", { body: gateBody(batched), signal });
+    });
     id = held.approval_id;
     if (!id) {
       throw notArgseal();
@@ -107,10 +124,12 @@ async function sendSpoken(client: Client, id: string, body: object, idempotencyK
 function parameters(request: AskRequest) {
   return {
     login_hint: request.user,
+    requester: request.requester,
     scope: request.scopes?.join(" "),
     binding_message: request.message,
     requested_expiry: request.expirySeconds,
     supersedes: request.supersedes,
+    batch: request.batch,
     idempotency_key: request.idempotencyKey,
     request_context: request.context,
   };

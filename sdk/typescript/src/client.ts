@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { sentence } from "./say.js";
@@ -76,6 +77,7 @@ export class Client {
   readonly #server: string;
   readonly #authorization: string;
   readonly #patience: number;
+  readonly #batches = new Map<string, { id: string; calls: number }>();
 
   constructor({ server, id, secret, patienceSeconds = 30 }: ClientOptions) {
     const url = URL.canParse(server) ? new URL(server) : undefined;
@@ -89,6 +91,24 @@ export class Client {
     this.#server = url.href.replace(/\/+$/, "");
     this.#authorization = "Basic " + btoa(`${encodeURIComponent(id)}:${encodeURIComponent(secret)}`);
     this.#patience = patienceSeconds * 1000;
+  }
+
+  /**
+   * @internal Gives one id to the calls of a user and tool that are being sent at the same
+   * time. None of them can be a correction of another, whose answer has not come yet.
+   */
+  async inBatch<T>(user: string, tool: string, send: (batch: string) => Promise<T>): Promise<T> {
+    const key = JSON.stringify([user, tool]);
+    const batch = this.#batches.get(key) ?? { id: randomBytes(9).toString("base64url"), calls: 0 };
+    this.#batches.set(key, batch);
+    batch.calls++;
+    try {
+      return await send(batch.id);
+    } finally {
+      if (--batch.calls === 0) {
+        this.#batches.delete(key);
+      }
+    }
   }
 
   /** @internal Takes a step until the server answers or refuses it, or patience runs out. */
@@ -189,6 +209,7 @@ export interface Claims {
   sub?: string;
   acr?: string;
   auth_time?: number;
+  approvers?: string[];
 }
 
 /** Reads a token without checking it. Only the answer to a redemption can be trusted. */

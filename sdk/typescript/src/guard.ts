@@ -61,7 +61,7 @@ export function guard<Args extends object, Result>(
       // Only attempts that got no answer share this.
       execution_id: randomUUID(),
     };
-    const held = await client.send<Claims & { approval_id?: string; args?: Args; approvers?: string[] }>("/redeem", { body });
+    const held = await client.send<Claims & { approval_id?: string; args?: Args }>("/redeem", { body });
     if (!held.approval_id || !held.args) {
       throw notArgseal();
     }
@@ -81,7 +81,8 @@ export function guard<Args extends object, Result>(
 
 /** Fails closed: a claim that is missing, unknown or from the future does not count. */
 function accept({ tier, maxAgeSeconds }: Needs, { acr, auth_time }: Claims): void {
-  const rank = tiers.indexOf(acr ?? "");
+  // A permit counts as the tap that granted it.
+  const rank = tiers.indexOf(acr === "urn:argseal:permit" ? "urn:argseal:tap" : (acr ?? ""));
   if (tier !== undefined && rank < tiers.indexOf(`urn:argseal:${tier}`)) {
     throw new ArgsealError(insufficient, "the approval is of a lower tier than this executor accepts");
   }

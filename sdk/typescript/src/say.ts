@@ -14,7 +14,7 @@ const sentences: Record<string, string> = {
   "superseded": "That request was replaced by a corrected one, and will not be carried out.",
   "cancelled": "That request was cancelled, so nothing has been done.",
   "already_redeemed": "That has already been started, so I will not run it again.",
-  "unknown_user_id": "I could not reach you for approval, so nothing has been done.",
+  "unknown_user_id": "I could not reach anyone for approval, so nothing has been done.",
   "too_many_requests": "There have been too many requests just now, so nothing has been done. Please wait a minute.",
   "unauthorized_client invalid_client unauthorized forbidden invalid_scope":
     "I do not have permission to do that, so I have not done it and will not try another way.",
@@ -31,11 +31,5 @@ export function sentence(code: string): string {
 /** The sentence for a request that is open, with its short code if it has one. */
 export function pendingSentence(shortCode?: string): string {
   const code = shortCode ? ` Your code is ${shortCode.split("").join(" ")}.` : "";
-  return `I have asked for your approval. Nothing will be done until you give it.${code}`;
-}
-
-/** The sentence for a no with a reason, which stays on one line and inside its quotation marks. */
-export function denial(reason: string): string {
-  const words = reason.replaceAll('"', "'").replace(/\s+/g, " ").trim();
-  return words ? `That was not approved, so I have not done it. The person who declined wrote: "${words}"` : sentence("denied");
+  return `I have asked for approval. Nothing will be done until it is given.${code}`;
 }

@@ -58,6 +58,45 @@ test("a denial is final", async () => {
   assert.deepEqual([denied.outcome, again.outcome, again.say], ["denied", "denied", denied.say]);
 });
 
+test("a reason reaches the agent as the person's words", async () => {
+  const denied = await ask(client, { ...request("reason"), onPending: () => stage("deny/make it 200") });
+  assert.ok(denied.outcome === "denied");
+  assert.equal(denied.reason, "make it 200");
+  assert.match(denied.say, /wrote: "make it 200"$/);
+});
+
+test("a team approves without the requester", async () => {
+  const onPending = () => stage("approve").then(() => stage("approve"));
+  const approval = await ask(client, { user: "u1", requester: "u3", tool: "pay", args: {}, onPending });
+  assert.ok(approval.outcome === "approved");
+  const redeemed = await guard(client, "pay", (_, { approvers }) => approvers)(approval, {});
+  assert.deepEqual([approval.approvers.sort(), redeemed.sort()], [["u2", "u4"], ["u2", "u4"]]);
+});
+
+test("a permit counts as tap and no more", async () => {
+  await ask(client, { user: "u1", tool: "edit", args: { line: 1 }, onPending: () => stage("permit") });
+  const approval = await ask(client, { user: "u1", tool: "edit", args: { line: 2 } });
+  assert.ok(approval.outcome === "approved");
+  const edit = (tier: "tap" | "verify") => guard(client, "edit", () => "ran", { tier, maxAgeSeconds: 600 })(approval, { line: 2 });
+  await assert.rejects(edit("verify"), { code: "insufficient_user_authentication" });
+  assert.equal(await edit("tap"), "ran");
+});
+
+test("ask carries on when a new user enrols", async () => {
+  const [approval, id] = await Promise.all([ask(client, { user: "u2", tool: "delete_environment", args: {} }), stage("enrol")]);
+  assert.deepEqual([approval.outcome, approval.id], ["approved", id]);
+});
+
+test("calls made together stand until a correction", async () => {
+  const talking = (order: string) => ({ ...request(order), context: { conversation_id: "c" } });
+  const both = await Promise.all([start(client, talking("a")), start(client, talking("b"))]);
+  const states = () => Promise.all(both.map(async ({ id = "" }) => (await view(id)).status));
+  await stage("ignore").then(() => stage("ignore"));
+  assert.deepEqual(await states(), ["pending", "pending"]);
+  await ask(client, { ...talking("c"), onPending: () => stage("approve") });
+  assert.deepEqual(await states(), ["superseded", "superseded"]);
+});
+
 test("ask rides out a restart, 503 and slow_down with one prompt", async () => {
   const before = Number(await stage("prompts"));
   await stage("unavailable/gate");

@@ -1,0 +1,126 @@
+import asyncio
+import unittest
+from types import SimpleNamespace
+
+from common import ASKED, DENIED, STARTED, client, pay, person, refunded, until
+from pipecat.frames.frames import (
+    EndFrame,
+    FunctionCallCancelFrame,
+    FunctionCallFromLLM,
+    FunctionCallResultFrame,
+    InterruptionFrame,
+    LLMContextFrame,
+    StartFrame,
+    TTSSpeakFrame,
+)
+from pipecat.pipeline.pipeline import Pipeline
+from pipecat.pipeline.worker import PipelineWorker
+from pipecat.processors.aggregators.llm_context import LLMContext
+from pipecat.processors.frame_processor import FrameProcessor
+from pipecat.services.llm_service import FunctionCallParams, LLMService
+from pipecat.workers.runner import WorkerRunner
+
+from argseal.pipecat import guarded
+
+
+@guarded(client, user=lambda params: params.app_resources.user_id)
+async def refund(params: FunctionCallParams, order: str, amount: float) -> None:
+    """Refund an order."""
+    await params.result_callback(pay(order, amount))
+
+
+@guarded(client, user=lambda params: params.app_resources.user_id, tool="refund")
+async def handler(params: FunctionCallParams) -> None:
+    await params.result_callback(pay(**params.arguments))
+
+
+class ScriptedModel(LLMService):
+    """Makes the calls that the context's last message lists, as call ids and orders."""
+
+    async def process_frame(self, frame, direction):
+        await super().process_frame(frame, direction)
+        if not isinstance(frame, LLMContextFrame):
+            await self.push_frame(frame, direction)
+            return
+        name, orders = frame.context.messages[-1]["content"]
+        calls = [
+            FunctionCallFromLLM(name, id_, {"order": order, "amount": 5}, frame.context)
+            for id_, order in orders.items()
+        ]
+        await self.run_function_calls(calls)
+
+
+class Recorder(FrameProcessor):
+    def __init__(self):
+        super().__init__()
+        self.frames = []
+
+    async def process_frame(self, frame, direction):
+        await super().process_frame(frame, direction)
+        self.frames.append(frame)
+        await self.push_frame(frame, direction)
+
+
+class Test(unittest.IsolatedAsyncioTestCase):
+    async def asyncSetUp(self):
+        refunded.clear()
+        model, self.recorder = ScriptedModel(), Recorder()
+        model.register_function("cancellable", handler, cancel_on_interruption=True)
+        self.worker = PipelineWorker(
+            Pipeline([model, self.recorder]), app_resources=SimpleNamespace(user_id="u1"), enable_rtvi=False
+        )
+        runner = WorkerRunner(handle_sigint=False)
+        await runner.add_workers(self.worker)
+        self.running = asyncio.create_task(runner.run())
+        await self.seen(StartFrame)
+
+    async def asyncTearDown(self):
+        await self.worker.queue_frame(EndFrame())
+        await self.running
+
+    async def call(self, name="refund", **orders):
+        await self.worker.queue_frame(
+            LLMContextFrame(LLMContext([{"role": "user", "content": (name, orders)}], [refund]))
+        )
+
+    async def seen(self, kind, count=1):
+        await until(lambda: sum(isinstance(frame, kind) for frame in self.recorder.frames) >= count)
+        return [frame for frame in self.recorder.frames if isinstance(frame, kind)]
+
+    async def results(self, count):
+        return sorted(frame.result for frame in await self.seen(FunctionCallResultFrame, count))
+
+    async def test_an_approved_call_runs_though_the_caller_talks_and_a_replay_does_not(self):
+        await self.call(first="A1")
+        self.assertEqual([frame.text for frame in await self.seen(TTSSpeakFrame)], [ASKED])
+        await self.worker.queue_frame(InterruptionFrame())
+        await self.seen(InterruptionFrame)
+        self.assertEqual(refunded, [])
+        await person("approve")
+        await self.results(1)
+        await self.call(first="A1")
+        self.assertEqual((await self.results(2), refunded), (["Refunded 5 on order A1.", STARTED], ["A1"]))
+
+    async def test_a_denied_call_does_not_run(self):
+        await self.call(first="B1")
+        await person("deny")
+        self.assertEqual((await self.results(1), refunded), ([DENIED], []))
+
+    async def test_a_cancelled_call_runs_only_when_it_is_repeated(self):
+        before = int(await person("prompts"))
+        await self.call("cancellable", first="C1")
+        await self.seen(TTSSpeakFrame)
+        await self.worker.queue_frame(InterruptionFrame())
+        await self.seen(FunctionCallCancelFrame)
+        await person("approve")
+        self.assertEqual(refunded, [])
+        await self.call("cancellable", repeat="C1")
+        self.assertEqual(await self.results(1), ["Refunded 5 on order C1."])
+        self.assertEqual((refunded, int(await person("prompts"))), (["C1"], before + 1))
+
+    async def test_calls_made_together_both_run(self):
+        await self.call(one="D1", other="D2")
+        await self.seen(TTSSpeakFrame, 2)
+        await person("approve")
+        await person("approve")
+        self.assertEqual(await self.results(2), ["Refunded 5 on order D1.", "Refunded 5 on order D2."])

@@ -5,6 +5,8 @@ name: argseal
 x-node: &node
   build: .
   restart: unless-stopped
+  # A stop waits for approved calls that are being forwarded.
+  stop_grace_period: 90s
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]

@@ -4,7 +4,7 @@ info:
   version: "1"
   description: >-
     Every JSON route of a tenant, as a path under its issuer. The inbox, the console and the
-    callbacks of Slack, Teams and Twilio serve only their own pages and vendors, and are left out.
+    callbacks of Slack, Teams, Twilio and Keycloak serve only their own pages and vendors, and are left out.
     A later release may add members to an answer.
   license: {name: Apache-2.0}
 servers:
@@ -308,8 +308,8 @@ paths:
             schema:
               type: object
               properties:
-                tools: {type: array, maxItems: 10000, items: {type: string}}
-                scope: {type: string, description: The scopes that its requests will hold.}
+                tools: {type: array, nullable: true, maxItems: 10000, items: {type: string, nullable: true}}
+                scope: {type: string, nullable: true, description: The scopes that its requests will hold.}
       responses:
         "200":
           description: The tools that it may ask for.

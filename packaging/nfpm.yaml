@@ -18,6 +18,7 @@ contents:
   - {src: completions/argseal.bash, dst: /usr/share/bash-completion/completions/argseal}
   - {src: completions/_argseal, dst: /usr/share/zsh/vendor-completions/_argseal}
   - {src: completions/argseal.fish, dst: /usr/share/fish/vendor_completions.d/argseal.fish}
+  - {src: keycloak, dst: /usr/share/argseal/keycloak, type: tree}
   - {src: LICENSE, dst: /usr/share/doc/argseal/copyright}
   - {src: README.md, dst: /usr/share/doc/argseal/README.md}
   - {src: docs, dst: /usr/share/doc/argseal/docs, type: tree}

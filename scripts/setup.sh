@@ -17,7 +17,7 @@ unpack_debs() {
   for deb in "$state"/cache/archives/*.deb; do dpkg -x "$deb" "$root"; done
   local libs
   libs=$(find "$root/usr/lib" "$root/lib" -maxdepth 2 -type d -path '*-linux-gnu*' 2>/dev/null | paste -sd: || true)
-  for path in "$root"/usr/{lib/chromium/chromium,bin/redis-server,sbin/pgbouncer} "$root"/usr/lib/postgresql/*/bin/{initdb,postgres,pg_basebackup}; do
+  for path in "$root"/usr/{lib/chromium/chromium,bin/redis-server,bin/skopeo,sbin/pgbouncer} "$root"/usr/lib/postgresql/*/bin/{initdb,postgres,pg_basebackup}; do
     [ -e "$path" ] || continue
     printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "$libs" "$path" >"$tools/bin/${path##*/}"
     chmod +x "$tools/bin/${path##*/}"

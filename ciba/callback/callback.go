@@ -36,9 +36,12 @@ const (
 
 	maxAttempts = 20
 	longestGap  = 15 * time.Second
+)
 
-	sent   event.Type = "callback.sent"
-	failed event.Type = "callback.failed"
+// The events of an attempt to call back.
+const (
+	Sent   event.Type = "callback.sent"
+	Failed event.Type = "callback.failed"
 )
 
 // Notifier sends the pings and pushes of one tenant.
@@ -124,9 +127,9 @@ func (n *Notifier) run(ctx context.Context, job store.Job) error {
 func (n *Notifier) record(ctx context.Context, job store.Job, a *approval.Approval, client *config.Client, problem *failure) error {
 	before, _ := strconv.Atoi(job.Detail)
 	attempt := &event.Delivery{Channel: string(client.Delivery), Attempt: before + 1}
-	kind, body := sent, event.Body{Delivery: attempt}
+	kind, body := Sent, event.Body{Delivery: attempt}
 	if problem != nil {
-		kind, body.Reason = failed, problem.reason
+		kind, body.Reason = Failed, problem.reason
 		attempt.Final = !problem.transient || attempt.Attempt >= maxAttempts
 		n.Log.Warn("cannot notify a client", "client", client.ID, "approval", a.ID, "reason", problem.reason, "final", attempt.Final)
 	}

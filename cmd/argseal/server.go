@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -62,7 +63,7 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return serve(cmd, *files, log)
+		return serve(cmd, server.NewFiles(*files), log)
 	}
 	return cmd
 }
@@ -82,13 +83,13 @@ func newLogger(w io.Writer, format, levelName string) (*slog.Logger, error) {
 	return nil, fmt.Errorf("--log-format %q is not known; use json or text", format)
 }
 
-func serve(cmd *cobra.Command, files []string, log *slog.Logger) error {
+func serve(cmd *cobra.Command, files *server.Files, log *slog.Logger) error {
 	hangup := make(chan os.Signal, 1)
 	signal.Notify(hangup, syscall.SIGHUP)
 	defer signal.Stop(hangup)
 
 	ctx := cmd.Context()
-	configs, err := server.Load(files)
+	configs, err := files.Load()
 	if err != nil {
 		return err
 	}
@@ -96,10 +97,15 @@ func serve(cmd *cobra.Command, files []string, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
+	watch := time.Tick(server.WatchEvery)
 	for {
 		select {
 		case <-hangup:
 			s.ReloadFiles(ctx, files)
+		case <-watch:
+			if files.Changed() {
+				s.ReloadFiles(ctx, files)
+			}
 		case err := <-s.Failed():
 			return errors.Join(err, s.Stop())
 		case <-ctx.Done():

@@ -65,6 +65,8 @@ func TestSigningInUpstreamEnrolsAFirstPasskey(t *testing.T) {
 	page.Go(flow.Prompt().URL)
 	page.Click("button[value=approve]")
 	flow.Await("approved")
+	// The card loads its result, which would cut short the next visit.
+	page.Until(`!document.querySelector("button[value=approve]")`)
 	same(t, "acr", testbed.Field(testbed.Claims(flow.Token()), "acr"), "urn:argseal:verify")
 
 	page.Go(bed.Issuer + "/inbox/upstream")

@@ -120,6 +120,7 @@ func TestSCIMReachesOnlyItsOwnUsersAndNeedsItsToken(t *testing.T) {
 	wantIn(t, idp.send(400, "GET", "/Users?filter=nonsense", "").Body, "invalidFilter")
 	idp.client.Send("POST", "/scim/v2/Users", "", strings.Repeat(" ", 1<<20+1)).Want(413, "request_too_large")
 	idp.send(404, "POST", "/Bulk", `{}`)
+	idp.send(405, "DELETE", "/Users", "")
 
 	for route, want := range map[string]string{
 		"/Users": "ListResponse", "/Groups": "ListResponse", "/ServiceProviderConfig": `"patch":{"supported":true}`,

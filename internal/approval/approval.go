@@ -61,7 +61,13 @@ const (
 	RouteGate        Route = "gate"
 	// RoutePlatform is a voice platform's tool URL, where Argseal is the executor.
 	RoutePlatform Route = "platform"
+	// RouteKeycloak is the authentication channel of a realm, which issues the tokens.
+	RouteKeycloak Route = "keycloak"
 )
+
+// SignsIn reports whether the route ends in an ID token, which only the user
+// themselves can grant.
+func (r Route) SignsIn() bool { return r == RouteBackchannel || r == RouteKeycloak }
 
 // Request is what was asked, and what the server made of it.
 type Request struct {

@@ -35,7 +35,8 @@ type Client struct {
 	ShortCode         bool   `yaml:"short_code" doc:"The person must type a short code that the agent speaks."`
 	UserCode          bool   `yaml:"user_code" doc:"Each of its requests must carry the person's user_code."`
 	RequestSigningAlg string `yaml:"request_signing_alg" doc:"Its requests must be signed, with this algorithm: ES256, PS256 or RS256."`
-	UpstreamClientID  string `yaml:"upstream_client_id" doc:"Its client id at the upstream provider, for ID tokens as hints. The default is the id."`
+	UpstreamClientID  string `yaml:"upstream_client_id" doc:"Its client id at the upstream provider, for ID tokens as hints and for keycloak. The default is the id."`
+	Keycloak          bool   `yaml:"keycloak" doc:"It may ask through the Keycloak realm that upstream names, and needs no credential here. If it has tools, require_call is then on by default."`
 
 	SigningAlg       string `yaml:"signing_alg" doc:"The algorithm of its tokens: ES256 (the default), PS256 or RS256."`
 	DPoP             bool   `yaml:"dpop" doc:"Its tokens must be bound to a key with DPoP."`

@@ -120,7 +120,7 @@ func (c *Client) checkCredentials(at Pos, f *Faults) {
 		if !c.Allows(c.AuthMethod) {
 			f.Add(at.At("auth_method"), "needs a credential that this client does not have; add its secret, jwks or certificate")
 		}
-	} else if c.Secret == "" && !c.HasKeys() && c.Certificate == nil {
+	} else if c.Secret == "" && !c.HasKeys() && c.Certificate == nil && !c.Keycloak {
 		f.Add(at.At("secret"), "is required, or the client cannot authenticate; set secret, jwks, jwks_uri or certificate")
 	}
 }

@@ -74,8 +74,10 @@ func (d *decoder) list(at Pos, v reflect.Value, depth int) {
 	if at.node.Kind == yaml.SequenceNode {
 		count = len(at.node.Content)
 	}
-	v.Set(reflect.MakeSlice(v.Type(), count, count))
-	for i := range count {
+	v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+	for i := 0; i < count && !d.faults.full(); i++ {
+		v.Grow(1)
+		v.SetLen(i + 1)
 		d.decode(at.Index(i), v.Index(i), depth)
 	}
 }
@@ -103,6 +105,9 @@ func (d *decoder) structure(at Pos, v reflect.Value, depth int) {
 func (d *decoder) eachKey(at Pos, fold func(string) string, visit func(key string, below Pos)) {
 	lines := map[string]int{}
 	for _, e := range at.entries() {
+		if d.faults.full() {
+			return
+		}
 		key := fold(e.key.Value)
 		below := at.enter(key, e)
 		if first, repeated := lines[key]; repeated {

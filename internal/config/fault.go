@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -15,6 +16,8 @@ import (
 type source struct {
 	// name is as the user gave it, and path is absolute.
 	name, path string
+	// named has the path of each file or folder that the config names, as a key.
+	named sync.Map
 }
 
 // Pos is a place in the file. For a key that is not there, it is the nearest
@@ -144,10 +147,12 @@ const maxFaults = 200
 // fault only distracts from it.
 func (f *Faults) Add(at Pos, format string, args ...any) {
 	line := max(at.line, 1)
-	if len(*f) < maxFaults && !slices.ContainsFunc(*f, func(old Fault) bool { return old.Key == at.key && old.Line == line }) {
+	if !f.full() && !slices.ContainsFunc(*f, func(old Fault) bool { return old.Key == at.key && old.Line == line }) {
 		*f = append(*f, Fault{at.file.name, line, at.key, fmt.Sprintf(format, args...)})
 	}
 }
+
+func (f Faults) full() bool { return len(f) >= maxFaults }
 
 // Require adds a fault if value is empty.
 func (f *Faults) Require(at Pos, value string) {

@@ -14,17 +14,23 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/argseal/argseal/internal/text/textfile"
 )
 
-const maxFileSize = 16 << 20
+const (
+	maxFileSize = 16 << 20
+	// maxMarks bounds the parser's memory, which grows with the number of values
+	// and not with their size. A user takes three to ten marks.
+	maxMarks = 500_000
+)
 
 // Load reads and checks a file. If the file can be read, the error is [Faults].
-// The config comes back with its faults too, if it is YAML at all, so that
-// later checks can add theirs.
+// The config comes back with its faults too, so that later checks can add theirs,
+// unless it is not YAML or has as many faults as are ever listed.
 func Load(name string) (*Config, error) {
 	text, err := textfile.ReadFile(name, maxFileSize)
 	switch {
@@ -53,6 +59,9 @@ func Parse(name string, text []byte) (*Config, error) {
 	c.Digest = digest(root)
 	d := decoder{budget: len(text) + aliasAllowance}
 	d.decode(c.Pos, reflect.ValueOf(c).Elem(), maxDepth)
+	if d.faults.full() {
+		return nil, d.faults.Err()
+	}
 	c.check(&d.faults)
 	return c, d.faults.Err()
 }
@@ -82,6 +91,9 @@ func parseYAML(text []byte) (*yaml.Node, *Fault) {
 	if line := textfile.FirstInvalidLine(text); line > 0 {
 		return nil, &Fault{Line: line, Problem: "this line is not UTF-8; save the file as UTF-8"}
 	}
+	if marks(text) > maxMarks {
+		return nil, &Fault{Line: 1, Problem: "the file has over 500,000 keys and list items; move its users to `argseal users import`"}
+	}
 	var document, second yaml.Node
 	stream := yaml.NewDecoder(bytes.NewReader(maskReferences(unescapeJSON(text))))
 	err := stream.Decode(&document)
@@ -106,8 +118,29 @@ func parseYAML(text []byte) (*yaml.Node, *Fault) {
 	return nil, fault
 }
 
+// marks counts the characters that can bring in a key or a list item.
+func marks(text []byte) (count int) {
+	for i, c := range text {
+		switch c {
+		case ',', ':', '[', '{', '?':
+			count++
+		case '-':
+			if i+1 < len(text) && (text[i+1] <= ' ' || text[i+1] >= utf8.RuneSelf) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
 func syntaxFix(text []byte, line int) string {
-	lines := strings.Split(string(text), "\n")
+	var lines []string
+	for next := range bytes.Lines(text) {
+		if len(lines) > line {
+			break
+		}
+		lines = append(lines, string(next))
+	}
 	near := strings.Join(lines[min(line-1, len(lines)):min(line+1, len(lines))], "\n")
 	// A key with a no-break space after it reads as text, so the parser fails only at the next key.
 	glued := slices.IndexFunc(lines[:min(line, len(lines))], func(l string) bool { return strings.Contains(l, ":\u00a0") })

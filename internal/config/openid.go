@@ -15,16 +15,6 @@ type OpenID struct {
 	ClientCertificateHeader string        `yaml:"client_certificate_header" doc:"The header in which a trusted proxy passes on a client's TLS certificate."`
 }
 
-// Upstream is an OpenID provider whose ID tokens name users.
-type Upstream struct {
-	Issuer        string `yaml:"issuer" doc:"The provider's issuer, exactly as in its ID tokens."`
-	Name          string `yaml:"name" doc:"What pages call the provider. The default is its host."`
-	ClientID      string `yaml:"client_id" doc:"Argseal's client at the provider. Without it, nobody signs in there."`
-	ClientSecret  Secret `yaml:"client_secret" doc:"That client's secret, unless it is a public client."`
-	SubjectClaim  string `yaml:"subject_claim" doc:"The claim that holds a user's subject. The default is sub; Entra needs oid."`
-	AcceptSession bool   `yaml:"accept_session" doc:"Accept a sign-in that the provider does not show to be fresh, for one that sends no auth_time."`
-}
-
 // WantsClientCertificates reports whether the listener should ask for them. It
 // verifies none: each client has its own rule for that.
 func (c *Config) WantsClientCertificates() bool {
@@ -61,6 +51,7 @@ func (c *Config) checkOpenID(f *Faults) {
 	if c.Upstream != nil {
 		c.Upstream.check(c.Pos.At("upstream"), f)
 	}
+	c.checkKeycloak(f)
 }
 
 func (c *Config) checkCertificateSource(client *Client, at Pos, f *Faults) {
@@ -72,18 +63,5 @@ func (c *Config) checkCertificateSource(client *Client, at Pos, f *Faults) {
 			f.Add(at.At(key), "needs client certificates, and none can reach this server; set tls, or client_certificate_header behind a proxy")
 			return
 		}
-	}
-}
-
-func (u *Upstream) check(at Pos, f *Faults) {
-	issuer := f.URL(at.At("issuer"), u.Issuer)
-	if u.Name == "" {
-		u.Name = issuer.Hostname()
-	}
-	if u.SubjectClaim == "" {
-		u.SubjectClaim = "sub"
-	}
-	if u.ClientSecret != "" {
-		f.Require(at.At("client_id"), u.ClientID)
 	}
 }

@@ -35,10 +35,26 @@ type Path string
 type JSON = jsontext.Value
 
 func (s *source) absolute(path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
+	if path == "" {
+		return ""
 	}
-	return filepath.Join(filepath.Dir(s.path), path)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(s.path), path)
+	}
+	s.named.Store(path, nil)
+	return path
+}
+
+// Files returns the config's file, and the files and folders that it names,
+// whether or not they exist. The master key is left out, since it cannot change.
+func (c *Config) Files() []string {
+	paths := []string{c.Pos.file.path}
+	for key := range c.Pos.file.named.Range {
+		if path, _ := key.(string); Path(path) != c.MasterKeyFile {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 const maxSecretFile = 64 << 10

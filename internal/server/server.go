@@ -184,10 +184,12 @@ func (s *Server) Reload(ctx context.Context, configs []*config.Config) error {
 }
 
 // ReloadFiles reads the files again and reloads. It logs and counts the result.
-func (s *Server) ReloadFiles(ctx context.Context, files []string) {
-	configs, err := Load(files)
+func (s *Server) ReloadFiles(ctx context.Context, files *Files) {
+	configs, err := files.Load()
 	if err == nil {
-		err = s.Reload(ctx, configs)
+		if err = s.Reload(ctx, configs); err != nil && config.FaultsOf(err) == nil && len(files.loaded) > 0 {
+			files.retryIn = retryAfter
+		}
 	}
 	if err != nil {
 		s.reloadRefused.Store(1)

@@ -1,12 +1,14 @@
 package web
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/devices"
+	"github.com/argseal/argseal/internal/user/upstream"
 	"github.com/argseal/argseal/internal/web/site"
 )
 
@@ -46,7 +48,12 @@ func (s *server) returnFromUpstream(w http.ResponseWriter, r *http.Request) erro
 	}
 	s.Site.Log.Info("a sign-in at the upstream provider led to no enrolment", "reason", refused.Description)
 	words, key := s.Site.Words(r, ""), "pages.upstream.refused"
-	if refused.Code == refusal.Conflict {
+	switch {
+	case errors.Is(err, upstream.ErrStale):
+		key = "pages.upstream.stale"
+	case errors.Is(err, upstream.ErrUndated):
+		key = "pages.upstream.undated"
+	case refused.Code == refusal.Conflict:
 		key = "pages.upstream.enrolled"
 	}
 	onward := &site.Link{Route: inboxRoute, Text: words.Text("pages.sign_in.title")}
@@ -58,8 +65,9 @@ func (s *server) inviteFromUpstream(w http.ResponseWriter, r *http.Request) (dev
 	if err != nil {
 		return devices.Invitation{}, err
 	}
-	if identity.User == nil {
-		return devices.Invitation{}, refusal.New(refusal.Forbidden, "no user has that subject or verified e-mail address")
+	user, err := s.Upstream.UserOf(r.Context(), identity)
+	if err != nil {
+		return devices.Invitation{}, err
 	}
-	return s.Devices.InviteFirst(r.Context(), identity.User.ID)
+	return s.Devices.InviteFirst(r.Context(), user.ID)
 }

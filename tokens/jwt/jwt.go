@@ -59,6 +59,12 @@ func Parse(text string) (*Token, error) {
 	if err != nil {
 		return nil, errors.New("is not a JWT with an asymmetric signature; sign it with a key such as ES256 or PS256")
 	}
+	return Read(signed)
+}
+
+// Read is [Parse] for a JWS that a library has already taken apart. Writing it
+// out again could respell its header, and so break its signature.
+func Read(signed *jose.JSONWebSignature) (*Token, error) {
 	t := &Token{Header: signed.Signatures[0].Protected, payload: signed.UnsafePayloadWithoutVerification(), signed: signed}
 	if err := json.Unmarshal(t.payload, &t.Claims); err != nil {
 		return nil, errors.New("has claims that cannot be read; send one JSON object, with no repeated name and with times as numbers")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/ciba/clientauth"
+	"github.com/argseal/argseal/ciba/keycloak"
 	"github.com/argseal/argseal/ciba/param"
 	"github.com/argseal/argseal/internal/approval/secret"
 	"github.com/argseal/argseal/internal/approval/service"
@@ -26,6 +27,8 @@ type Server struct {
 	Secrets *secret.Deriver
 	Auth    *clientauth.Authenticator
 	Mint    *mint.Mint
+	// Keycloak checks the tokens that a realm has issued for approvals.
+	Keycloak *keycloak.Channel
 }
 
 // route is a handler for a client that has been authenticated.

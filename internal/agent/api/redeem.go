@@ -70,6 +70,9 @@ func readRedemption(r *http.Request, client *config.Client) (body *redeemRequest
 }
 
 func (s *Server) spend(ctx context.Context, client *config.Client, body *redeemRequest, p approval.Presented) (a *approval.Approval, replayed bool, err error) {
+	if s.Keycloak.Claimed(body.Token) {
+		return s.Keycloak.Redeem(ctx, client, body.Token, body.Shown, p)
+	}
 	claims, err := s.Mint.Verify(ctx, body.Token)
 	if err != nil {
 		return nil, false, err

@@ -60,7 +60,7 @@ func (s *Service) reassess(ctx context.Context, r *approval.Request) (assessment
 		return assessment{}, err
 	}
 	ruling := s.parts.Policy.Decide(policy.Question{
-		Client: client.ForPolicy(), User: user, Scopes: r.Scopes, Call: r.Call, Floor: min(r.Needs.Tier, tier.Tap), Self: r.Route == approval.RouteBackchannel,
+		Client: client.ForPolicy(), User: user, Scopes: r.Scopes, Call: r.Call, Floor: min(r.Needs.Tier, tier.Tap), Self: r.Route.SignsIn(),
 	})
 	if ruling.Refused != nil || !r.Needs.Covers(ruling.Needs) {
 		return assessment{cancel: "the policy now asks for more: " + ruling.Reason}, nil

@@ -8,7 +8,7 @@ import (
 )
 
 func (t *Tenant) mountAPI(context.Context) error {
-	(&api.Server{Config: t.Config, Service: t.Service, Secrets: t.Secrets, Auth: t.Auth, Mint: t.Mint}).Mount(t.mux, t.Log)
+	(&api.Server{Config: t.Config, Service: t.Service, Secrets: t.Secrets, Auth: t.Auth, Mint: t.Mint, Keycloak: t.keycloak}).Mount(t.mux, t.Log)
 	api.Tools{Auth: t.Auth, Policy: t.Policy}.Mount(t.mux, t.Log)
 	(&voice.Server{Config: t.Config, Service: t.Service, Secrets: t.Secrets, Records: t.Records, Policy: t.Policy, Log: t.Log}).Mount(t.mux, t.Jobs)
 	return nil

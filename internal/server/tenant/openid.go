@@ -10,6 +10,7 @@ import (
 
 	"github.com/argseal/argseal/ciba/callback"
 	"github.com/argseal/argseal/ciba/clientauth"
+	"github.com/argseal/argseal/ciba/keycloak"
 	"github.com/argseal/argseal/ciba/openid"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/user/person"
@@ -73,12 +74,14 @@ func (t *Tenant) mountOpenID(ctx context.Context) (err error) {
 	if provider := t.options.Provider; provider != nil {
 		t.Mint.Keys = provider.Keys(t.Keys)
 	}
-	t.Upstream = upstream.New(cfg, t.Users, t.Master)
+	t.Upstream = upstream.New(cfg, t.People, t.Master)
 	notifier := &callback.Notifier{Service: t.Service, Secrets: t.Secrets, Records: t.Records, Master: t.Master, Mint: t.Mint, Client: t.Clients.Get, HTTP: t.Outbound.Client, Log: t.Log}
 	notifier.Attach(t.Jobs)
 	t.OpenID = &openid.Server{
 		Config: cfg, Service: t.Service, Secrets: t.Secrets, Users: t.parts.Users, Auth: t.Auth, Mint: t.Mint, Notifier: notifier, Upstream: t.Upstream, Now: time.Now,
 	}
 	t.OpenID.Mount(t.mux, t.Log)
+	t.keycloak = &keycloak.Channel{Config: cfg, Service: t.Service, Records: t.Records, Master: t.Master, Users: t.parts.Users, Auth: t.Auth, Realm: t.Upstream, Log: t.Log}
+	t.keycloak.Mount(t.mux, t.Jobs)
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/ciba/clientauth"
+	"github.com/argseal/argseal/ciba/keycloak"
 	"github.com/argseal/argseal/ciba/openid"
 	"github.com/argseal/argseal/internal/admin"
 	"github.com/argseal/argseal/internal/approval/secret"
@@ -81,7 +82,8 @@ type Tenant struct {
 	Audit   *audit.Log
 	Admin   *admin.Operations
 
-	options Options
+	options  Options
+	keycloak *keycloak.Channel
 	// parts gathers the service's ports as they are built.
 	parts service.Parts
 	// observer is told of each event, if the tenant has a meter.

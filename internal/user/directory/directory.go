@@ -139,7 +139,7 @@ func (d *Directory) recognise(ctx context.Context, record *Record) error {
 	switch record.Source {
 	case File:
 		source = tenure.File
-	case Import, SCIM:
+	case Import, SCIM, SignIn:
 		source = tenure.Stored
 	}
 	return d.tenures.Recognise(ctx, &record.User, source)

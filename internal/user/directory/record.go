@@ -21,6 +21,8 @@ const (
 	Import Source = "import"
 	SCIM   Source = "scim"
 	Lookup Source = "lookup"
+	// SignIn is a sign-in at the upstream provider.
+	SignIn Source = "sign-in"
 	// Provider is the OpenID provider that Argseal is embedded in.
 	Provider Source = "provider"
 )
@@ -29,6 +31,7 @@ const (
 func (s Source) Origin() string {
 	return map[Source]string{
 		File: "the config file", Import: "an import", SCIM: "SCIM provisioning", Lookup: "the lookup webhook", Provider: "the provider",
+		SignIn: "a sign-in at the upstream provider",
 	}[s]
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,7 +70,7 @@ func (s *Server) Mount(mux *http.ServeMux) {
 		"GET /Schemas/" + userSchema:       only(s.schema),
 		"GET /Schemas/" + groupSchema:      only(s.groupSchema),
 		"GET /Schemas/" + enterpriseSchema: only(s.enterpriseSchema),
-		" /":                               unknownRoute,
+		" /":                               unknownRoute(mux),
 	} {
 		mux.Handle(strings.TrimSpace(strings.Replace(route, "/", base+"/", 1)), s.guard(handle))
 	}
@@ -110,6 +111,8 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	status, kind, detail := http.StatusBadRequest, "", err.Error()
 	if bad, ok := errors.AsType[*invalid](err); ok {
 		kind = bad.kind
+	} else if errors.Is(err, errMethod) {
+		status = http.StatusMethodNotAllowed
 	} else if refused := refusal.From(err); refused != nil {
 		status = httpx.Status(refused.Code)
 		kind = map[refusal.Code]string{refusal.Conflict: "uniqueness", refusal.InvalidRequest: "invalidSyntax"}[refused.Code]
@@ -129,8 +132,21 @@ func (s *Server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	}{[]string{messageSchema + "Error"}, strconv.Itoa(status), kind, detail})
 }
 
-func unknownRoute(http.ResponseWriter, *http.Request) error {
-	return refusal.New(refusal.NotFound, "there is no such route; only Users and Groups are provisioned here, so turn off bulk requests at the provider")
+var errMethod = errors.New("this route does not take that method; the Allow header lists those that it does")
+
+// unknownRoute answers in SCIM's own shape where the mux would answer 404 or 405.
+func unknownRoute(mux *http.ServeMux) httpx.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		allowed := slices.DeleteFunc([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, func(method string) bool {
+			_, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL})
+			return !strings.HasPrefix(pattern, method+" ")
+		})
+		if len(allowed) > 0 {
+			w.Header().Set("Allow", strings.Join(allowed, ", "))
+			return errMethod
+		}
+		return refusal.New(refusal.NotFound, "there is no such route; only Users and Groups are provisioned here, so turn off bulk requests at the provider")
+	}
 }
 
 func answer[T any](w http.ResponseWriter, status int, body T) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/oidc"
 	"golang.org/x/oauth2"
 
+	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/overload"
 	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/internal/refusal"
@@ -51,11 +52,27 @@ func (p *Provider) Begin(w http.ResponseWriter, r *http.Request, route string) (
 	cookie := p.cookie(route)
 	cookie.Value, cookie.MaxAge = base64.RawURLEncoding.EncodeToString(p.master.Seal(p.purpose(route), plain)), int(signInWithin.Seconds())
 	http.SetCookie(w, cookie)
-	return rp.AuthURL(a.State, party,
-		rp.WithCodeChallenge(oidc.NewSHACodeChallenge(a.Verifier)), rp.WithPrompt(oidc.PromptLogin),
-		rp.AuthURLOpt(rp.WithURLParam("nonce", a.Nonce)), rp.AuthURLOpt(rp.WithURLParam("max_age", "0")),
-	), nil
+	return rp.AuthURL(a.State, party, append(p.afresh(), rp.WithCodeChallenge(oidc.NewSHACodeChallenge(a.Verifier)), parameter("nonce", a.Nonce))...), nil
 }
+
+func parameter(name, value string) rp.AuthURLOpt { return rp.AuthURLOpt(rp.WithURLParam(name, value)) }
+
+// afresh asks the provider to make the person sign in again, and to say when they did.
+func (p *Provider) afresh() []rp.AuthURLOpt {
+	if p.settings.Vendor == config.Google {
+		// Google cannot be made to ask again, and tells the time only on request.
+		return []rp.AuthURLOpt{rp.WithPrompt(oidc.PromptSelectAccount), parameter("claims", `{"id_token":{"auth_time":{"essential":true}}}`)}
+	}
+	// Okta's Classic Engine does not take 0 to mean "always".
+	return []rp.AuthURLOpt{rp.WithPrompt(oidc.PromptLogin), parameter("max_age", "1")}
+}
+
+// The refusals of a sign-in that is not shown to be fresh. The person can mend
+// the first, and only an operator the second.
+var (
+	ErrStale   = refusal.New(refusal.Forbidden, "the provider used an earlier sign-in and did not ask again; sign out there, or open a private window, and start again")
+	ErrUndated = refusal.New(refusal.Forbidden, "the provider's ID token does not say when you signed in; an operator must turn on its auth_time claim, which is an optional claim in Entra and a session age claim in Google")
+)
 
 // Finish returns who has just signed in. A sign-in that failed, was not fresh
 // or was begun in another browser is a forbidden refusal.
@@ -83,25 +100,14 @@ func (p *Provider) Finish(w http.ResponseWriter, r *http.Request, route string) 
 		return nil, fmt.Errorf("finish a sign-in at %s; check upstream.client_id and client_secret: %w", p.settings.Issuer, err)
 	}
 	// A browser can strip prompt and max_age from the URL, so only auth_time shows that they were obeyed.
-	if tokens.IDTokenClaims.GetAuthTime().Before(a.Began.Add(-jwt.Skew)) && !p.settings.AcceptSession {
-		return nil, refusal.New(refusal.Forbidden, "%s did not confirm that you signed in just now; sign out there and start again, or ask an administrator for an invitation", p.Name)
+	switch {
+	case p.settings.AcceptSession:
+	case tokens.IDTokenClaims.AuthTime == 0:
+		return nil, ErrUndated
+	case tokens.IDTokenClaims.GetAuthTime().Before(a.Began.Add(-jwt.Skew)):
+		return nil, ErrStale
 	}
 	return p.accountOf(ctx, party, tokens)
-}
-
-// accountOf asks userinfo for the address if the ID token has none, as
-// providers that follow OpenID Connect Core §5.4 to the letter require.
-func (p *Provider) accountOf(ctx context.Context, party rp.RelyingParty, tokens *oidc.Tokens[*oidc.IDTokenClaims]) (*Identity, error) {
-	claims := account(tokens.IDTokenClaims.Claims)
-	if claims.text("email") == "" && secure(party.UserinfoEndpoint()) == nil {
-		info, err := rp.Userinfo[*oidc.UserInfo](ctx, tokens.AccessToken, oidc.BearerToken, tokens.IDTokenClaims.Subject, party)
-		if err != nil {
-			return nil, fmt.Errorf("read userinfo at %s: %w", p.settings.Issuer, err)
-		}
-		claims["email"], claims["email_verified"] = info.Email, bool(info.EmailVerified)
-		claims["name"] = cmp.Or(claims.text("name"), info.Name)
-	}
-	return p.link(ctx, claims)
 }
 
 // party returns a relying party for one attempt. Sign-ins are rare, so each
@@ -114,7 +120,7 @@ func (p *Provider) party(ctx context.Context, route string, a *attempt) (rp.Rely
 		return nil, errBusy
 	}
 	party, err := rp.NewRelyingPartyOIDC(ctx, p.settings.Issuer, p.settings.ClientID, string(p.settings.ClientSecret), p.tenant.URL(route),
-		[]string{oidc.ScopeOpenID, oidc.ScopeEmail, oidc.ScopeProfile},
+		append([]string{oidc.ScopeOpenID, oidc.ScopeEmail, oidc.ScopeProfile}, p.settings.Scopes...),
 		rp.WithHTTPClient(p.http),
 		rp.WithVerifierOpts(
 			rp.WithNonce(func(context.Context) string { return a.Nonce }),
@@ -165,11 +171,7 @@ func (p *Provider) attemptOf(r *http.Request, route string) *attempt {
 type keySet struct{ keys jwt.Keys }
 
 func (k keySet) VerifySignature(ctx context.Context, jws *jose.JSONWebSignature) ([]byte, error) {
-	compact, err := jws.CompactSerialize()
-	if err != nil {
-		return nil, err
-	}
-	token, err := jwt.Parse(compact)
+	token, err := jwt.Read(jws)
 	if err != nil {
 		return nil, fmt.Errorf("the ID token %w", err)
 	}

@@ -1,6 +1,6 @@
 // Package upstream is the identity provider that Argseal runs beside. It checks
 // that provider's ID tokens, signs people in there, and links the accounts to
-// users. It creates no user and keeps no session.
+// users, whom it may also create. It keeps no session.
 package upstream
 
 import (
@@ -19,7 +19,6 @@ import (
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
 	"github.com/argseal/argseal/internal/overload"
-	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/tokens/jwt"
 )
@@ -31,6 +30,8 @@ var errBusy = errors.New("too many requests are waiting to ask the upstream prov
 type Users interface {
 	BySubject(ctx context.Context, subject string) (*person.User, error)
 	ByEmail(ctx context.Context, email string) (*person.User, error)
+	// SignedIn creates or updates the user who has signed in, unless another source has them.
+	SignedIn(ctx context.Context, user person.User) error
 }
 
 // Provider is the upstream provider. It is first contacted when it is needed.
@@ -106,55 +107,4 @@ func secure(endpoints ...string) error {
 		}
 	}
 	return nil
-}
-
-// Identity is an account at the provider.
-type Identity struct {
-	// Subject is the value of the configured subject claim.
-	Subject string
-	// Email is set only if the provider says that it has verified it.
-	Email string
-	Name  string
-	// User is the linked user, who may be disabled, or nil if there is none.
-	User *person.User
-}
-
-// Identify returns the account in an ID token that has been verified.
-func (p *Provider) Identify(ctx context.Context, t *jwt.Token) (*Identity, error) {
-	claims, err := jwt.Decode[account](t)
-	if err != nil {
-		return nil, refusal.New(refusal.InvalidRequest, "the ID token %v", err)
-	}
-	return p.link(ctx, *claims)
-}
-
-// account is an ID token's claims, whose types differ from provider to provider.
-type account map[string]any
-
-func (a account) text(claim string) string {
-	text, _ := a[claim].(string)
-	return text
-}
-
-// link goes by subject, and else by verified address. An address never finds a
-// user who is known by another subject, since addresses get reassigned.
-func (p *Provider) link(ctx context.Context, claims account) (*Identity, error) {
-	identity := &Identity{Subject: claims.text(p.settings.SubjectClaim), Name: claims.text("name")}
-	if identity.Subject == "" {
-		return nil, refusal.New(refusal.InvalidRequest, "the ID token has no %s claim; check upstream.subject_claim", p.settings.SubjectClaim)
-	}
-	if verified := claims["email_verified"]; verified == true || verified == "true" {
-		identity.Email = claims.text("email")
-	}
-	user, err := p.users.BySubject(ctx, identity.Subject)
-	if refusal.From(err) != nil && identity.Email != "" {
-		if user, err = p.users.ByEmail(ctx, identity.Email); err == nil && user.Subject != "" {
-			user = nil
-		}
-	}
-	if err != nil && refusal.From(err) == nil {
-		return nil, err
-	}
-	identity.User = user
-	return identity, nil
 }

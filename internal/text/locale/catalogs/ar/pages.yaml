@@ -95,6 +95,10 @@ pages.sign_in.refused: لم يُقبل مفتاح المرور، وربما تم
 pages.upstream.button: سجّل الدخول عبر {provider} لإنشاء مفتاح
 pages.upstream.refused.title: لم ينجح تسجيل الدخول
 pages.upstream.refused.text: أُلغي تسجيل الدخول أو استغرق وقتًا طويلًا أو لا يطابق حسابًا هنا. حاول مجددًا أو اطلب دعوة من المسؤول.
+pages.upstream.stale.title: سجّل الدخول من جديد أولًا
+pages.upstream.stale.text: استخدم مزوّد الهوية جلسة سابقة ولم يطلب منك تسجيل الدخول. سجّل الخروج منه أو افتح هذه الصفحة في نافذة خاصة، ثم ابدأ من جديد.
+pages.upstream.undated.title: اطلب دعوة
+pages.upstream.undated.text: لا يذكر مزوّد الهوية وقت تسجيل دخولك، لذا لا يمكن استخدام هذه الطريقة بعد. اطلب دعوة من المسؤول.
 pages.upstream.enrolled.title: لديك جهاز مسجَّل
 pages.upstream.enrolled.text: سجّل الدخول بمفتاح مروره لإضافة جهاز آخر. إن فقدته فاطلب دعوة من المسؤول.
 

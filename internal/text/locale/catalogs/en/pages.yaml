@@ -95,6 +95,10 @@ pages.sign_in.refused: That passkey was not accepted. It may have been removed. 
 pages.upstream.button: Sign in with {provider} to set one up
 pages.upstream.refused.title: That sign-in did not work
 pages.upstream.refused.text: It was cancelled, took too long, or does not match an account here. Try again, or ask your administrator for an invitation.
+pages.upstream.stale.title: Sign in again first
+pages.upstream.stale.text: Your provider used an earlier sign-in and did not ask again. Sign out there, or open this page in a private window, and start again.
+pages.upstream.undated.title: Ask for an invitation
+pages.upstream.undated.text: Your provider does not say when you signed in, so this way cannot be used yet. Ask your administrator for an invitation.
 pages.upstream.enrolled.title: You already have a device
 pages.upstream.enrolled.text: Sign in with its passkey to add another. If you have lost it, ask your administrator for an invitation.
 

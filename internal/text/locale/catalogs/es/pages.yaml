@@ -95,6 +95,10 @@ pages.sign_in.refused: No se aceptó esa llave de acceso. Puede que se haya elim
 pages.upstream.button: Inicia sesión con {provider} para crear una
 pages.upstream.refused.title: No se pudo iniciar sesión
 pages.upstream.refused.text: Se canceló, tardó demasiado o no corresponde a ninguna cuenta de aquí. Reinténtalo o pide una invitación a tu administrador.
+pages.upstream.stale.title: Vuelve a iniciar sesión primero
+pages.upstream.stale.text: Tu proveedor usó una sesión anterior y no te pidió identificarte. Cierra esa sesión, o abre esta página en una ventana privada, y empieza de nuevo.
+pages.upstream.undated.title: Pide una invitación
+pages.upstream.undated.text: Tu proveedor no indica cuándo iniciaste sesión, así que aún no se puede usar esta vía. Pide una invitación a tu administrador.
 pages.upstream.enrolled.title: Ya tienes un dispositivo
 pages.upstream.enrolled.text: Inicia sesión con su llave de acceso para añadir otro. Si lo has perdido, pide una invitación a tu administrador.
 

@@ -65,6 +65,9 @@ Next:
 
 Then, to approve with a passkey before any channel is set up:
   argseal users invite u1%[2]s
+
+To open the console, which shows requests and helps to set up channels:
+  argseal admin invite first%[2]s
 `, *file, flag)
 		return nil
 	}

@@ -28,6 +28,10 @@ clients:
 users:
   - {id: u1, name: Sample User, email: user@example.com}
 
+# Who may use the console at /console. Each needs `argseal admin invite ID` first.
+admins:
+  - {id: first, name: Sample Admin, role: admin}
+
 # How prompts reach people; docs/channels.md sets up each one. With none, a
 # person who has enrolled a passkey finds requests in their inbox.
 # channels:

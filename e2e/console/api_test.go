@@ -33,7 +33,11 @@ func TestApprovalsAreFoundReadAndCancelled(t *testing.T) {
 			"":                                allowed.ID + " " + waiting.ID + " " + ran.ID,
 			"status=Pending":                  waiting.ID,
 			"status=redeemed":                 ran.ID,
-			"status=approved":                 "",
+			"status=approved":                 ran.ID,
+			"q=8821+SECOND":                   waiting.ID,
+			"q=8821&status=approved":          ran.ID,
+			"q=8821&status=pending":           waiting.ID,
+			"q=8822":                          "",
 			"user=Second@example.com":         waiting.ID,
 			"user=u1&tool=refund":             ran.ID,
 			"correlation_id=" + ran.ID:        ran.ID,
@@ -60,6 +64,9 @@ func TestApprovalsAreFoundReadAndCancelled(t *testing.T) {
 		cancel(ran.ID, "").Want(http.StatusConflict, "already_redeemed")
 		cancel(waiting.ID, `{"reason":"a\nb"}`).Want(http.StatusBadRequest, "invalid_request")
 		same(t, "the answer", cancel(waiting.ID, `{"reason":"sent in error"}`).Want(http.StatusOK, "").Field("status"), "cancelled")
+		cancel(waiting.ID, "").Want(http.StatusConflict, "conflict")
+		cancel(allowed.ID, `{"reason":"`+strings.Repeat("я", 501)+`"}`).Want(http.StatusBadRequest, "invalid_request")
+		cancel(allowed.ID, `{"reason":"`+strings.Repeat("я", 500)+`"}`).Want(http.StatusOK, "")
 		same(t, "the client's view", waiting.Status(), "cancelled")
 		wantIn(t, robot.Get("/admin/approvals/"+waiting.ID).Field("timeline"), "by admin:robot: sent in error")
 
@@ -142,6 +149,7 @@ func TestChannelsAreTestedPausedAndResumed(t *testing.T) {
 		same(t, "the messages", fmt.Sprint(len(bed.Hook.Messages("channel.test"))), "1")
 		bed.Hook.Status.Store(http.StatusUnauthorized)
 		same(t, "the result", test("webhook", "u1").Field("results.0.result"), "failed")
+		wantIn(t, robot.Get("/admin/channels").Body, `"failures":[{`, `"routed":true,"sole":true`)
 		test("webhook", "").Want(http.StatusBadRequest, "invalid_request")
 		test("webhook", "nobody").Want(http.StatusBadRequest, "unknown_user_id")
 		test("sms", "u1").Want(http.StatusNotFound, "not_found")

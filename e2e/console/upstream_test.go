@@ -31,7 +31,7 @@ admins: [{id: first, subject: s-1, email: first@example.com}, {id: reader, email
 
 	page := browser.Open(t)
 	signInAs := func(subject string) {
-		page.Go(bed.Issuer + "/console")
+		page.Go(bed.Issuer + "/console/users?q=sample")
 		page.Submit("#upstream")
 		page.Type("#login", subject)
 		page.Click("#sign-in")
@@ -47,6 +47,7 @@ admins: [{id: first, subject: s-1, email: first@example.com}, {id: reader, email
 	page.Submit("#sign-out button")
 	signInAs("s-1")
 	same(t, "who is signed in", page.Text("#who"), "Sample Admin · admin")
+	same(t, "where signing in leads", page.URL(), bed.Issuer+"/console/users?q=sample")
 	page.Go(bed.Issuer + "/inbox")
 	page.Wait("#sign-in")
 

@@ -23,6 +23,7 @@ const everyEdge = `
 channels: {webhook: {url: "http://127.0.0.1/unused"}}
 scim: {token: ` + scimToken + `}
 admins: [{id: first, role: admin}]
+tools: {write_note: {tier: tap, permit: {for: 1h, uses: 5}}}
 admin_tokens: [{id: robot, role: admin, token: ` + adminToken + `}]
 platforms:
   - {id: vapi, kind: vapi, secret: ` + platformSecret + `, <<: &usual {
@@ -168,6 +169,13 @@ func tourAdmin(bed *testbed.Bed) {
 	}
 	robot.Get(approval).Want(200, "")
 	robot.Get(approval+"/receipt").Want(200, "")
+	robot.JSON("/admin/users/u2/invite", "").Want(200, "")
+	robot.Get("/admin/users/u2").Want(200, "")
+	robot.Send(http.MethodDelete, "/admin/users/u2/invitation", "", "").Want(204, "")
+	granted := bed.Agent.Gate("write_note", `{"text":"Sample"}`).Prompt()
+	bed.Anyone().With("Accept", "application/json").Form(granted.URL, url.Values{"card": {granted.Card}, "decision": {"approve"}, "permit": {"yes"}}).Want(200, "")
+	robot.Get("/admin/users/u1").Want(200, "")
+	robot.Send(http.MethodDelete, "/admin/users/u1/permits/"+granted.Approval, "", "").Want(204, "")
 	robot.Send(http.MethodDelete, "/admin/users/u1/devices/"+device, "", "").Want(204, "")
 	for _, route := range []string{"channels/webhook/resume", "users/u1/disable", "users/u1/enable"} {
 		robot.JSON("/admin/"+route, "").Want(204, "")

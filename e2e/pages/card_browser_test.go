@@ -2,6 +2,7 @@ package pages
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -61,17 +62,27 @@ func TestChromiumApprovesAndFollowsTheOutcome(t *testing.T) {
 	page.Inspect("card-replaced")
 }
 
-func TestTheCardWorksWithoutJavaScript(t *testing.T) {
+func TestTheCardWorksWithoutJavaScriptAndADoubleTapActsOnce(t *testing.T) {
 	t.Parallel()
-	bed, page := start(t, testbed.SQLite, ""), browser.Open(t)
+	bed, page := start(t, testbed.SQLite, "token_ttl: 10m\nclients: [{id: agent, short_code: true}]"), browser.Open(t)
 	page.DisableScripts()
-	for button, state := range map[string]string{approveButton: "approved", denyButton: "denied"} {
-		flow := ask(bed, "refund", state)
-		page.Go(flow.Prompt().URL)
-		page.Submit(button)
-		page.Wait("main[data-state=" + state + "]")
-		wantStatus(t, flow, state)
-	}
+	page.Slow()
+	flow := bed.Ask(nil)
+	page.Go(flow.Prompt().URL)
+	page.WaitText("does not update")
+	page.Type("#code", wrongCode(flow))
+	page.DoubleTap(approveButton)
+	page.Reload()
+	wantIn(t, page.Text("#problem"), "Tries left: 2")
+	page.Type("#code", flow.Ack.Field("short_code"))
+	page.DoubleTap(approveButton)
+	wantOnly(t, page, "Approved")
+	page.DoubleTap("#withdraw button")
+	wantOnly(t, page, "Withdrawn")
+
+	page.Go(ask(bed, "refund", "unasked").Prompt().URL)
+	page.DoubleTap(reportButton)
+	wantOnly(t, page, "Thank you for reporting it")
 	if seen := events(bed, "", "card.seen"); len(seen) > 0 {
 		t.Errorf("a script ran: %s", seen)
 	}
@@ -104,19 +115,38 @@ tools:
 	wantIn(t, page.Text("html[lang=es] body"), "Aprobar", "modelo de lenguaje")
 }
 
+func wrongCode(flow *testbed.Flow) string {
+	return strings.Map(func(digit rune) rune { return '0' + (digit-'0'+1)%10 }, flow.Ack.Field("short_code"))
+}
+
 func TestTheShortCodeIsTypedOnTheCard(t *testing.T) {
 	t.Parallel()
 	bed, page := start(t, testbed.SQLite, "clients: [{id: agent, short_code: true}]"), browser.Open(t)
 	flow := bed.Ask(nil)
 	page.Go(flow.Prompt().URL)
-	// Enter is pressed too, and must not count as Deny.
-	page.Type("#code", "00000\r")
-	page.Submit(approveButton)
-	wantIn(t, page.Text("#problem"), "not the code", "Tries left: 2")
+	page.Slow()
+	code := flow.Ack.Field("short_code")
+	page.Type("#code", code[:3]+"\r")
+	page.Until(`document.querySelector("#code").validity.patternMismatch`)
+	wantIn(t, bed.Anyone().Form(flow.Prompt().URL, merged(decision(flow, "approve"), url.Values{"code": {code[:3] + " "}})).Body, "did not count")
+	page.Type("#code", wrongCode(flow))
+	page.DoubleTap(approveButton)
+	page.Reload()
+	if tries := events(bed, flow.ID, "decision.refused"); len(tries) != 1 {
+		t.Errorf("%d tries were spent, want 1", len(tries))
+	}
+	page.Type("#code", wrongCode(flow)+"\r")
+	wantIn(t, page.Text("#problem"), "not the code", "Tries left: 1")
 	page.Inspect("card-code")
-	page.Type("#code", strings.Map(func(digit rune) rune { return digit - '0' + '٠' }, flow.Ack.Field("short_code")))
-	page.Submit(approveButton)
-	wantStatus(t, flow, "approved")
+	arabic := strings.Map(func(digit rune) rune { return digit - '0' + '٠' }, code)
+	page.Type("#code", strings.Join(strings.Split(arabic, ""), "-")+"\r")
+	page.Wait("main[data-state=approved]")
+
+	guessed := ask(bed, "refund", "guessed")
+	for range 3 {
+		script(bed).Form(guessed.Prompt().URL, merged(decision(guessed, "approve"), url.Values{"code": {wrongCode(guessed)}}))
+	}
+	wantIn(t, bed.Anyone().Get(guessed.Prompt().URL).Body, "The code was wrong three times")
 
 	unasked := ask(bed, "refund", "unasked")
 	page.Go(unasked.Prompt().URL)

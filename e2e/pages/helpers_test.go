@@ -85,8 +85,8 @@ type member struct {
 	*softkey.Key
 	bed *testbed.Bed
 	// signedIn sends the session's cookie, and csrf is its form token.
-	signedIn testbed.Client
-	csrf     string
+	signedIn     testbed.Client
+	cookie, csrf string
 }
 
 func begin(client testbed.Client, route string, fields url.Values) string {
@@ -106,8 +106,8 @@ func enrolWith(bed *testbed.Bed, invitation string) *member {
 var csrfField = regexp.MustCompile(`name="csrf" value="(\w+)"`)
 
 func (m *member) keep(reply *testbed.Reply) {
-	cookie, _, _ := strings.Cut(reply.Header.Get("Set-Cookie"), ";")
-	m.signedIn = m.bed.Anyone().With("Cookie", cookie)
+	m.cookie, _, _ = strings.Cut(reply.Header.Get("Set-Cookie"), ";")
+	m.signedIn = m.bed.Anyone().With("Cookie", m.cookie)
 	m.csrf = csrfField.FindStringSubmatch(m.signedIn.Get("/inbox").Body)[1]
 }
 

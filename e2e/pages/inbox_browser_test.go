@@ -2,6 +2,7 @@ package pages
 
 import (
 	"net/http"
+	"strconv"
 	"testing"
 
 	"github.com/argseal/argseal/e2e/internal/browser"
@@ -63,10 +64,30 @@ func TestChromiumAddsAndRemovesDevices(t *testing.T) {
 	phone.Inspect("invitation-spent")
 
 	phone.Go(bed.Issuer + "/inbox/settings")
+	phone.Submit("#devices .rename")
+	phone.Type("#name", "sample <LAPTOP>")
+	phone.Submit("#rename button")
+	wantIn(t, phone.Text("#devices"), "sample <LAPTOP> 2")
 	phone.Submit(`a[aria-label="Remove Sample <laptop>"]`)
 	phone.Inspect("removal")
 	phone.Submit("#remove button")
 	phone.WaitText("The device was removed")
 	laptop.SignIn(bed.Issuer + "/inbox/settings")
 	laptop.WaitText("was not accepted")
+}
+
+func TestTheInboxKeepsWhatIsOpenAndPagesThroughTheRest(t *testing.T) {
+	t.Parallel()
+	bed, page := start(t, testbed.SQLite, "token_ttl: 10m"), browser.Open(t)
+	ask(bed, "delete_environment", "oldest").Decide("deny")
+	bed.Ask(nil).Approve()
+	for i := range 50 {
+		bed.Agent.Send(http.MethodDelete, "/approvals/"+ask(bed, "refund", strconv.Itoa(i)).ID, "", "")
+	}
+	page.AddAuthenticator()
+	page.Enrol(invite(bed, "u1"))
+	wantIn(t, page.Text("#open"), "Refund $240.00")
+	page.Submit("#older")
+	wantIn(t, page.Text("#past"), "Delete the environment oldest")
+	wantNo(t, page, "#older")
 }

@@ -70,7 +70,7 @@ func TestEachEndIsSaidPlainly(t *testing.T) {
 		t.Helper()
 		page := bed.Anyone().Get(flow.Prompt().URL).Want(http.StatusOK, "").Body
 		wantIn(t, page, words...)
-		if strings.Contains(page, `name="decision"`) {
+		if strings.Contains(page, `value="approve"`) || strings.Contains(page, `value="deny"`) {
 			t.Errorf("a card that says %q can still be answered", words)
 		}
 	}

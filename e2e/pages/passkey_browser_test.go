@@ -2,8 +2,11 @@ package pages
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/cdproto/network"
 
 	"github.com/argseal/argseal/e2e/internal/browser"
 	"github.com/argseal/argseal/internal/testbed"
@@ -30,7 +33,9 @@ func TestChromiumEnrolsAndSignsACard(t *testing.T) {
 	page.Submit(approveButton)
 	wantTier(t, flow, "verify")
 	wantIn(t, events(bed, flow.ID, "approval.approved")[0], `"authenticator_data"`, `"user_verified":true`)
-	if cookies := page.Cookies(); len(cookies) != 1 || !cookies[0].HTTPOnly || cookies[0].SameSite != "Strict" || cookies[0].Path != "/auth/" {
+	if cookies := page.Cookies(); !slices.ContainsFunc(cookies, func(c *network.Cookie) bool {
+		return c.Name == "argseal-inbox" && c.HTTPOnly && c.SameSite == "Strict" && c.Path == "/auth/"
+	}) {
 		t.Errorf("the cookies are %+v", cookies)
 	}
 

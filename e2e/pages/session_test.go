@@ -54,7 +54,10 @@ func TestASessionEndsWithItsKeyItsUserOrItsSignOut(t *testing.T) {
 	testbed.EachStore(t, func(t *testing.T, store testbed.Store) {
 		bed := start(t, store, "")
 		lost := enrol(bed, "u1")
-		another := func() string { return invitationLink.FindString(lost.post("/inbox/settings/invitation", nil).Body) }
+		another := func() string {
+			kept, _, _ := strings.Cut(lost.post("/inbox/settings/invitation", nil).Header.Get("Set-Cookie"), ";")
+			return invitationLink.FindString(lost.signedIn.With("Cookie", lost.cookie+"; "+kept).Get("/inbox/settings/invitation").Body)
+		}
 		kept, leaving := enrolWith(bed, another()), enrolWith(bed, another())
 		spare, flow := another(), ask(bed, "rotate_api_keys", "a")
 		signed := assertion(bed, lost.Key, flow)

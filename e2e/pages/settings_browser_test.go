@@ -84,6 +84,7 @@ func TestSettingsChangeChannelsAndTheUserCode(t *testing.T) {
 	wantIn(t, page.Text("#problem"), "4 to 64")
 	page.Type("#user_code", "sample code")
 	page.Submit("#user-code button")
+	wantIn(t, page.Text("#user-code-state"), "You have a code")
 	page.Click("input[name=webhook]")
 	page.Click("input[name=web_push]")
 	page.Submit("#channels button")
@@ -106,11 +107,15 @@ func TestSettingsChangeChannelsAndTheUserCode(t *testing.T) {
 	}
 
 	// The subscription goes with the key that made it, which leaves the webhook.
-	page.Submit("#devices a")
+	page.Submit("#devices .remove")
 	page.Submit("#remove button")
 	if sent := sentBy(bed.Ask(testbed.Params{"user_code": "sample code", "authorization_details": ""})); len(sent) != 1 || !strings.Contains(sent[0], "webhook") {
 		t.Errorf("after the subscriber's removal, the prompt went by %s", sent)
 	}
+
+	page.Submit("#user-code [name=clear]")
+	wantIn(t, page.Text("#user-code-state"), "You have no code")
+	bed.Agent.Form("/bc-authorize", testbed.Request(testbed.Params{"user_code": "sample code"})).Want(http.StatusBadRequest, "invalid_user_code")
 }
 
 func TestTheInboxInstallsUnderTheTenantsNameAndLogo(t *testing.T) {

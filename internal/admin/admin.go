@@ -11,7 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/approval/policy"
 	"github.com/argseal/argseal/internal/approval/service"
@@ -46,7 +45,6 @@ type Parts struct {
 	People     *directory.Editor
 	Devices    *devices.Registry
 	Policy     *policy.Policy
-	Cards      *card.Renderer
 }
 
 // Operations are those of one tenant. Either role may use those that take no [Actor].

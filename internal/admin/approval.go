@@ -5,6 +5,7 @@ import (
 	"context"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,9 +24,11 @@ type Summary struct {
 	ID     string         `json:"approval_id"`
 	Status approval.State `json:"status"`
 	User   string         `json:"user"`
-	Client string         `json:"client"`
-	Tool   string         `json:"tool,omitzero"`
-	Tier   tier.Tier      `json:"tier"`
+	// UserName is set in a search's result, if the user has a name.
+	UserName string    `json:"user_name,omitzero"`
+	Client   string    `json:"client"`
+	Tool     string    `json:"tool,omitzero"`
+	Tier     tier.Tier `json:"tier"`
 	// Title is the card's, if there is one.
 	Title       string    `json:"title,omitzero"`
 	Correlation string    `json:"correlation_id"`
@@ -33,6 +36,9 @@ type Summary struct {
 	Expires     time.Time `json:"expires"`
 	// Open is set while it can be cancelled.
 	Open bool `json:"open"`
+
+	// approved is set if people said yes, whatever has become of it since.
+	approved bool
 }
 
 // Approval is all that an operator may see of one.
@@ -48,6 +54,7 @@ type Approval struct {
 	// Reported is set if the person said that they did not ask for this.
 	Reported bool    `json:"reported"`
 	Timeline []Event `json:"timeline"`
+	Answers
 }
 
 func summarise(id string, state approval.State, r *approval.Request) Summary {
@@ -91,19 +98,26 @@ func (o *Operations) recorded(ctx context.Context, id string) (*Approval, error)
 		return nil, err
 	}
 	a := &Approval{Card: unsalted(first.Request.Card), Policy: first.Policy, Claimed: first.Claimed}
-	var state approval.State
-	for _, e := range events {
+	state, approved := approval.State(""), false
+	for i := range events {
+		e := &events[i]
+		body, err := e.Body()
+		if err != nil {
+			return nil, err
+		}
 		if next, moved := receipt.StateOf(e.Type); moved {
-			state = next
+			state, approved = next, approved || next == approval.Approved
 		}
 		a.Reported = a.Reported || e.Type == event.ClientReported
+		a.Timeline = append(a.Timeline, tell(e, body))
+		a.note(e, body)
 	}
 	a.Summary = summarise(id, state, first.Request)
+	a.approved = approved
 	if call := first.Request.Call; call != nil {
 		a.Args, a.ArgsHash = call.Args, call.ArgsHash
 	}
-	a.Timeline, err = told(events)
-	return a, err
+	return a, nil
 }
 
 func firstBody(events []audit.Event) (*event.Body, error) {
@@ -124,19 +138,18 @@ func (o *Operations) Receipt(ctx context.Context, id string) (*receipt.Receipt, 
 
 // Cancel withdraws an approval that is open. The reason goes into its receipt.
 func (o *Operations) Cancel(ctx context.Context, by Actor, id, reason string) (Summary, error) {
-	const longestReason = 200
 	if err := o.permit(ctx, by, "cancel an approval"); err != nil {
 		return Summary{}, err
 	}
-	if err := param.Label("reason", reason, longestReason); err != nil {
+	if utf8.RuneCountInString(reason) > approval.MaxReason {
+		return Summary{}, refusal.New(refusal.InvalidRequest, "reason is over the limit of %d characters; shorten it", approval.MaxReason)
+	}
+	if err := param.Label("reason", reason, utf8.UTFMax*approval.MaxReason); err != nil {
 		return Summary{}, err
 	}
-	a, err := o.parts.Service.Cancel(ctx, id, by.name, cmp.Or(strings.TrimSpace(reason), "an admin withdrew it"))
+	a, err := o.parts.Service.CancelOpen(ctx, id, by.name, cmp.Or(strings.TrimSpace(reason), "an admin withdrew it"))
 	if err != nil {
 		return Summary{}, err
-	}
-	if a.State != approval.Cancelled {
-		return Summary{}, refusal.New(refusal.Conflict, "this approval had already ended as %s, so there is nothing to cancel", a.State)
 	}
 	return summarise(id, a.State, a.Request), nil
 }

@@ -3,12 +3,14 @@ package admin
 import (
 	"context"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/audit"
+	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
@@ -18,17 +20,19 @@ const maxTerm = 512
 // Filter picks approvals or events. Its User may be any login hint.
 type Filter struct {
 	audit.Query
+	// Text is words to find in the call, the card or the user's name.
+	Text string
 	// Before is the Next of the page before, or 0.
 	Before int64
 }
 
-// ParseFilter reads the parameters user, client, tool, correlation_id, status,
-// type, since, until and before.
+// ParseFilter reads the parameters q, user, client, tool, correlation_id, status,
+// type, actor, since, until and before.
 func ParseFilter(params url.Values) (f Filter, err error) {
 	var status, since, until, before string
 	for name, into := range map[string]*string{
 		"user": &f.User, "client": &f.Client, "tool": &f.Tool, "correlation_id": &f.Correlation, "type": &f.Type,
-		"status": &status, "since": &since, "until": &until, "before": &before,
+		"q": &f.Text, "actor": &f.Actor, "status": &status, "since": &since, "until": &until, "before": &before,
 	} {
 		if *into, err = term(name, params.Get(name)); err != nil {
 			return f, err
@@ -74,6 +78,9 @@ func (o *Operations) query(ctx context.Context, f Filter) audit.Query {
 		if user, err := o.parts.People.ByHint(ctx, f.User); err == nil {
 			f.User = user.ID
 		}
+	}
+	if name := prefix + f.Actor; o.IsAdmin(name) || slices.ContainsFunc(o.parts.Config.AdminTokens, func(t config.AdminToken) bool { return t.ID == f.Actor }) {
+		f.Actor = name
 	}
 	return f.Query
 }

@@ -5,68 +5,85 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/audit"
+	"github.com/argseal/argseal/internal/audit/receipt"
 	"github.com/argseal/argseal/internal/refusal"
 )
 
 // ApprovalPage is a part of a search's result, newest first.
 type ApprovalPage struct {
 	Approvals []Summary `json:"approvals"`
-	// Next is the Before of the following page, or 0 at the end. A page can be
-	// short, or empty, and not be the last: one search reads only so far.
-	Next int64 `json:"next,omitzero"`
+	Position
 }
 
-// Approvals searches the audit log. With a state, it finds those that are in it
-// now, by when they entered it; otherwise it goes by when they were asked.
-func (o *Operations) Approvals(ctx context.Context, f Filter) (ApprovalPage, error) {
-	// An approval has at most four moves, so this many fill a page.
-	const moves = 8 * pageSize
-	q := o.query(ctx, f)
-	q.Type, q.Own = "approval", true
-	found, err := o.parts.Audit.Search(ctx, q, f.Before, moves)
-	page := ApprovalPage{Next: found.Next}
-	for i := range found.Events {
-		if len(page.Approvals) == pageSize {
-			page.Next = found.Events[i-1].Index
-			break
-		}
-		s, err := o.listedAt(ctx, &found.Events[i], q.State)
-		if err != nil && refusal.From(err) == nil {
-			return page, err
-		}
-		if s != nil {
-			page.Approvals = append(page.Approvals, *s)
-		}
+// Approvals searches the audit log. A state finds those that are in it now, except
+// that approved finds all that were approved, whatever became of them. Times are
+// of entering the state, or with no state or with a text, of asking.
+func (o *Operations) Approvals(ctx context.Context, filter Filter) (page ApprovalPage, err error) {
+	f := o.finder(ctx, filter)
+	q := f.Query
+	q.Type, q.Own, q.Actor = "approval", true, ""
+	if f.State == approval.Pending || len(f.words) > 0 {
+		// Seeing the later moves spares a look at each approval that is no longer pending.
+		q.State = ""
 	}
+	page.Position, err = f.scan(ctx, q, func(move *audit.Event) (bool, error) {
+		if listed, err := f.listedAt(ctx, move); !listed || err != nil {
+			return false, err
+		}
+		s, err := f.current(ctx, move.Approval)
+		if s == nil || f.State != "" && s.Status != f.State && (f.State != approval.Approved || !s.approved) {
+			return false, err
+		}
+		h, err := f.holderAt(ctx, s.User, s.Created)
+		s.UserName = h.name
+		page.Approvals = append(page.Approvals, *s)
+		return true, err
+	})
 	return page, err
 }
 
-// listedAt returns the approval of a move, if that is the one move by which a
-// search for the state lists it.
-func (o *Operations) listedAt(ctx context.Context, move *audit.Event, state approval.State) (*Summary, error) {
-	if state == "" {
-		if body, err := move.Body(); err != nil || body.Request == nil {
-			return nil, err
-		}
+// listedAt reports whether a move is the one by which the search would list its approval.
+func (f *finder) listedAt(ctx context.Context, move *audit.Event) (bool, error) {
+	state, _ := receipt.StateOf(move.Type)
+	movedOn := f.moved[move.Approval]
+	f.moved[move.Approval] = true
+	switch {
+	case movedOn && f.State == approval.Pending:
+		return false, nil
+	case f.State != "" && len(f.words) == 0:
+		return state == f.State, nil
+	case state != approval.Pending && state != approval.Issued:
+		return false, nil
 	}
-	var s Summary
-	switch live, _, err := o.parts.Service.Get(ctx, move.Approval); {
+	body, err := move.Body()
+	if err != nil || body.Request == nil {
+		return false, err
+	}
+	return f.mentions(ctx, move, body)
+}
+
+// current returns how an approval stands, or nil if it has been erased.
+func (f *finder) current(ctx context.Context, id string) (*Summary, error) {
+	live, _, err := f.parts.Service.Get(ctx, id)
+	switch {
 	case err == nil:
-		s = summarise(live.ID, live.State, live.Request)
-	case refusal.From(err) == nil, state == approval.Pending, state == approval.Approved:
-		// What has left the working set waits for nothing.
+		s := summarise(id, live.State, live.Request)
+		s.approved = live.Assurance != nil && live.Request.Card != nil
+		return &s, nil
+	case refusal.From(err) == nil:
 		return nil, err
-	default:
-		past, err := o.recorded(ctx, move.Approval)
-		if err != nil {
-			return nil, err
-		}
-		s = past.Summary
-	}
-	if state != "" && s.Status != state {
+	case f.State == approval.Pending:
+		// What has left the working set waits for nothing.
 		return nil, nil
 	}
-	return &s, nil
+	past, err := f.recorded(ctx, id)
+	if err == nil {
+		return &past.Summary, nil
+	}
+	if refusal.From(err) != nil {
+		err = nil
+	}
+	return nil, err
 }
 
 // Latest returns up to limit of a user's approvals from the working set, newest

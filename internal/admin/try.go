@@ -1,17 +1,21 @@
 package admin
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/ciba/param"
+	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/approval/policy"
+	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/user/person"
+	"github.com/argseal/argseal/internal/user/directory"
 )
 
 // Trial is a call to preview.
@@ -19,80 +23,116 @@ type Trial struct {
 	binding.Call
 	// Client defaults to the first that may ask for the tool.
 	Client string `json:"client"`
-	// User is a login hint. It defaults to someone with no attributes.
-	User string `json:"user"`
+	// User and Requester are login hints. User defaults to someone with no attributes.
+	User      string `json:"user"`
+	Requester string `json:"requester"`
 	// Scope defaults to what the tool needs.
 	Scope string `json:"scope"`
 }
 
 // Preview is what would become of a call.
 type Preview struct {
-	Client   string `json:"client"`
-	ArgsHash string `json:"args_hash"`
+	Client   string   `json:"client"`
+	Scopes   []string `json:"scopes,omitzero"`
+	ArgsHash string   `json:"args_hash"`
 	// Refused is the error that the client would get, if any. The rest of the
-	// decision is then only Rule and Reason.
+	// decision is then only Reason, and Rule if one refused it.
 	Refused refusal.Code `json:"refused,omitzero"`
 	Rule    string       `json:"rule"`
 	Reason  string       `json:"reason"`
-	// Needs is through /gate, and BackchannelNeeds through /bc-authorize.
-	Needs            string     `json:"needs,omitzero"`
-	BackchannelNeeds string     `json:"backchannel_needs,omitzero"`
-	Card             *card.Card `json:"card,omitzero"`
+	// Needs is through /gate, and BackchannelNeeds through /bc-authorize. Each is
+	// empty if the call would be refused there.
+	Needs            string `json:"needs,omitzero"`
+	BackchannelNeeds string `json:"backchannel_needs,omitzero"`
+	ShortCode        bool   `json:"short_code,omitzero"`
+	// Requirements are in words, and are empty if the user alone is asked.
+	// Approvers are the ids of those who could meet them.
+	Requirements []string `json:"requirements,omitzero"`
+	Approvers    []string `json:"approvers,omitzero"`
+	// Permit is the id of the permit that would allow the call without asking.
+	Permit string `json:"permit,omitzero"`
+	// Decoy is set if a client that may not learn who exists would be left waiting, with nobody asked.
+	Decoy bool `json:"decoy,omitzero"`
+	// Undeliverable is set if the user has no address on the routing's channels, and no device.
+	Undeliverable bool       `json:"undeliverable,omitzero"`
+	Card          *card.Card `json:"card,omitzero"`
 	// Narration is what the agent would read out, for tier voice.
 	Narration string `json:"narration,omitzero"`
 	// Described is set if the real card would also have facts from the tool's back end.
 	Described bool `json:"described,omitzero"`
 }
 
-// Try previews the decision and the card. It stores nothing, prompts nobody and
-// does not ask the tool's back end.
+// Try has the service decide a call as it would a real one. It stores nothing,
+// prompts nobody and does not ask the tool's back end.
 func (o *Operations) Try(ctx context.Context, t Trial) (*Preview, error) {
-	q, err := o.question(ctx, t)
+	gate, err := o.submission(t)
 	if err != nil {
 		return nil, err
 	}
-	ruling := o.parts.Policy.Decide(q)
-	p := &Preview{Client: q.Client.ID, ArgsHash: q.Call.ArgsHash, Rule: ruling.Rule, Reason: ruling.Reason}
-	if refused := refusal.From(ruling.Refused); refused != nil {
-		p.Refused = refused.Code
+	backchannel := *gate
+	backchannel.Route, backchannel.Floor = approval.RouteBackchannel, tier.Tap
+	p := &Preview{Client: gate.Client.ID, Scopes: gate.Scopes, ArgsHash: gate.Call.ArgsHash}
+	decided, err := o.parts.Service.Preview(ctx, &backchannel)
+	if err == nil {
+		p.BackchannelNeeds = policy.InWords(decided.Request.Needs)
+	}
+	if !gate.Client.BackchannelOnly() && (err == nil || refusal.From(err) != nil) {
+		if decided, err = o.parts.Service.Preview(ctx, gate); err == nil {
+			p.Needs = policy.InWords(decided.Request.Needs)
+		}
+	}
+	p.Rule, p.Reason, p.Requirements = decided.Ruling.Rule, decided.Ruling.Reason, inWords(decided.Ruling.Approvers)
+	if refused := refusal.From(err); refused != nil {
+		if p.Refused = refused.Code; decided.Ruling.Refused == nil {
+			p.Rule, p.Reason = "", refused.Description
+		}
 		return p, nil
 	}
-	q.Floor = tier.Tap
-	p.Needs, p.BackchannelNeeds = policy.InWords(ruling.Needs), policy.InWords(o.parts.Policy.Decide(q).Needs)
-	shown, _, err := o.parts.Cards.Render(card.Input{
-		Locale: q.User.Locale, TimeZone: q.User.TimeZone, Client: q.Client.Name, Scopes: q.Scopes,
-		Call: q.Call, Template: &o.parts.Config.ToolOf(ruling.Tool).Template,
-	})
 	if err != nil {
 		return nil, err
 	}
-	p.Card, p.Described = unsalted(shown), ruling.Tool.Described
-	if ruling.Needs.Tier == tier.Voice {
-		p.Narration = o.parts.Cards.Narrate(shown)
+	r := decided.Request
+	p.ShortCode, p.Approvers, p.Decoy = r.Needs.Code && r.Card != nil, decided.Candidates, r.Decoy
+	p.Card, p.Narration, p.Described = unsalted(r.Card), r.Narration, decided.Ruling.Tool.Described && r.Card != nil
+	p.Undeliverable = t.User != "" && decided.State == approval.Undeliverable
+	if decided.Assurance != nil {
+		p.Permit = decided.Assurance.Permit
 	}
 	return p, nil
 }
 
-func (o *Operations) question(ctx context.Context, t Trial) (q policy.Question, err error) {
+func (o *Operations) submission(t Trial) (sub *service.Submission, err error) {
 	t.Inline = false
-	if q.Call, err = param.Hold(t.Call); err != nil {
-		return q, err
+	sub = &service.Submission{Route: approval.RouteGate, Hint: strings.TrimSpace(t.User), Requester: strings.TrimSpace(t.Requester)}
+	if sub.Call, err = param.Hold(t.Call); err != nil {
+		return nil, err
 	}
-	client, err := o.asker(t)
-	if err != nil {
-		return q, err
+	if sub.Client, err = o.asker(t); err != nil {
+		return nil, err
 	}
-	q.Client = client.ForPolicy()
 	if entry := o.parts.Policy.Lookup(t.Tool); entry != nil && t.Scope == "" {
 		t.Scope = strings.Join(entry.Scopes, " ")
 	}
-	if q.Scopes, err = param.Scopes(client, t.Scope); err != nil {
-		return q, err
+	sub.Scopes, err = param.Scopes(sub.Client, t.Scope)
+	return sub, cmp.Or(err, param.Label("user", sub.Hint, maxTerm), param.Label("requester", sub.Requester, maxTerm))
+}
+
+// FirstCall returns a call that this config would accept at /gate, as far as it
+// has a client, a user and a tool, with capitals in the place of what it lacks.
+func (o *Operations) FirstCall(ctx context.Context) (Trial, error) {
+	first := Trial{Call: binding.Call{Tool: "TOOL"}, Client: "CLIENT", User: "USER"}
+	users, err := o.parts.People.List(ctx, "", pageSize)
+	if i := slices.IndexFunc(users, func(r *directory.Record) bool { return !r.User.Disabled }); i >= 0 {
+		first.User = users[i].User.ID
 	}
-	if q.User = new(person.User); t.User != "" {
-		q.User, err = o.byHint(ctx, t.User)
+	for _, entry := range o.parts.Policy.Table() {
+		tool := strings.ReplaceAll(entry.Name, "*", "example")
+		if client, err := o.asker(Trial{Call: binding.Call{Tool: tool}}); err == nil && !client.BackchannelOnly() {
+			first.Tool, first.Client, first.Scope = tool, client.ID, strings.Join(entry.Scopes, " ")
+			break
+		}
 	}
-	return q, err
+	return first, err
 }
 
 func (o *Operations) asker(t Trial) (*config.Client, error) {

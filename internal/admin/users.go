@@ -6,19 +6,19 @@ import (
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/user/directory"
 	"github.com/argseal/argseal/internal/user/person"
 )
 
 // User is what an operator may see of a person. It has no push token.
 type User struct {
-	ID     string           `json:"id"`
-	Name   string           `json:"name,omitzero"`
-	Email  string           `json:"email,omitzero"`
-	Phone  string           `json:"phone,omitzero"`
-	Groups []string         `json:"groups,omitzero"`
-	Source directory.Source `json:"source"`
+	ID      string           `json:"id"`
+	Name    string           `json:"name,omitzero"`
+	Email   string           `json:"email,omitzero"`
+	Phone   string           `json:"phone,omitzero"`
+	Groups  []string         `json:"groups,omitzero"`
+	Manager string           `json:"manager,omitzero"`
+	Source  directory.Source `json:"source"`
 	// DisabledByAdmin overrides the source. Either one shuts the user out.
 	DisabledByAdmin  bool           `json:"disabled_by_admin"`
 	DisabledBySource bool           `json:"disabled_by_source"`
@@ -35,22 +35,21 @@ type UserPage struct {
 	Total int `json:"total"`
 	// Next is the after of the following page, or "" at the end.
 	Next string `json:"next,omitzero"`
+	// Stopped is set if the page is short because one search reads only so far.
+	Stopped bool `json:"stopped,omitzero"`
 }
 
-// Users lists the users whose ids sort after the given one, or, given a text,
-// the first page of those whom it fits.
+// Users lists the users whose ids sort after the given one, and whom
+// the text fits, if there is one.
 func (o *Operations) Users(ctx context.Context, text, after string) (page UserPage, err error) {
 	if text, err = term("the search", text); err != nil {
 		return page, err
 	}
-	records, err := o.records(ctx, text, after)
+	records, next, err := o.records(ctx, text, after)
 	if err != nil {
 		return page, err
 	}
-	if len(records) > pageSize {
-		records, page.Next = records[:pageSize], records[pageSize-1].User.ID
-	}
-	page.Users = make([]User, len(records))
+	page.Users, page.Next, page.Stopped = make([]User, len(records)), next, next != "" && len(records) < pageSize
 	for i, record := range records {
 		if page.Users[i], err = o.describe(ctx, record); err != nil {
 			return page, err
@@ -60,24 +59,26 @@ func (o *Operations) Users(ctx context.Context, text, after string) (page UserPa
 	return page, err
 }
 
-func (o *Operations) records(ctx context.Context, text, after string) ([]*directory.Record, error) {
+func (o *Operations) records(ctx context.Context, text, after string) (found []*directory.Record, next string, err error) {
 	if text == "" {
-		return o.parts.People.List(ctx, after, pageSize+1)
+		if found, err = o.parts.People.List(ctx, after, pageSize+1); len(found) > pageSize {
+			found, next = found[:pageSize], found[pageSize-1].User.ID
+		}
+		return found, next, err
 	}
-	found, err := o.parts.People.Search(ctx, text, pageSize)
-	if err != nil || len(found) > 0 {
-		return found, err
+	if found, next, err = o.parts.People.Search(ctx, text, after, pageSize); err != nil || len(found) > 0 || after != "" {
+		return found, next, err
 	}
 	// Someone behind the lookup webhook is on no list, and is found by a hint alone.
 	user, err := o.parts.People.ByHint(ctx, text)
 	if refusal.From(err) != nil {
-		return nil, nil
+		return nil, next, nil
 	}
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	record, err := o.record(ctx, user.ID)
-	return []*directory.Record{record}, err
+	return []*directory.Record{record}, next, err
 }
 
 func (o *Operations) record(ctx context.Context, id string) (*directory.Record, error) {
@@ -106,66 +107,11 @@ func (o *Operations) describe(ctx context.Context, record *directory.Record) (Us
 		return User{}, err
 	}
 	user := User{
-		ID: u.ID, Name: u.Name, Email: u.Email, Phone: u.Phone, Groups: u.Groups, Source: record.Source,
+		ID: u.ID, Name: u.Name, Email: u.Email, Phone: u.Phone, Groups: u.Groups, Manager: u.Manager, Source: record.Source,
 		DisabledByAdmin: profile.Disabled, DisabledBySource: u.Disabled,
 	}
 	for i := range profile.Devices {
 		user.Devices = append(user.Devices, *event.DeviceOf(&profile.Devices[i]))
 	}
 	return user, nil
-}
-
-// User returns one user with their devices.
-func (o *Operations) User(ctx context.Context, id string) (User, error) {
-	record, err := o.record(ctx, id)
-	if err != nil {
-		return User{}, err
-	}
-	return o.describe(ctx, record)
-}
-
-// Invite makes a user's one invitation, and tells them on their channels that it did.
-func (o *Operations) Invite(ctx context.Context, by Actor, id string) (devices.Invitation, error) {
-	if err := o.permit(ctx, by, "invite a user"); err != nil {
-		return devices.Invitation{}, err
-	}
-	if _, err := o.record(ctx, id); err != nil {
-		return devices.Invitation{}, err
-	}
-	return o.parts.Devices.Invite(ctx, id, by.name)
-}
-
-// Disable shuts a user out, whatever their source says, and cancels what they have open.
-// A lookup webhook that is down does not stand in the way; known is then false.
-func (o *Operations) Disable(ctx context.Context, by Actor, id string) (known bool, err error) {
-	if err := o.permit(ctx, by, "disable a user"); err != nil {
-		return false, err
-	}
-	if _, err = o.record(ctx, id); refusal.From(err) != nil {
-		return false, err
-	}
-	return err == nil, o.parts.Service.SetDisabled(ctx, id, true, by.name)
-}
-
-// Enable undoes Disable. If the user's source disables them too, it then says so in a refusal.
-func (o *Operations) Enable(ctx context.Context, by Actor, id string) error {
-	if err := o.permit(ctx, by, "enable a user"); err != nil {
-		return err
-	}
-	record, err := o.record(ctx, id)
-	if err != nil {
-		return err
-	}
-	if err := o.parts.Service.SetDisabled(ctx, id, false, by.name); err != nil || !record.User.Disabled {
-		return err
-	}
-	return refusal.New(refusal.Conflict, "the user %q is still disabled by %s; enable them there too", id, record.Source.Origin())
-}
-
-// RemoveDevice takes a key away, with its sessions, and tells the user that it did.
-func (o *Operations) RemoveDevice(ctx context.Context, by Actor, id, device string) error {
-	if err := o.permit(ctx, by, "remove a device"); err != nil {
-		return err
-	}
-	return o.parts.Devices.Remove(ctx, id, device, by.name)
 }

@@ -39,7 +39,7 @@ func (a *Approval) Judge(answer *Answer, s Setting) (*Assurance, error) {
 	}
 	means := Means{answer.Via, answer.Button, answer.Proof}
 	err := a.Answerable(answer.Card)
-	if answer.Decision != Approve && a.Open() && (means.personal() || a.takesBack(answer.Decision)) {
+	if answer.Decision != Approve && a.Open() && (means.personal() || a.takesBack(answer.Decision)) || answer.Decision == Report && a.Reportable() {
 		err = r.shows(answer.Card)
 	}
 	if err = cmp.Or(err, a.permits(answer)); err != nil {
@@ -53,6 +53,13 @@ func (a *Approval) Judge(answer *Answer, s Setting) (*Assurance, error) {
 		return nil, refusal.New(refusal.WrongCode, "that is not the code; type the digits that the agent gave you")
 	}
 	return assurance, err
+}
+
+// Reportable reports whether the request has ended with no answer from its user,
+// who can still say, once, that they did not ask for it.
+func (a *Approval) Reportable() bool {
+	denied := a.State == Denied && (a.Denial == nil || a.Denial.By == a.Request.User)
+	return !a.Open() && a.Assurance == nil && !denied && !a.Reported
 }
 
 // takesBack reports whether a decision is a person's way to withdraw their own

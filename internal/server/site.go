@@ -68,7 +68,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	host := foldHost(r.Host)
 	for _, route := range s.routes {
-		if route.host == host && strings.HasPrefix(r.URL.Path, route.prefix) {
+		if route.host == host && strings.HasPrefix(r.URL.Path+"/", route.prefix) {
 			route.handler.ServeHTTP(w, r)
 			return
 		}

@@ -32,8 +32,9 @@ type opened struct {
 	linkApproves bool
 	// session is nil unless the approver is signed in.
 	session *devices.Session
-	// reason is kept for the page that explains a refused answer.
-	reason string
+	notice  site.Notice
+	// What was typed, and the id of the key that signed, are kept for the page that explains a refused answer.
+	reason, code, signer string
 }
 
 // shown reports whether a person may ever see the approval.
@@ -105,7 +106,8 @@ func (s *server) apply(w http.ResponseWriter, r *http.Request, o *opened, form u
 	case form.Get("action") == "revoke":
 		return o.Approval, s.Service.RevokePermit(ctx, view.Approver, o.ID, "user")
 	}
-	answer := view.Answer(approval.Decision(form.Get("decision")), westernDigits(form.Get("code")))
+	o.code = tidyCode(form.Get("code"))
+	answer := view.Answer(approval.Decision(form.Get("decision")), o.code)
 	// A button has one name and one value, so the permit's button puts its own in the address.
 	answer.Reason, answer.Permit = form.Get("reason"), cmp.Or(form.Get("permit"), r.URL.Query().Get("permit")) == "yes"
 	if o.session != nil && signin.Vouches(r, form, o.session) {
@@ -120,18 +122,18 @@ func (s *server) apply(w http.ResponseWriter, r *http.Request, o *opened, form u
 		if err != nil {
 			return s.failCheck(ctx, o.ID, view, err)
 		}
-		answer.Proof = proof
+		answer.Proof, o.signer = proof, proof.Device
 	}
 	a, err := s.Service.Decide(ctx, o.ID, answer)
 	if err != nil {
 		return a, err
 	}
+	if o.Approval = a; !site.WantsJSON(r) && o.ownAnswer() != "" && (answer.Decision == approval.Approve) == (o.ownAnswer() == approval.Approve) {
+		http.SetCookie(w, s.answeredCookie(o, o.ownAnswer()))
+	}
 	// The cookie lets a later card's max_age be met.
 	if session := devices.SessionAfter(answer.Proof, a.AssuranceOf(view.Approver)); session != nil {
 		return a, s.gate.Start(w, r, session)
-	}
-	if answer.Decision == approval.Approve && o.via != approval.ViaInbox && !site.WantsJSON(r) {
-		http.SetCookie(w, s.answeredCookie(o))
 	}
 	return a, nil
 }

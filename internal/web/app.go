@@ -90,15 +90,15 @@ func (s *server) appCard(a *approval.Approval, now time.Time) appCard {
 }
 
 func (s *server) listForApp(w http.ResponseWriter, r *http.Request, app devices.App) error {
-	pending, _, now, err := s.approvalsOf(r.Context(), app.Account, 0)
+	found, err := s.approvalsOf(r.Context(), app.Account, "", 0)
 	if err != nil {
 		return err
 	}
 	var list struct {
 		Approvals []appCard `json:"approvals"`
 	}
-	for _, a := range pending {
-		list.Approvals = append(list.Approvals, s.appCard(a, now))
+	for _, a := range found.pending {
+		list.Approvals = append(list.Approvals, s.appCard(a, found.now))
 	}
 	return httpx.JSON(w, http.StatusOK, list)
 }
@@ -144,7 +144,7 @@ func (s *server) applyFromApp(ctx context.Context, app devices.App, a *approval.
 	case noticeFailed:
 		return s.Service.FailCheck(ctx, a.ID, view, "the app's check of its holder failed or was dismissed")
 	}
-	answer := view.Answer(approval.Decision(sent.Decision), westernDigits(sent.Code))
+	answer := view.Answer(approval.Decision(sent.Decision), tidyCode(sent.Code))
 	answer.Reason, answer.Permit = sent.Reason, sent.Permit
 	proof, err := s.Devices.AppProof(ctx, app, a, answer.Decision, sent.Nonce, sent.Signature)
 	switch {

@@ -1,60 +1,83 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
-	"github.com/argseal/argseal/internal/approval/tier"
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/text/locale"
-	"github.com/argseal/argseal/internal/user/devices"
-	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/internal/web/site"
 )
 
-// way is how this browser can approve a pending card, or why it cannot.
-type way string
-
-const (
-	byLink    way = "link"
-	bySession way = "session"
-	byPasskey way = "passkey"
-	// The wording of the rest is at pages.way.NAME.
-	byApp       way = "app"
-	byOthers    way = "others"
-	byVoice     way = "voice"
-	keyTooNew   way = "too_new"
-	noKey       way = "no_key"
-	linkEnded   way = "link_ended"
-	badLocation way = "address"
-)
-
-type cardView struct {
+// standing is all on a card that can change while it is open.
+type standing struct {
 	*approval.Approval
 	Phase site.Phase
-	Left  timeLeft
-	// Result is what the executor reported.
-	Result []card.Field
-
-	Action, CSRF, Problem string
-	Way                   way
-	FirstPasskey          *site.Link
-	// Withdrawal is the decision with which this page can take an approval back, if it can.
-	Withdrawal approval.Decision
 	// Team and Permit are nil if the approval has none.
 	Team   *teamView
 	Permit *permitView
+	// Suspect is set if the user has reported the client since this request was made.
+	Suspect bool
+}
+
+func (s *server) standingOf(ctx context.Context, o *opened, words *locale.Catalog) (st standing, err error) {
+	st = standing{Approval: o.Approval, Phase: site.PhaseOf(o.Approval), Team: teamOf(o.Approval, words)}
+	if st.Permit, err = s.permitGrantedAt(ctx, o); err == nil && o.Open() {
+		st.Suspect, err = s.Service.ReportedSince(ctx, o.Request)
+	}
+	return st, err
+}
+
+// Progress changes whenever the standing does, so that an open page knows to draw it again.
+func (st standing) Progress() string {
+	parts := []string{st.Phase.Name, strconv.FormatBool(st.Suspect), strconv.FormatBool(st.Open())}
+	if st.Team != nil {
+		parts = slices.Concat(parts, st.Team.Approved, st.Team.Needed, st.Team.Why)
+	}
+	if st.Permit != nil {
+		parts = append(parts, st.Permit.Left())
+	}
+	return records.Fingerprint(parts...)
+}
+
+// Live reports whether anything can still change without the reader's doing.
+func (st standing) Live() bool { return st.Open() || st.Phase.Name == "redeemed" || st.Permit != nil }
+
+type cardView struct {
+	standing
+	Left timeLeft
+	// Result is what the executor reported.
+	Result []card.Field
+
+	Action, Problem string
+	Tokens          site.Tokens
+	Way             way
+	FirstPasskey    *site.Link
+	// Withdrawal is the decision with which this page can take an approval back, if it can.
+	Withdrawal approval.Decision
 	// Reason is what was typed with an answer that was refused.
-	Reason   string
-	Reported bool
+	Reason string
+	// Elsewhere is set if the reader's own answer was not given on this page.
+	Elsewhere bool
+}
+
+// HasReported reports whether the reader has said that they did not ask for this.
+func (v cardView) HasReported() bool {
+	return v.IsUser() && (v.Reported || v.Denial != nil && v.Denial.Reported)
+}
+
+// TookBack reports whether the reader has withdrawn a vote.
+func (v cardView) TookBack() bool {
+	own := v.Approval.Team.Find(v.Request.Approver())
+	return own != nil && own.Withdrawals > 0
 }
 
 // Approves reports whether the page has an Approve button.
@@ -97,22 +120,34 @@ func (s *server) show(w http.ResponseWriter, r *http.Request, o *opened) error {
 	if !site.WantsJSON(r) {
 		return s.draw(w, r, o, nil)
 	}
+	st, err := s.standingOf(r.Context(), o, s.Site.Catalogs.For(o.Request.Card.Locale))
+	if err != nil {
+		return err
+	}
 	return httpx.JSON(w, http.StatusOK, struct {
 		Status   approval.State `json:"status"`
 		Phase    string         `json:"phase"`
-		Progress string         `json:"progress,omitzero"`
-	}{o.State, site.PhaseOf(o.Approval).Name, teamOf(o.Approval, s.Site.Catalogs.For(o.Request.Card.Locale)).Progress()})
+		Progress string         `json:"progress"`
+	}{o.State, st.Phase.Name, st.Progress()})
 }
 
 // draw writes the card, with why an answer was refused if one was.
 func (s *server) draw(w http.ResponseWriter, r *http.Request, o *opened, refused *refusal.Error) (err error) {
 	words := s.Site.Catalogs.For(o.Request.Card.Locale)
-	page := site.Page{Template: "card-page", Words: words, Title: o.Request.Card.Title, State: string(o.State), Script: "card.js"}
-	view := cardView{
-		Approval: o.Approval, Phase: site.PhaseOf(o.Approval), Left: timeLeftOf(o.Approval, o.now),
-		Action: o.route, FirstPasskey: s.gate.FirstPasskey, Reported: o.Denial != nil && o.Denial.Reported && o.Denial.By == o.Request.Approver(),
+	page := site.Page{Template: "card-page", Words: words, Title: o.Request.Card.Title, State: string(o.State), Script: "card.js", Notice: o.notice}
+	page.Tokens = s.Site.Tokens(o.Request.Approver(), "")
+	if o.session != nil {
+		page.Menu, page.Manifest, page.SignOut, page.Tokens.CSRF = menu(words, ""), manifestRoute, inboxRoute+"/sign-out", o.session.ID
 	}
-	if s.seesResult(r, o) {
+	view := cardView{
+		Left: timeLeftOf(o.Approval, o.now), Action: o.route, Tokens: page.Tokens, FirstPasskey: s.gate.FirstPasskey,
+		Withdrawal: o.withdrawal(), Reason: o.reason, Elsewhere: o.ownAnswer() != "" && !s.answeredHere(r, o, o.ownAnswer()),
+	}
+	if view.standing, err = s.standingOf(r.Context(), o, words); err != nil {
+		return err
+	}
+	// Whoever else holds the link, such as an agent that reads the person's mail, learns only how the call ended.
+	if o.session != nil || s.answeredHere(r, o, approval.Approve) {
 		view.Result = site.Result(o.Outcome, words)
 	}
 	if !view.Phase.Unanswered() {
@@ -120,72 +155,8 @@ func (s *server) draw(w http.ResponseWriter, r *http.Request, o *opened, refused
 	} else if view.Way, err = s.wayFor(r.Context(), o); err != nil {
 		return err
 	}
-	if o.session != nil {
-		page.Menu, page.Manifest, view.CSRF = menu(words, ""), manifestRoute, o.session.ID
-		page.SignOut, page.CSRF = inboxRoute+"/sign-out", o.session.ID
-	}
-	view.Team, view.Withdrawal, view.Reason = teamOf(o.Approval, words), o.withdrawal(), o.reason
-	if view.Permit, err = s.permitGrantedAt(r.Context(), o); err != nil {
-		return err
-	}
 	if refused != nil {
-		page.Status, view.Problem = httpx.Status(refused.Code), explain(words, refused.Code, o.Approval)
+		page.Status, view.Problem = httpx.Status(refused.Code), explain(words, refused.Code, o, view.Way)
 	}
 	return site.Render(w, s.pages, page, view)
-}
-
-func (s *server) wayFor(ctx context.Context, o *opened) (way, error) {
-	profile, err := records.Profile.Read(ctx, s.Records, o.Request.Approver())
-	if err != nil {
-		return "", err
-	}
-	keys, linkWouldDo := profile.Devices, o.wouldApprove(nil)
-	switch {
-	case o.Request.Needs.Tier < tier.Tap:
-		return byVoice, nil
-	case !o.Asks(o.Request.Approver()):
-		return byOthers, nil
-	case linkWouldDo && profile.TrustsLink(o.AskedAt()):
-		return byLink, nil
-	case o.session != nil && o.wouldApprove(o.session):
-		return bySession, nil
-	}
-	passkeysWork := s.Devices.PasskeysWork()
-	switch {
-	case passkeysWork && len(devices.Able(keys, person.Passkey, o.Request)) > 0:
-		return byPasskey, nil
-	case len(devices.Able(keys, person.DeviceKey, o.Request)) > 0:
-		return byApp, nil
-	case linkWouldDo:
-		return linkEnded, nil
-	case !passkeysWork:
-		return badLocation, nil
-	case len(keys) > 0 && keys[len(keys)-1].Enrolled.After(o.Request.Created):
-		return keyTooNew, nil
-	}
-	return noKey, nil
-}
-
-var problems = map[refusal.Code]string{
-	refusal.NotPending:        "pages.problem.late",
-	refusal.CardMismatch:      "pages.problem.other_card",
-	refusal.NeedsDevice:       "pages.problem.needs_key",
-	refusal.NeedsVerification: "pages.problem.needs_check",
-	refusal.DeviceRefused:     "pages.problem.check_failed",
-	refusal.Forbidden:         "pages.problem.not_yours",
-	refusal.InvalidRequest:    "pages.problem.unreadable",
-	refusal.WrongCode:         "pages.problem.wrong_code",
-}
-
-// explain puts a refusal in the person's language. Where the refused answer
-// ended the approval, the page's verdict says it all.
-func explain(words *locale.Catalog, code refusal.Code, a *approval.Approval) string {
-	if a.State != approval.Pending && code != refusal.NotPending {
-		return ""
-	}
-	tries := approval.MaxFailedChecks - a.FailedChecks
-	if code == refusal.WrongCode {
-		tries = approval.MaxWrongCodes - a.WrongCodes
-	}
-	return words.Text(cmp.Or(problems[code], "pages.refused.text"), "tries", strconv.Itoa(tries))
 }

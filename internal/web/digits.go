@@ -5,6 +5,17 @@ import (
 	"unicode"
 )
 
+// tidyCode reads a short code with any spaces and punctuation between its digits.
+// One that is too short to be a code reads as none, and so costs no try.
+func tidyCode(typed string) string {
+	const length = 4
+	code := strings.Join(strings.FieldsFunc(westernDigits(typed), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), "")
+	if len(code) < length {
+		return ""
+	}
+	return code
+}
+
 // westernDigits respells the digits of any script as 0 to 9. An Arabic keyboard
 // types the code that the agent spoke in its own.
 func westernDigits(text string) string {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,10 +18,9 @@ import (
 
 func (s *server) mountInbox(mux *http.ServeMux) {
 	mux.Handle("GET "+inboxRoute, s.gate.Guard(s.showInbox))
-	mux.Handle("GET "+inboxRoute+"/{$}", http.RedirectHandler(s.Site.Path(inboxRoute), http.StatusSeeOther))
 	mux.Handle("GET "+approvalRoute("{id}"), s.gate.Guard(s.serveApproval))
 	mux.Handle("POST "+approvalRoute("{id}"), s.gate.Guard(s.serveApproval))
-	mux.Handle("POST "+permitsRoute+"/{id}", s.gate.Guard(s.revokePermit))
+	s.Site.MountAction(mux, revokeRoute, s.gate.Guard(s.revokePermit))
 	mux.Handle("GET "+manifestRoute, httpx.Handler(s.manifest).Serve(s.Site.Log))
 }
 
@@ -35,39 +33,55 @@ func menu(words *locale.Catalog, current string) []site.Link {
 	}
 }
 
-// approvalsOf returns the approvals that wait for a person, and up to most of
-// the others that concern them, newest first.
-func (s *server) approvalsOf(ctx context.Context, account devices.Account, most int) (pending, past []*approval.Approval, now time.Time, err error) {
+// listing is the approvals that concern a person, each list newest first.
+type listing struct {
+	// pending wait for the person. open do not, but can still be stopped. past have ended.
+	pending, open, past []*approval.Approval
+	// cut is set if there are older ones than past has.
+	cut bool
+	now time.Time
+}
+
+// approvalsOf returns all that is open for a person, and up to most of those
+// that have ended and, unless before is "", have an earlier id.
+func (s *server) approvalsOf(ctx context.Context, account devices.Account, before string, most int) (l listing, err error) {
 	const lookAtMost = 5000
-	if now, err = s.Records.Now(ctx); err != nil {
-		return nil, nil, now, err
+	if l.now, err = s.Records.Now(ctx); err != nil {
+		return l, err
 	}
-	id := account.User.ID
+	id, cfg := account.User.ID, s.Site.Config
 	all, err := s.Service.Received(ctx, id)
 	if err != nil {
-		return nil, nil, now, err
+		return l, err
 	}
-	// Their own are read past most for as long as one could still be pending.
-	looked, own, oldestPending := 0, 0, now.Add(-s.Site.Config.LongestExpiry)
+	isPast := func(a *approval.Approval) bool { return !a.Open() && (before == "" || a.ID < before) }
+	// Their own are read past most for as long as one could still be open.
+	looked, past, oldestOpen := 0, 0, l.now.Add(-cfg.LongestExpiry-2*cfg.TokenTTL)
 	err = s.Service.EachOf(ctx, id, func(a *approval.Approval) (bool, error) {
 		if shown(a) && owns(account, a) {
-			if all = append(all, a.For(id)); a.State != approval.Pending {
-				own++
+			if all = append(all, a.For(id)); isPast(a) {
+				past++
 			}
 		}
 		looked++
-		return looked < lookAtMost && (own < most || a.Request.Created.After(oldestPending)), nil
+		l.cut = looked == lookAtMost
+		return !l.cut && (past <= most || a.Request.Created.After(oldestOpen)), nil
 	})
 	slices.SortFunc(all, func(a, b *approval.Approval) int { return strings.Compare(b.ID, a.ID) })
 	for _, a := range all {
 		switch {
 		case site.PhaseOf(a).Name == "pending":
-			pending = append(pending, a)
-		case len(past) < most || most > 0 && a.Open():
-			past = append(past, a)
+			l.pending = append(l.pending, a)
+		case a.Open():
+			l.open = append(l.open, a)
+		case !isPast(a):
+		case len(l.past) < most:
+			l.past = append(l.past, a)
+		default:
+			l.cut = true
 		}
 	}
-	return pending, past, now, err
+	return l, err
 }
 
 // approvalOf returns an approval that concerns a person. Any other does not exist for them.
@@ -87,15 +101,17 @@ type row struct {
 }
 
 type inboxView struct {
-	Pending, Past []row
-	Enrolled      bool
-	Permits       []permitView
-	CSRF          string
+	Pending, Open, Past []row
+	// Cut is set if Past is not all. Before then leads to the rest, if they can be listed.
+	Cut     bool
+	Before  string
+	Permits []permitView
+	Tokens  site.Tokens
 }
 
 func (s *server) showInbox(w http.ResponseWriter, v *signin.Visit) error {
 	const mostPast = 50
-	pending, past, now, err := s.approvalsOf(v.Context(), v.Session.Account, mostPast)
+	found, err := s.approvalsOf(v.Context(), v.Session.Account, v.URL.Query().Get("before"), mostPast)
 	if err != nil {
 		return err
 	}
@@ -105,13 +121,17 @@ func (s *server) showInbox(w http.ResponseWriter, v *signin.Visit) error {
 	}
 	rows := func(approvals []*approval.Approval) (list []row) {
 		for _, a := range approvals {
-			list = append(list, row{a, approvalRoute(a.ID), site.PhaseOf(a), timeLeftOf(a, now)})
+			list = append(list, row{a, approvalRoute(a.ID), site.PhaseOf(a), timeLeftOf(a, found.now)})
 		}
 		return list
 	}
 	page := v.Page("inbox", v.Words.Text("pages.inbox.title"))
 	page.Menu, page.Script = menu(v.Words, inboxRoute), "inbox.js"
-	return site.Render(w, s.pages, page, inboxView{rows(pending), rows(past), v.URL.Query().Get("done") == "enrolled", permits, v.Session.ID})
+	view := inboxView{Pending: rows(found.pending), Open: rows(found.open), Past: rows(found.past), Cut: found.cut, Permits: permits, Tokens: page.Tokens}
+	if len(found.past) == mostPast {
+		view.Before = found.past[mostPast-1].ID
+	}
+	return site.Render(w, s.pages, page, view)
 }
 
 func (s *server) serveApproval(w http.ResponseWriter, v *signin.Visit) error {
@@ -119,7 +139,7 @@ func (s *server) serveApproval(w http.ResponseWriter, v *signin.Visit) error {
 	if err != nil {
 		return err
 	}
-	o := &opened{Approval: a, now: now, route: approvalRoute(a.ID), via: approval.ViaInbox, session: v.Session}
+	o := &opened{Approval: a, now: now, route: approvalRoute(a.ID), via: approval.ViaInbox, session: v.Session, notice: v.Notice}
 	switch {
 	case v.Method != http.MethodPost:
 		return s.show(w, v.Request, o)
@@ -127,28 +147,4 @@ func (s *server) serveApproval(w http.ResponseWriter, v *signin.Visit) error {
 		return s.begin(w, v.Request, o, v.Fields)
 	}
 	return s.answer(w, v.Request, o, v.Fields)
-}
-
-type manifestIcon struct {
-	Source  string `json:"src"`
-	Sizes   string `json:"sizes"`
-	Type    string `json:"type"`
-	Purpose string `json:"purpose"`
-}
-
-// manifest lets the inbox be installed. Its scope takes in the cards' links,
-// so that a notification opens in the installed app.
-func (s *server) manifest(w http.ResponseWriter, _ *http.Request) error {
-	var icons []manifestIcon
-	for _, size := range site.IconSizes() {
-		side := strconv.Itoa(size)
-		icons = append(icons, manifestIcon{s.Site.Path(site.IconRoute(size)), side + "x" + side, "image/png", "any maskable"})
-	}
-	return httpx.JSON(w, http.StatusOK, struct {
-		Name    string         `json:"name"`
-		Start   string         `json:"start_url"`
-		Scope   string         `json:"scope"`
-		Display string         `json:"display"`
-		Icons   []manifestIcon `json:"icons"`
-	}{s.Site.Config.Site.Name, s.Site.Path(inboxRoute), s.Site.Path("/"), "standalone", icons})
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/subtle"
 	"net/http"
 
+	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/web/signin"
@@ -29,23 +30,28 @@ func (s *server) openLink(r *http.Request) (*opened, error) {
 	return &opened{Approval: linked.Approval, now: linked.Now, route: "/a/" + secret, via: linked.Channel, linkApproves: linked.Approves, session: session}, nil
 }
 
-// answeredCookie marks the browser that approved by a link. It is sent with
-// that link alone, also when a message is opened from another site.
-func (s *server) answeredCookie(o *opened) *http.Cookie {
-	cookie := s.gate.Cookie("answered", s.Devices.AnswerMark(o.ID), s.Site.Config.Retention+s.Site.Config.LongestExpiry)
+// ownAnswer returns the reader's last word, as approve or deny, or "" if they have given none.
+func (o *opened) ownAnswer() approval.Decision {
+	switch reader := o.Request.Approver(); {
+	case o.Denial != nil && o.Denial.By == reader:
+		return approval.Deny
+	case o.AssuranceOf(reader) != nil:
+		return approval.Approve
+	}
+	return ""
+}
+
+// answeredCookie marks the browser that gave an answer on a card's page. It is
+// sent to that page alone, also when a message is opened from another site.
+func (s *server) answeredCookie(o *opened, answer approval.Decision) *http.Cookie {
+	cookie := s.Site.Cookie("answered", s.Devices.AnswerMark(o.ID+" "+string(answer)), s.Site.Config.Retention+s.Site.Config.LongestExpiry)
 	cookie.Name, cookie.Path, cookie.SameSite = "argseal-answered", s.Site.Path(o.route), http.SameSiteLaxMode
 	return cookie
 }
 
-// seesResult reports whether the browser is the approver's. Whoever else holds
-// the link, such as an agent that reads their mail, learns only how the call ended.
-func (s *server) seesResult(r *http.Request, o *opened) bool {
-	if o.session != nil {
-		return true
-	}
-	want := s.answeredCookie(o)
-	sent, err := r.Cookie(want.Name)
-	return err == nil && subtle.ConstantTimeCompare([]byte(sent.Value), []byte(want.Value)) == 1
+func (s *server) answeredHere(r *http.Request, o *opened, answer approval.Decision) bool {
+	sent, err := r.Cookie("argseal-answered")
+	return err == nil && subtle.ConstantTimeCompare([]byte(sent.Value), []byte(s.answeredCookie(o, answer).Value)) == 1
 }
 
 func noSuchCard() error {

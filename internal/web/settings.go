@@ -10,6 +10,7 @@ import (
 	"github.com/argseal/argseal/internal/approval/card"
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/internal/web/signin"
 	"github.com/argseal/argseal/internal/web/site"
@@ -19,15 +20,18 @@ import (
 // was left open is not enough for them.
 func (s *server) mountSettings(mux *http.ServeMux) {
 	for pattern, h := range map[string]signin.Handler{
-		"GET " + settingsRoute:                    s.showSettings,
-		"POST " + settingsRoute + "/invitation":   s.inviteAnother,
-		"GET " + settingsRoute + "/devices/{id}":  s.confirmRemoval,
-		"POST " + settingsRoute + "/devices/{id}": s.removeDevice,
-		"POST " + settingsRoute + "/channels":     s.setChannels,
-		"POST " + settingsRoute + "/push":         s.setPush,
-		"POST " + settingsRoute + "/user-code":    s.setUserCode,
+		"GET " + settingsRoute:          s.showSettings,
+		"GET " + invitationRoute:        s.showInvitation,
+		"POST " + invitationRoute:       s.inviteAnother,
+		"GET " + deviceRoute:            s.confirmRemoval,
+		"POST " + deviceRoute:           s.removeDevice,
+		"GET " + deviceRoute + "/name":  s.showName,
+		"POST " + deviceRoute + "/name": s.renameDevice,
 	} {
 		mux.Handle(pattern, s.gate.GuardRecent(h))
+	}
+	for action, h := range map[string]signin.Handler{"uninvite": s.uninvite, "channels": s.setChannels, "push": s.setPush, "user-code": s.setUserCode} {
+		s.Site.MountAction(mux, settingsRoute+"/"+action, s.gate.GuardRecent(h))
 	}
 }
 
@@ -37,13 +41,16 @@ type channelChoice struct {
 }
 
 type settingsView struct {
-	User, CSRF, ThisDevice string
-	Devices                []person.Device
-	Channels               []channelChoice
+	User, ThisDevice string
+	Tokens           site.Tokens
+	Invitation       *devices.Outstanding
+	Devices          []person.Device
+	Channels         []channelChoice
 	// PushKey is "" without Web Push, and Subscribed has the hash of each endpoint.
 	PushKey, Subscribed string
-	UserCode            bool
-	Done, Problem       string
+	// UserCode is set if a client asks for a personal code, and HasUserCode if the user has one.
+	UserCode, HasUserCode bool
+	Problem               string
 }
 
 func settingsPage(v *signin.Visit, template, titleKey string) site.Page {
@@ -59,10 +66,16 @@ func (s *server) showSettings(w http.ResponseWriter, v *signin.Visit) error {
 func (s *server) drawSettings(w http.ResponseWriter, v *signin.Visit, status int, problem string) (err error) {
 	user, profile := v.Session.User, v.Session.Profile
 	view := settingsView{
-		User: card.Visible(cmp.Or(user.Name, user.Email, user.ID)), CSRF: v.Session.ID, ThisDevice: v.Session.Device.ID,
+		User: card.Visible(cmp.Or(user.Name, user.Email, user.ID)), ThisDevice: v.Session.Device.ID,
 		Devices: profile.Devices, UserCode: s.Site.Config.UsesUserCodes(), Problem: problem,
 	}
 	if view.PushKey, err = s.Channels.WebPushKey(v.Context()); err != nil {
+		return err
+	}
+	if view.Invitation, err = s.Devices.Outstanding(v.Context(), user.ID, v.KeptInvitation()); err != nil {
+		return err
+	}
+	if view.HasUserCode, err = s.Service.HasUserCode(v.Context(), user.ID); err != nil {
 		return err
 	}
 	for _, subscription := range profile.Subscriptions {
@@ -80,11 +93,8 @@ func (s *server) drawSettings(w http.ResponseWriter, v *signin.Visit, status int
 		}
 		view.Channels = append(view.Channels, channelChoice{name, label, len(preferred) == 0 || slices.Contains(preferred, name)})
 	}
-	if key := "pages.done." + v.URL.Query().Get("done"); v.Words.Has(key) {
-		view.Done = v.Words.Text(key)
-	}
 	page := settingsPage(v, "settings", "pages.settings.title")
-	page.Status, page.Script = status, "settings.js"
+	page.Status, page.Script, view.Tokens = status, "settings.js", page.Tokens
 	return site.Render(w, s.pages, page, view)
 }
 
@@ -97,32 +107,7 @@ func (s *server) settle(w http.ResponseWriter, v *signin.Visit, what string, err
 	if err != nil {
 		return err
 	}
-	return s.Site.Redirect(w, settingsRoute+"?done="+what)
-}
-
-func (s *server) inviteAnother(w http.ResponseWriter, v *signin.Visit) error {
-	invitation, err := s.Devices.InviteAnother(v.Context(), v.Session)
-	if err != nil {
-		return err
-	}
-	return site.Render(w, s.pages, settingsPage(v, "invitation", "pages.devices.add"), invitation)
-}
-
-func (s *server) confirmRemoval(w http.ResponseWriter, v *signin.Visit) error {
-	device := v.Session.Profile.Device(v.PathValue("id"))
-	if device == nil {
-		return s.Site.Redirect(w, settingsRoute)
-	}
-	passkeys := slices.DeleteFunc(slices.Clone(v.Session.Profile.Devices), func(d person.Device) bool { return d.Kind != person.Passkey })
-	return site.Render(w, s.pages, settingsPage(v, "removal", "pages.devices.remove"), struct {
-		*person.Device
-		CSRF       string
-		This, Last bool
-	}{device, v.Session.ID, device.ID == v.Session.Device.ID, device.Kind == person.Passkey && len(passkeys) == 1})
-}
-
-func (s *server) removeDevice(w http.ResponseWriter, v *signin.Visit) error {
-	return s.settle(w, v, "removed", s.Devices.Remove(v.Context(), v.Session.User.ID, v.PathValue("id"), "user"))
+	return s.Site.RedirectWith(w, settingsRoute, site.Done(v.Words.Text("pages.done."+what)))
 }
 
 func (s *server) setChannels(w http.ResponseWriter, v *signin.Visit) error {
@@ -149,6 +134,9 @@ func (s *server) setPush(w http.ResponseWriter, v *signin.Visit) error {
 }
 
 func (s *server) setUserCode(w http.ResponseWriter, v *signin.Visit) error {
+	if v.Fields.Has("clear") {
+		return s.settle(w, v, "no_user_code", s.Service.ClearUserCode(v.Context(), v.Session.User.ID, "user"))
+	}
 	if !s.Site.Config.UsesUserCodes() {
 		return refusal.New(refusal.NotFound, "no client here asks for a user_code")
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/card"
-	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/text/locale"
 )
 
@@ -81,12 +80,4 @@ func whyAsked(team *approval.Team, people approval.People, escalated bool, words
 		why += " " + words.Text("pages.team.why.escalated")
 	}
 	return why
-}
-
-// Progress changes whenever the view does, so that an open page knows to draw it again.
-func (v *teamView) Progress() string {
-	if v == nil {
-		return ""
-	}
-	return records.Fingerprint(slices.Concat(v.Approved, v.Needed, v.Why)...)
 }

@@ -60,8 +60,14 @@ func Mount(mux *http.ServeMux, parts Parts) {
 	s.gate.Mount(mux)
 	mux.Handle("GET /a/{secret}", s.pages.Serve(s.showLink))
 	mux.Handle("POST /a/{secret}", s.pages.Serve(s.answerLink))
+	mux.Handle("GET /a/{secret}/", s.pages.Stray())
+	mux.Handle("GET /{$}", s.leadTo(inboxRoute))
 	s.mountInbox(mux)
 	s.mountSettings(mux)
 	s.mountUpstream(mux)
 	s.mountApp(mux)
+}
+
+func (s *server) leadTo(route string) http.Handler {
+	return http.RedirectHandler(s.Site.Path(route), http.StatusSeeOther)
 }

@@ -19,6 +19,10 @@ import (
 type Status struct {
 	Name  string `json:"name"`
 	SetUp bool   `json:"set_up"`
+	// Routed is set if a routing step names the channel. If none does, it carries no prompt.
+	Routed bool `json:"routed"`
+	// Sole is set if some routing has no other channel that is not paused.
+	Sole bool `json:"sole"`
 	// Pause is nil unless the channel is paused.
 	Pause    *Pause           `json:"paused,omitzero"`
 	Settings []driver.Setting `json:"settings,omitzero"`
@@ -47,10 +51,32 @@ func (d *Dispatcher) Statuses(ctx context.Context) ([]Status, error) {
 				return nil, err
 			}
 			status.Pause, status.Settings, status.Failures = (*paused)[name], d.channels[name].settings(), *recent
+			status.Routed, status.Sole = d.placeOf(name, *paused)
 		}
 		all = append(all, status)
 	}
 	return all, nil
+}
+
+// placeOf returns a channel's Routed and Sole.
+func (d *Dispatcher) placeOf(name string, paused map[string]*Pause) (routed, sole bool) {
+	routings := [][]config.Step{d.routing}
+	for _, tool := range d.config.Tools {
+		if tool != nil {
+			routings = append(routings, tool.Routing)
+		}
+	}
+	for _, steps := range routings {
+		var names []string
+		for _, step := range steps {
+			names = append(names, step.Channels...)
+		}
+		if slices.Contains(names, name) {
+			routed = true
+			sole = sole || !slices.ContainsFunc(names, func(other string) bool { return other != name && paused[other] == nil })
+		}
+	}
+	return routed, sole
 }
 
 func (c *channel) settings() []driver.Setting {

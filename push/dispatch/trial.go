@@ -84,7 +84,7 @@ func (d *Dispatcher) test(ctx context.Context, ch *channel, m *push.Message, add
 		trial := Trial{Channel: ch.Name, Verdict: Sent, Answer: "accepted", Detail: oneLine(o.ref)}
 		if f := o.failure; f != nil {
 			trial = Trial{ch.Name, Failed, f.Reason, oneLine(f.Detail), f.Fix}
-			if f.Cause == push.DeadAddress {
+			if err = errors.Join(err, d.note(ctx, ch, f)); f.Cause == push.DeadAddress {
 				err = errors.Join(err, d.drop(ctx, ch, m.User, o))
 			}
 		} else {

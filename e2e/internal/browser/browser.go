@@ -21,24 +21,52 @@ const patience = 60 * time.Second
 // Browser is one Chromium process.
 type Browser struct{ ctx context.Context }
 
-// Start runs the Chromium that ARGSEAL_CHROMIUM names, or the one on PATH, until the test ends.
+// shared is the Chromium of the tests that are running. Their pages share nothing else.
+var shared struct {
+	sync.Mutex
+	browser *Browser
+	users   int
+	stop    func()
+}
+
+// Start returns the Chromium that ARGSEAL_CHROMIUM names, or the one on PATH. It
+// runs until the last test that is using it ends.
 func Start(t testing.TB) *Browser {
 	t.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.users == 0 {
+		shared.browser, shared.stop = launch(t)
+	}
+	shared.users++
+	t.Cleanup(func() {
+		shared.Lock()
+		defer shared.Unlock()
+		if shared.users--; shared.users == 0 {
+			shared.stop()
+		}
+	})
+	return shared.browser
+}
+
+func launch(t testing.TB) (b *Browser, stop func()) {
+	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(find(t)), chromedp.DisableGPU, chromedp.IgnoreCertErrors,
+		chromedp.ExecPath(find(t)), chromedp.DisableGPU, chromedp.IgnoreCertErrors, chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		// Chromium does not start as root with its sandbox on.
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
-	ctx, stop := chromedp.NewContext(allocator, chromedp.WithErrorf(func(string, ...any) {}))
-	t.Cleanup(func() {
-		stop()
+	ctx, stopBrowser := chromedp.NewContext(allocator, chromedp.WithErrorf(func(string, ...any) {}))
+	stop = func() {
+		stopBrowser()
 		stopAllocator()
-	})
+	}
 	if err := chromedp.Do(ctx); err != nil {
+		stop()
 		t.Fatalf("start Chromium: %v", err)
 	}
-	return &Browser{ctx}
+	return &Browser{ctx}, stop
 }
 
 func find(t testing.TB) string {
@@ -55,7 +83,7 @@ func find(t testing.TB) string {
 	return ""
 }
 
-// Open starts a browser with one page.
+// Open returns a new page.
 func Open(t testing.TB) *Page {
 	t.Helper()
 	return Start(t).NewPage(t)

@@ -1,6 +1,7 @@
 package browser
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -28,9 +29,49 @@ func (p *Page) Inspect(name string) {
 			p.Screenshot(filepath.Join(folder, name+"-"+scheme+".png"))
 		}
 	}
+	p.fit(name)
+}
+
+func (p *Page) fit(name string) {
+	p.t.Helper()
 	if Eval[bool](p, "document.documentElement.scrollWidth > document.documentElement.clientWidth") {
 		p.t.Errorf("%s is wider than the screen", name)
 	}
+}
+
+// SplitWords is a script that gives each number, and each word of up to twelve
+// letters, that runs over two lines. Code may wrap anywhere.
+const SplitWords = `(() => {
+	const whole = /(?<![\p{L}\p{Nd}])(\p{Nd}+([.,٫٬:]\p{Nd}+)*|\p{L}{2,12})(?![\p{L}\p{Nd}])/gu;
+	const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), range = new Range(), split = [];
+	for (let text; text = texts.nextNode();) {
+		if (text.parentElement.closest("pre, code, thead")) continue;
+		for (const word of text.data.matchAll(whole)) {
+			range.setStart(text, word.index);
+			range.setEnd(text, word.index + word[0].length);
+			const parts = [...range.getClientRects()].filter(part => part.width > 0);
+			if (parts.some(part => part.top - parts[0].top > part.height / 2)) split.push(word[0]);
+		}
+	}
+	return split;
+})()`
+
+// InspectLarge doubles the size of the text, and checks that nothing runs off the
+// screen and that numbers and words stay whole. It saves a picture as [Page.Inspect] does.
+func (p *Page) InspectLarge(name string) {
+	p.t.Helper()
+	for _, percent := range []int64{150, 200} {
+		p.ScaleText(percent)
+		p.Until(fmt.Sprintf(`getComputedStyle(document.body).fontSize === "%dpx"`, 16*percent/100))
+		if split := Eval[[]string](p, SplitWords); len(split) > 0 {
+			p.t.Errorf("%s at %d%% splits %q across lines", name, percent, split)
+		}
+		p.fit(name)
+	}
+	if folder := os.Getenv("ARGSEAL_SCREENSHOTS"); folder != "" {
+		p.Screenshot(filepath.Join(folder, name+"-large.png"))
+	}
+	p.ScaleText(100)
 }
 
 // Screenshot saves the whole page as a PNG.

@@ -89,13 +89,19 @@ func (p *Page) Text(selector string) string {
 // Click waits for an element and clicks it with the mouse.
 func (p *Page) Click(selector string) {
 	p.t.Helper()
+	at := p.reach(selector)
+	run(p, "click "+selector, chromedp.MouseClickXY(at[0], at[1]))
+}
+
+// reach scrolls to an element, and returns its middle.
+func (p *Page) reach(selector string) [2]float64 {
+	p.t.Helper()
 	p.Wait(selector)
-	at := Eval[[2]float64](p, fmt.Sprintf(`(e => {
+	return Eval[[2]float64](p, fmt.Sprintf(`(e => {
 		e.scrollIntoView({block: "center", behavior: "instant"});
 		const box = e.getClientRects()[0];
 		return [box.x + box.width / 2, box.y + box.height / 2];
 	})(%s)`, element(selector)))
-	run(p, "click "+selector, chromedp.MouseClickXY(at[0], at[1]))
 }
 
 // Submit clicks an element and waits for the next page, which may have the same address.

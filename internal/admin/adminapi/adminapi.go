@@ -41,6 +41,8 @@ func Mount(mux *http.ServeMux, ops *admin.Operations, log *slog.Logger) {
 		"POST /admin/users/{id}/disable":            change(disable),
 		"POST /admin/users/{id}/enable":             change(enable),
 		"DELETE /admin/users/{id}/devices/{device}": change(removeDevice),
+		"DELETE /admin/users/{id}/invitation":       change(uninvite),
+		"DELETE /admin/users/{id}/permits/{permit}": change(revokePermit),
 		"GET /admin/policy":                         answer(rules),
 		"POST /admin/policy/try":                    answer(try),
 	} {

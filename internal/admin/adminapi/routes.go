@@ -85,7 +85,7 @@ func users(c call) (admin.UserPage, error) {
 	return c.ops.Users(c.Context(), query.Get("q"), query.Get("after"))
 }
 
-func oneUser(c call) (admin.User, error) { return c.ops.User(c.Context(), c.PathValue("id")) }
+func oneUser(c call) (admin.Account, error) { return c.ops.Account(c.Context(), c.PathValue("id"), "") }
 
 type invitation struct {
 	URL     string    `json:"url"`
@@ -106,6 +106,12 @@ func enable(c call) error { return c.ops.Enable(c.Context(), c.by, c.PathValue("
 
 func removeDevice(c call) error {
 	return c.ops.RemoveDevice(c.Context(), c.by, c.PathValue("id"), c.PathValue("device"))
+}
+
+func uninvite(c call) error { return c.ops.Uninvite(c.Context(), c.by, c.PathValue("id")) }
+
+func revokePermit(c call) error {
+	return c.ops.RevokePermit(c.Context(), c.by, c.PathValue("id"), c.PathValue("permit"))
 }
 
 func rules(c call) (admin.Rules, error) { return c.ops.Rules(), nil }

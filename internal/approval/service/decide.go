@@ -147,6 +147,9 @@ func (c *change) approve(a *approval.Approval, who string, assurance *approval.A
 
 func (c *change) deny(a *approval.Approval, who string, body event.Body) error {
 	answer := body.Answer
+	if !a.Open() {
+		return c.reportLate(a)
+	}
 	if answer.Decision == approval.Withdraw && c.takeBack(a, who, body) {
 		return c.recount(a)
 	}
@@ -189,6 +192,8 @@ func (c *change) refuseAnswer(a *approval.Approval, who string, body event.Body,
 	body.Error, body.Reason = string(refused.Code), refused.Description
 	switch {
 	case a.State != approval.Pending:
+	case refused.Code == refusal.DeviceRefused && body.Device != nil && body.Device.Enrolled.After(a.Request.Created):
+		// Its holder passed the check, and no further try with this key could succeed.
 	case refused.Code == refusal.WrongCode && body.Answer.Code != "":
 		a.WrongCodes++
 		err = c.countFailure(a, who, event.DecisionRefused, body)
@@ -216,17 +221,6 @@ func (c *change) countFailure(a *approval.Approval, who string, kind event.Type,
 	}
 	c.save(a)
 	return nil
-}
-
-func (c *change) mute(a *approval.Approval) error {
-	t, err := c.throttle(a.Request.Client)
-	if err != nil {
-		return err
-	}
-	t.MutedUntil = c.Now().Add(mutedFor)
-	t.save()
-	c.recordFor(a, event.ClientReported, event.Body{Actor: "user", Reason: "the person did not ask for this; the client is muted for them for 20 minutes"})
-	return c.endPermits("user", "the person reported the client", func(p *approval.Permit) bool { return p.Client == a.Request.Client })
 }
 
 // onCard runs step for the person who has a pending approval's card on their screen.

@@ -16,9 +16,12 @@ func (t *Tenant) Handler() http.Handler {
 	stripped := http.StripPrefix(prefix, t.mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r = httpx.BehindProxies(r, t.Config.TrustedProxies)
-		if prefix != "" && strings.HasPrefix(r.URL.Path, prefix+"/") {
+		switch {
+		case prefix != "" && r.URL.Path == prefix && !t.Serves(r):
+			http.Redirect(w, r, prefix+"/", http.StatusSeeOther)
+		case prefix != "" && strings.HasPrefix(r.URL.Path, prefix+"/"):
 			stripped.ServeHTTP(w, r)
-		} else {
+		default:
 			t.mux.ServeHTTP(w, r)
 		}
 	})

@@ -6,8 +6,6 @@ import (
 	"crypto/rand"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/records"
@@ -21,20 +19,6 @@ const (
 	MaxDevices    = 20
 	MaxNameLength = 64
 )
-
-// cleanName returns a device's name as one line. It goes into notices, so it
-// may not hide or reorder the text around it.
-func cleanName(name, fallback string) (string, error) {
-	name = strings.Join(strings.Fields(name), " ")
-	hides := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
-	switch {
-	case name == "":
-		return fallback, nil
-	case !utf8.ValidString(name) || utf8.RuneCountInString(name) > MaxNameLength || strings.ContainsFunc(name, hides):
-		return "", refusal.New(refusal.InvalidRequest, "name must be plain text of up to %d characters; shorten or retype it", MaxNameLength)
-	}
-	return name, nil
-}
 
 // enrol spends an invitation and adds the key, in one step. It fills in the
 // device's id and time.
@@ -53,7 +37,7 @@ func (r *Registry) enrol(ctx context.Context, secret string, user *person.User, 
 			return refusal.New(refusal.Conflict, "this key is already enrolled; make a new key, or remove the old device first")
 		}
 		r.invitations.Delete(c)
-		device.Enrolled = c.Now()
+		device.Enrolled, device.Name = c.Now(), FreeName(profile, device.Name)
 		profile.Devices = append(profile.Devices, *device)
 		reachable(profile, device.FCMToken)
 		r.record(c, Enrolled, event.Body{Actor: "user", Reason: "invited by " + stored.Actor, Device: event.DeviceOf(device)})

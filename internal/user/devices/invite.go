@@ -4,12 +4,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"path"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/user/notice"
+	"github.com/argseal/argseal/internal/user/person"
 )
 
 // ownInvitationTTL is for an invitation that the person makes for themselves,
@@ -111,8 +113,57 @@ func (r *Registry) Invitee(ctx context.Context, secret string) (Account, error) 
 
 func (i *invitation) admits(secret string, account Account, now time.Time) bool {
 	hash := sha256.Sum256([]byte(secret))
-	profile := account.Profile
-	return subtle.ConstantTimeCompare(hash[:], i.Hash) == 1 && now.Before(i.Expires) &&
-		!profile.Disabled && profile.HeldAt(i.Made) && i.Made.After(profile.LastDisabled) &&
+	return subtle.ConstantTimeCompare(hash[:], i.Hash) == 1 && i.holds(account.Profile, now)
+}
+
+func (i *invitation) holds(profile *person.Profile, now time.Time) bool {
+	return now.Before(i.Expires) && !profile.Disabled && profile.HeldAt(i.Made) && i.Made.After(profile.LastDisabled) &&
 		(!i.First || len(profile.Devices) == 0) && (i.Device == "" || profile.Device(i.Device) != nil)
+}
+
+// Outstanding is an invitation that can still be used.
+type Outstanding struct {
+	// Actor is who invited, as in an event.
+	Actor   string    `json:"actor"`
+	Expires time.Time `json:"expires"`
+	// URL is empty unless the caller already had it.
+	URL string `json:"-"`
+}
+
+// Outstanding returns a user's invitation, or nil if they have none. knownURL is
+// the URL of any invitation that the caller has, and may be empty.
+func (r *Registry) Outstanding(ctx context.Context, user, knownURL string) (*Outstanding, error) {
+	stored, err := r.invitations.Read(ctx, r.parts.Records, user)
+	if err != nil {
+		return nil, err
+	}
+	profile, err := r.profiles.Read(ctx, r.parts.Records, user)
+	if err != nil {
+		return nil, err
+	}
+	now, err := r.parts.Records.Now(ctx)
+	if err != nil || !stored.holds(profile, now) {
+		return nil, err
+	}
+	found := &Outstanding{Actor: stored.Actor, Expires: stored.Expires}
+	if stored.admits(path.Base(knownURL), Account{Profile: profile}, now) {
+		found.URL = knownURL
+	}
+	return found, nil
+}
+
+// Uninvite revokes a user's invitation. It is a refusal if they have none. actor is as in an event.
+func (r *Registry) Uninvite(ctx context.Context, user, actor string) error {
+	return r.parts.Records.Change(ctx, user, func(c *records.Change) error {
+		stored, err := r.invitations.Get(c)
+		if err != nil {
+			return err
+		}
+		if !c.Now().Before(stored.Expires) {
+			return refusal.New(refusal.NotFound, "the user has no invitation; it may have been used, so check their devices")
+		}
+		r.invitations.Delete(c)
+		r.record(c, Uninvited, event.Body{Actor: actor})
+		return nil
+	})
 }

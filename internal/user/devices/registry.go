@@ -23,6 +23,8 @@ import (
 // The events of this package.
 const (
 	Invited        event.Type = "device.invited"
+	Uninvited      event.Type = "device.uninvited"
+	Renamed        event.Type = "device.renamed"
 	Enrolled       event.Type = "device.enrolled"
 	Removed        event.Type = "device.removed"
 	SessionStarted event.Type = "session.started"

@@ -38,15 +38,16 @@ func (r *Registry) BeginApproval(ctx context.Context, a *approval.Approval, now 
 	if err != nil {
 		return nil, err
 	}
-	allowed := descriptors(Able(account.Profile.Devices, person.Passkey, a.Request))
-	if len(allowed) == 0 {
+	if len(Able(account.Profile.Devices, person.Passkey, a.Request)) == 0 {
 		return nil, refusal.New(refusal.NeedsDevice, "this person has no passkey that is older than the request; enrol one, and have the request sent again")
 	}
 	check := protocol.VerificationPreferred
 	if a.Request.Needs.Tier == tier.Verify {
 		check = protocol.VerificationRequired
 	}
-	nonce := r.Nonce(a, now)
+	// A passkey that is too new may sign as well. Its holder is then told why it
+	// cannot approve, where the browser would only have failed.
+	nonce, allowed := r.Nonce(a, now), descriptors(account.Profile.Devices)
 	return r.assertionCeremony(nonce, challengeOf(string(r.statement(a, approval.Approve, nonce))), allowed, check)
 }
 

@@ -166,7 +166,7 @@ func TestListMergesTheFileAndTheStoreInOrder(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	for text, want := range map[string]string{"le mat": "u15", "202 555 0123": "u1", "example.com": "u1 u2", "nobody": ""} {
-		found, err := f.Search(t.Context(), text, 10)
+		found, _, err := f.Search(t.Context(), text, "", 10)
 		if got := strings.Join(idsOf(found), " "); got != want || err != nil {
 			t.Errorf("searching %q found %q, %v; want %q", text, got, err, want)
 		}

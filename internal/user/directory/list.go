@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/argseal/argseal/internal/text/search"
 )
 
 const pageSize = 1000
@@ -54,24 +56,32 @@ func (d *Directory) Count(ctx context.Context) (int, error) {
 	return count + len(d.file), err
 }
 
-// Search returns up to limit users for an admin: those whom text fits as a
-// login hint, or else those whose id, name, address or number holds it. The
-// second kind is sought among the first 50,000 users only, to stay quick.
-func (d *Directory) Search(ctx context.Context, text string, limit int) ([]*Record, error) {
+// Search returns a page of users for an admin: those whom text fits as a login
+// hint, and then, unless it is a whole address or number, those whose id, name,
+// address or number holds its words. One page reads 50,000 users at most, so it
+// can be short. next is the after of the following page, or "" at the end.
+func (d *Directory) Search(ctx context.Context, text, after string, limit int) (found []*Record, next string, err error) {
 	const maxScanned = 50_000
-	found, err := d.local(ctx, d.parse(text))
-	if err != nil || len(found) > 0 {
-		return found[:min(limit, len(found))], err
+	exact, err := d.local(ctx, d.parse(text))
+	if after == "" {
+		found = exact
 	}
-	text = strings.ToLower(strings.TrimSpace(text))
-	scanned := 0
-	for record, err := range d.All(ctx, "") {
-		if scanned++; err != nil || scanned > maxScanned || len(found) == limit {
-			return found, err
+	if err != nil || len(exact) > 0 && exact[0].User.ID != strings.TrimSpace(text) {
+		return found, "", err
+	}
+	words, scanned := search.For(text), 0
+	for record, err := range d.All(ctx, after) {
+		if err != nil {
+			return nil, "", err
 		}
-		if u := &record.User; strings.Contains(strings.ToLower(u.ID+"\n"+u.Name+"\n"+u.Email+"\n"+u.Phone), text) {
+		u := &record.User
+		fits := words.In(u.ID, u.Name, u.Email, u.Phone) && !slices.ContainsFunc(exact, func(r *Record) bool { return r.User.ID == u.ID })
+		if scanned++; scanned > maxScanned || fits && len(found) >= limit {
+			return found, after, nil
+		}
+		if after = u.ID; fits {
 			found = append(found, record)
 		}
 	}
-	return found, nil
+	return found, "", nil
 }

@@ -37,6 +37,8 @@ func (c channel) Standing() pill {
 		return pill{"Paused", "warn"}
 	case len(c.Failures) > 0 && time.Since(c.Failures[0].Time) < time.Hour:
 		return pill{"Failed in the last hour", "bad"}
+	case !c.Routed:
+		return pill{"In no routing step", "warn"}
 	}
 	return pill{"On", "good"}
 }
@@ -86,11 +88,14 @@ func (s *server) testChannel(v *visit) error {
 	return s.drawChannel(v, trials)
 }
 
-func (s *server) pause(v *visit) error { return s.setPaused(v, true, "paused") }
+func (s *server) pause(v *visit) error {
+	return s.setPaused(v, true, "The channel is paused on every node.")
+}
 
-func (s *server) resume(v *visit) error { return s.setPaused(v, false, "resumed") }
+func (s *server) resume(v *visit) error {
+	return s.setPaused(v, false, "The channel is no longer paused.")
+}
 
 func (s *server) setPaused(v *visit, paused bool, done string) error {
-	name := v.PathValue("name")
-	return s.settle(v, s.Admin.SetPaused(v.Context(), v.by, name, paused), s.showChannel, channelsRoute+"/"+name, done)
+	return s.settle(v, s.Admin.SetPaused(v.Context(), v.by, v.PathValue("name"), paused), s.showChannel, done)
 }

@@ -9,6 +9,7 @@ import (
 	"embed"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/argseal/argseal/internal/admin"
@@ -52,11 +53,10 @@ type server struct {
 // Mount adds the routes to mux. The page to which an action returns is its parent.
 func Mount(mux *http.ServeMux, parts Parts) {
 	s := &server{parts, parts.Site.Templates(templates), signin.New(parts.Site, parts.Admin.Passkeys)}
+	s.gate.DrawEntry = s.showSignIn
 	s.gate.Mount(mux)
 	s.mountUpstream(mux)
 	mux.Handle("GET "+styleRoute, stylesheet())
-	mux.Handle("GET "+home+"/{$}", http.RedirectHandler(s.Site.Path(home), http.StatusSeeOther))
-	session := s.Site.Config.Site.SessionTTL
 	for pattern, h := range map[string]handler{
 		"GET " + home:                              s.showOverview,
 		"GET " + approvalsRoute:                    s.showApprovals,
@@ -73,14 +73,24 @@ func Mount(mux *http.ServeMux, parts Parts) {
 		"POST " + userRoute + "/disable":           s.disable,
 		"POST " + userRoute + "/enable":            s.enable,
 		"POST " + userRoute + "/remove-device":     s.removeDevice,
+		"POST " + userRoute + "/uninvite":          s.uninvite,
+		"POST " + userRoute + "/revoke-permit":     s.revokePermit,
 		"GET " + policyRoute:                       s.showPolicy,
 		"POST " + policyRoute + "/try":             s.try,
 		"GET " + eventsRoute:                       s.showEvents,
 	} {
-		mux.Handle(pattern, s.guard(session, h))
+		s.handle(mux, pattern, s.gate.Guard(s.serve(h)))
 	}
 	// Whoever holds an invitation can approve as the user, so a tab left open must not yield one.
-	mux.Handle("POST "+userRoute+"/invite", s.guard(10*time.Minute, s.invite))
+	s.handle(mux, "POST "+userRoute+"/invite", s.gate.GuardRecent(s.serve(s.invite)))
+}
+
+func (s *server) handle(mux *http.ServeMux, pattern string, h http.Handler) {
+	if route, isAction := strings.CutPrefix(pattern, "POST "); isAction {
+		s.Site.MountAction(mux, route, h)
+	} else {
+		mux.Handle(pattern, h)
+	}
 }
 
 func stylesheet() http.Handler {

@@ -2,8 +2,6 @@ package console
 
 import (
 	"net/http"
-	"net/url"
-	"path"
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/card"
@@ -17,41 +15,26 @@ import (
 const (
 	upstreamRoute = home + "/upstream"
 	callbackRoute = upstreamRoute + "/callback"
+	// nextCookie keeps the page that was asked for while the admin is at the provider.
+	nextCookie = "console-next"
 )
-
-// guard runs h for an admin or auditor who signed in within maxAge. It shows
-// anyone else the console's own sign-in page, which also offers the provider.
-func (s *server) guard(maxAge time.Duration, h handler) http.Handler {
-	inside := s.gate.Guard(func(w http.ResponseWriter, v *signin.Visit) error { return s.serve(w, v, h) })
-	return s.pages.Serve(func(w http.ResponseWriter, r *http.Request) error {
-		session, err := s.gate.Session(r)
-		switch {
-		case err != nil:
-			return err
-		case session != nil && session.Age <= maxAge:
-			inside.ServeHTTP(w, r)
-			return nil
-		case r.Method != http.MethodPost:
-			return s.showSignIn(w, http.StatusOK, r.URL.RequestURI(), "")
-		}
-		parent := url.URL{Path: path.Dir(r.URL.Path), RawQuery: r.URL.RawQuery}
-		return s.showSignIn(w, http.StatusForbidden, parent.String(), "Nothing was changed, because this needs a recent sign-in. Sign in, then try again.")
-	})
-}
 
 func (s *server) outerPage(template, title string, status int) site.Page {
 	return site.Page{Template: template, Title: title, Status: status, Words: s.Site.Catalogs.For("en")}
 }
 
-func (s *server) showSignIn(w http.ResponseWriter, status int, next, problem string) error {
+func (s *server) showSignIn(w http.ResponseWriter, entry signin.Entry) error {
 	view := struct {
-		Next, Problem, Provider string
-		PasskeysWork            bool
-	}{Next: next, Problem: problem, PasskeysWork: s.Admin.Passkeys.PasskeysWork()}
+		signin.Entry
+		Provider     string
+		PasskeysWork bool
+	}{Entry: entry, PasskeysWork: s.Admin.Passkeys.PasskeysWork()}
 	if s.Upstream.SignsIn() {
 		view.Provider = s.Upstream.Name
 	}
-	return site.Render(w, s.pages, s.outerPage("entry", "Sign in to the console", status), view)
+	page := s.outerPage("entry", "Sign in to the console", entry.Status)
+	page.Notice = entry.Notice
+	return site.Render(w, s.pages, page, view)
 }
 
 func (s *server) mountUpstream(mux *http.ServeMux) {
@@ -62,38 +45,43 @@ func (s *server) mountUpstream(mux *http.ServeMux) {
 }
 
 func (s *server) leave(w http.ResponseWriter, r *http.Request) error {
+	next := s.gate.Within(r.URL.Query().Get("next"))
 	target, err := s.Upstream.Begin(w, r, callbackRoute)
 	if err != nil {
-		return s.providerFailed(w, r, err)
+		return s.providerFailed(w, r, next, err)
 	}
+	s.Site.Remember(w, nextCookie, next, 10*time.Minute)
 	w.Header().Set("Cache-Control", "no-store")
 	http.Redirect(w, r, target, http.StatusSeeOther)
 	return nil
 }
 
 func (s *server) arrive(w http.ResponseWriter, r *http.Request) error {
+	next := s.gate.Within(s.Site.Recall(r, nextCookie))
 	identity, err := s.Upstream.Finish(w, r, callbackRoute)
 	var session *devices.Session
 	if err == nil {
 		session, err = s.Admin.SignInUpstream(r.Context(), s.Upstream.Name, identity.Subject, identity.Email)
 	}
 	if err != nil {
-		return s.providerFailed(w, r, err)
+		return s.providerFailed(w, r, next, err)
 	}
 	if err := s.gate.Start(w, r, session); err != nil {
 		return err
 	}
 	// A redirect would still count as coming from the provider's site, and so go
 	// without the strict cookie. A page of our own starts a new navigation.
-	w.Header().Set("Refresh", "0; url="+s.Site.Path(home))
-	return site.Render(w, s.pages, s.outerPage("arrived", "Signed in", http.StatusOK), home)
+	w.Header().Set("Refresh", "0; url="+s.Site.Path(next))
+	return site.Render(w, s.pages, s.outerPage("arrived", "Signed in", http.StatusOK), next)
 }
 
 // providerFailed stays on the sign-in page, where a passkey still works.
-func (s *server) providerFailed(w http.ResponseWriter, r *http.Request, err error) error {
+func (s *server) providerFailed(w http.ResponseWriter, r *http.Request, next string, err error) error {
 	if refused := refusal.From(err); refused != nil {
-		return s.showSignIn(w, httpx.Status(refused.Code), home, card.Visible("That sign-in did not work: "+refused.Description+"."))
+		return s.showSignIn(w, signin.Entry{Status: httpx.Status(refused.Code), Next: next, Problem: card.Visible("That sign-in did not work: " + refused.Description + ".")})
 	}
 	httpx.LogOutage(r, s.Site.Log, err)
-	return s.showSignIn(w, http.StatusServiceUnavailable, home, "That sign-in could not be completed; the server's log says why. Try again, or use a passkey.")
+	return s.showSignIn(w, signin.Entry{
+		Status: http.StatusServiceUnavailable, Next: next, Problem: "That sign-in could not be completed; the server's log says why. Try again, or use a passkey.",
+	})
 }

@@ -23,8 +23,11 @@ func (s *server) drawPolicy(v *visit, preview *admin.Preview) error {
 func (s *server) try(v *visit) error {
 	field := func(name string) string { return strings.TrimSpace(v.Fields.Get(name)) }
 	preview, err := s.Admin.Try(v.Context(), admin.Trial{
-		Call:   binding.Call{Tool: field("tool"), Args: []byte(cmp.Or(field("args"), "{}"))},
-		Client: field("client"), User: field("user"),
+		Call: binding.Call{
+			Tool: field("tool"), Args: []byte(cmp.Or(field("args"), "{}")),
+			Version: field("version"), Resource: field("resource"), Revision: field("resource_revision"),
+		},
+		Client: field("client"), User: field("user"), Requester: field("requester"), Scope: field("scope"),
 	})
 	if err != nil {
 		return v.orShow(err, s.showPolicy)

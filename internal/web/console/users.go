@@ -2,11 +2,10 @@ package console
 
 import (
 	"cmp"
-	"net/url"
 
 	"github.com/argseal/argseal/internal/admin"
 	"github.com/argseal/argseal/internal/approval/card"
-	"github.com/argseal/argseal/internal/user/devices"
+	"github.com/argseal/argseal/internal/web/site"
 )
 
 func (s *server) showUsers(v *visit) error {
@@ -25,23 +24,20 @@ func (s *server) showUsers(v *visit) error {
 
 func userID(v *visit) string { return v.URL.Query().Get("id") }
 
-func (s *server) showUser(v *visit) error { return s.drawUser(v, nil) }
-
-func (s *server) drawUser(v *visit, invitation *devices.Invitation) error {
+func (s *server) showUser(v *visit) error {
 	const latest = 10
-	user, err := s.Admin.User(v.Context(), userID(v))
+	account, err := s.Admin.Account(v.Context(), userID(v), v.KeptInvitation())
 	if err != nil {
 		return err
 	}
-	recent, err := s.Admin.Latest(v.Context(), user.ID, latest)
+	recent, err := s.Admin.Latest(v.Context(), account.ID, latest)
 	if err != nil {
 		return err
 	}
-	return draw(v, "user", card.Visible(cmp.Or(user.Name, user.ID)), struct {
-		admin.User
-		Invitation *devices.Invitation
-		Recent     []admin.Summary
-	}{user, invitation, recent})
+	return draw(v, "user", card.Visible(cmp.Or(account.Name, account.ID)), struct {
+		admin.Account
+		Recent []admin.Summary
+	}{account, recent})
 }
 
 func (s *server) invite(v *visit) error {
@@ -49,22 +45,29 @@ func (s *server) invite(v *visit) error {
 	if err != nil {
 		return v.orShow(err, s.showUser)
 	}
-	return s.drawUser(v, &invitation)
+	v.KeepInvitation(v.w, invitation)
+	return s.Site.Redirect(v.w, site.PageOf(v.Request))
 }
 
-func (s *server) settleUser(v *visit, err error, done string) error {
-	return s.settle(v, err, s.showUser, userRoute+"?id="+url.QueryEscape(userID(v)), done)
+func (s *server) uninvite(v *visit) error {
+	return s.settle(v, s.Admin.Uninvite(v.Context(), v.by, userID(v)), s.showUser, "The invitation is revoked.")
 }
 
 func (s *server) disable(v *visit) error {
 	_, err := s.Admin.Disable(v.Context(), v.by, userID(v))
-	return s.settleUser(v, err, "disabled")
+	return s.settle(v, err, s.showUser, "The user is disabled, and what they had open is cancelled.")
 }
 
 func (s *server) enable(v *visit) error {
-	return s.settleUser(v, s.Admin.Enable(v.Context(), v.by, userID(v)), "enabled")
+	return s.settle(v, s.Admin.Enable(v.Context(), v.by, userID(v)), s.showUser, "The user is enabled.")
 }
 
 func (s *server) removeDevice(v *visit) error {
-	return s.settleUser(v, s.Admin.RemoveDevice(v.Context(), v.by, userID(v), v.Fields.Get("device")), "removed")
+	err := s.Admin.RemoveDevice(v.Context(), v.by, userID(v), v.Fields.Get("device"))
+	return s.settle(v, err, s.showUser, "The device is removed, and its sessions have ended.")
+}
+
+func (s *server) revokePermit(v *visit) error {
+	err := s.Admin.RevokePermit(v.Context(), v.by, userID(v), v.Fields.Get("permit"))
+	return s.settle(v, err, s.showUser, "The permit is revoked. Such calls are put to the user again.")
 }

@@ -25,13 +25,15 @@ type visit struct {
 type handler func(*visit) error
 
 // serve shows a refusal in its own words, which are written for an operator.
-func (s *server) serve(w http.ResponseWriter, signedIn *signin.Visit, h handler) error {
-	by, err := s.Admin.BySession(signedIn.Session)
-	if err != nil {
-		return err
+func (s *server) serve(h handler) signin.Handler {
+	return func(w http.ResponseWriter, signedIn *signin.Visit) error {
+		by, err := s.Admin.BySession(signedIn.Session)
+		if err != nil {
+			return err
+		}
+		v := &visit{Visit: signedIn, w: w, from: s, by: by}
+		return v.orShow(h(v), func(v *visit) error { return draw(v, "refused", "That did not work", struct{}{}) })
 	}
-	v := &visit{Visit: signedIn, w: w, from: s, by: by}
-	return v.orShow(h(v), func(v *visit) error { return draw(v, "refused", "That did not work", struct{}{}) })
 }
 
 // orShow returns err, unless it is a refusal, which it shows on a page.
@@ -44,45 +46,30 @@ func (v *visit) orShow(err error, page handler) error {
 	return page(v)
 }
 
-// settle ends an action: on its page with the refusal, or else at route with
-// the confirmation of that name.
-func (s *server) settle(v *visit, err error, page handler, route, done string) error {
+// settle ends an action on its page, with the refusal or else with the confirmation.
+func (s *server) settle(v *visit, err error, page handler, done string) error {
 	if err != nil {
 		return v.orShow(err, page)
 	}
-	separator := "?"
-	if strings.Contains(route, "?") {
-		separator = "&"
-	}
-	return s.Site.Redirect(v.w, route+separator+"done="+done)
-}
-
-var confirmations = map[string]string{
-	"enrolled":  "Your passkey is set up. Use it to sign in from now on.",
-	"cancelled": "The approval is cancelled. Its call can no longer run.",
-	"paused":    "The channel is paused on every node.",
-	"resumed":   "The channel is sending again.",
-	"disabled":  "The user is disabled, and what they had open is cancelled.",
-	"enabled":   "The user is enabled.",
-	"removed":   "The device is removed, and its sessions have ended.",
+	return s.Site.RedirectWith(v.w, site.PageOf(v.Request), site.Done(done))
 }
 
 // view is what every page's template gets.
 type view[T any] struct {
 	format
-	Title, CSRF   string
-	Issuer, Who   string
-	MayChange     bool
-	Done, Problem string
-	Body          T
+	Title, Issuer, Who string
+	Tokens             site.Tokens
+	MayChange          bool
+	Problem            string
+	Body               T
 }
 
 func draw[T any](v *visit, template, title string, body T) error {
 	page := v.Page(template, title)
 	page.Wide, page.Stylesheet, page.Menu = true, styleRoute, menu(v.URL.Path)
 	shown := view[T]{
-		Title: title, CSRF: page.CSRF, Issuer: v.from.Site.Config.URL(""), Who: card.Visible(v.Session.User.Name), MayChange: v.by.MayChange(),
-		Done: confirmations[v.URL.Query().Get("done")], Body: body,
+		Title: title, Tokens: page.Tokens, Issuer: v.from.Site.Config.URL(""), Who: card.Visible(v.Session.User.Name), MayChange: v.by.MayChange(),
+		Body: body,
 	}
 	if v.refused != nil {
 		page.Status, shown.Problem = httpx.Status(v.refused.Code), shown.Sentence(v.refused.Description)

@@ -28,7 +28,7 @@ func (g *Gate) enrol(w http.ResponseWriter, r *http.Request) error {
 	secret := r.PathValue("secret")
 	account, err := g.devices.Invitee(r.Context(), secret)
 	if refusal.From(err) != nil && !site.WantsJSON(r) {
-		words := g.site.Words(r, "")
+		words := g.words(r, "")
 		onward := &site.Link{Route: g.home, Text: words.Text("pages.sign_in.title")}
 		return g.pages.Say(w, words, site.Message{Key: "pages.enrol.spent", Status: http.StatusNotFound, Onward: onward})
 	}
@@ -39,7 +39,7 @@ func (g *Gate) enrol(w http.ResponseWriter, r *http.Request) error {
 	page := site.Page{Template: "enrol", Words: words, Title: words.Text("pages.enrol.title")}
 	view := enrolView{
 		Action: g.home + "/enrol/" + secret, User: card.Visible(cmp.Or(account.User.Name, account.User.Email, account.User.ID)),
-		Name: deviceName(r.UserAgent()), MaxName: devices.MaxNameLength, PasskeysWork: g.devices.PasskeysWork(),
+		Name: devices.FreeName(account.Profile, deviceName(r.UserAgent())), MaxName: devices.MaxNameLength, PasskeysWork: g.devices.PasskeysWork(),
 	}
 	if r.Method == http.MethodPost {
 		err := g.addPasskey(w, r, secret, &view)
@@ -66,7 +66,14 @@ func (g *Gate) addPasskey(w http.ResponseWriter, r *http.Request, secret string,
 	if err != nil {
 		return err
 	}
-	return g.enter(w, r, session, g.home+"?done=enrolled")
+	if err := g.Start(w, r, session); err != nil {
+		return err
+	}
+	key := "pages.done.enrolled"
+	if g.devices.Realm() != devices.Inbox {
+		key = "pages.done.enrolled_admin"
+	}
+	return g.site.RedirectWith(w, g.home, site.Done(g.words(r, session.User.Locale).Text(key)))
 }
 
 // deviceName suggests a name by which the person will know the device later.

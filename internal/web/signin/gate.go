@@ -12,7 +12,6 @@ import (
 
 	"github.com/argseal/argseal/internal/httpx"
 	"github.com/argseal/argseal/internal/refusal"
-	"github.com/argseal/argseal/internal/text/locale"
 	"github.com/argseal/argseal/internal/user/devices"
 	"github.com/argseal/argseal/internal/web/site"
 )
@@ -30,6 +29,8 @@ type Gate struct {
 	FirstPasskey *site.Link
 	// Manifest is the route of the web app manifest, if the realm has one.
 	Manifest string
+	// DrawEntry, if set, draws the realm's own sign-in page.
+	DrawEntry func(http.ResponseWriter, Entry) error
 
 	site    *site.Site
 	pages   *site.Templates
@@ -42,33 +43,14 @@ func New(s *site.Site, registry *devices.Registry) *Gate {
 	return &Gate{site: s, pages: s.Templates(templates), devices: registry, home: "/" + string(registry.Realm())}
 }
 
-// Mount adds /REALM/sign-in, /REALM/sign-out and /REALM/enrol/.
+// Mount adds /REALM/sign-in, /REALM/sign-out and /REALM/enrol/, and answers
+// every address under /REALM that has no page.
 func (g *Gate) Mount(mux *http.ServeMux) {
-	mux.Handle("GET "+g.home+"/sign-in", g.pages.Serve(func(w http.ResponseWriter, _ *http.Request) error { return g.site.Redirect(w, g.home) }))
-	mux.Handle("POST "+g.home+"/sign-in", g.pages.Serve(g.signIn))
-	mux.Handle("POST "+g.home+"/sign-out", g.Guard(g.signOut))
+	mux.Handle("GET "+g.home+"/", g.pages.Stray())
+	g.site.MountAction(mux, g.home+"/sign-in", g.pages.Serve(g.signIn))
+	g.site.MountAction(mux, g.home+"/sign-out", g.Guard(g.signOut))
 	mux.Handle("GET "+g.home+"/enrol/{secret}", g.pages.Serve(g.enrol))
 	mux.Handle("POST "+g.home+"/enrol/{secret}", g.pages.Serve(g.enrol))
-}
-
-// Visit is a request from someone who is signed in.
-type Visit struct {
-	*http.Request
-	Session *devices.Session
-	Words   *locale.Catalog
-	// Fields is the form of a POST, whose csrf field has been checked.
-	Fields url.Values
-
-	gate *Gate
-}
-
-// Page returns a frame for the visit, with the sign-out button. Its CSRF is
-// what every form must send in the field csrf.
-func (v *Visit) Page(template, title string) site.Page {
-	return site.Page{
-		Template: template, Words: v.Words, Title: title,
-		SignOut: v.gate.home + "/sign-out", CSRF: v.Session.ID, Manifest: v.gate.Manifest,
-	}
 }
 
 // Handler is a route behind the gate.
@@ -90,6 +72,7 @@ func (g *Gate) guard(maxAge time.Duration, h Handler) http.Handler {
 			return g.turnAway(w, r, session)
 		}
 		visit := &Visit{Request: r, Session: session, Words: g.site.Words(r, session.User.Locale), gate: g}
+		visit.Notice = g.site.TakeNotice(w, r)
 		if r.Method != http.MethodGet && r.Method != http.MethodHead {
 			if visit.Fields, err = httpx.Form(r); err != nil {
 				return err
@@ -118,25 +101,8 @@ func foreignForm() error {
 	return refusal.New(refusal.Forbidden, "this form did not come from this site's own page; open the page again and send it from there")
 }
 
-// Cookie returns a cookie that scripts cannot read and other sites cannot send.
-// Where it can, its name also keeps other hosts from setting it.
-func (g *Gate) Cookie(name, value string, keep time.Duration) *http.Cookie {
-	cfg := g.site.Config
-	cookie := &http.Cookie{
-		Name: "argseal-" + name, Value: value, Path: g.site.Path("/"), MaxAge: int(keep.Seconds()),
-		HttpOnly: true, Secure: cfg.IssuerURL.Scheme == "https", SameSite: http.SameSiteStrictMode,
-	}
-	switch {
-	case cookie.Secure && cookie.Path == "/":
-		cookie.Name = "__Host-" + cookie.Name
-	case cookie.Secure:
-		cookie.Name = "__Secure-" + cookie.Name
-	}
-	return cookie
-}
-
 func (g *Gate) sessionCookie(value string, keep time.Duration) *http.Cookie {
-	return g.Cookie(string(g.devices.Realm()), value, keep)
+	return g.site.Cookie(string(g.devices.Realm()), value, keep)
 }
 
 // Session returns the browser's session, or nil if it has none.
@@ -169,7 +135,7 @@ func (g *Gate) Start(w http.ResponseWriter, r *http.Request, s *devices.Session)
 // browserCookie outlives sessions, as a push subscription does. Browsers keep
 // a cookie for 400 days at most.
 func (g *Gate) browserCookie(name string) *http.Cookie {
-	return g.Cookie("browser", name, 400*24*time.Hour)
+	return g.site.Cookie("browser", name, 400*24*time.Hour)
 }
 
 func (g *Gate) browser(r *http.Request) string {

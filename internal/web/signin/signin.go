@@ -14,12 +14,17 @@ import (
 	"github.com/argseal/argseal/internal/web/site"
 )
 
-type signInView struct {
-	Action, Next, Problem string
+// Entry is the sign-in page.
+type Entry struct {
+	Status int
+	// Next is the page to which signing in leads.
+	Next, Problem string
+	// Lost is set if a form was turned away, which Next then says.
+	Lost bool
 	// Again is set for someone who is signed in, but was not checked recently.
-	Again        bool
-	PasskeysWork bool
-	FirstPasskey *site.Link
+	Again bool
+	// Notice is that of an action that ended the session.
+	Notice site.Notice
 }
 
 // turnAway shows the sign-in page in place of the one that was asked for.
@@ -27,22 +32,36 @@ func (g *Gate) turnAway(w http.ResponseWriter, r *http.Request, stale *devices.S
 	if site.WantsJSON(r) {
 		return refusal.New(refusal.Unauthorized, "sign in with your passkey first")
 	}
-	words := g.site.Words(r, "")
+	words := g.words(r, "")
 	if stale != nil {
-		words = g.site.Words(r, stale.User.Locale)
+		words = g.words(r, stale.User.Locale)
 	}
-	view := signInView{Next: r.URL.RequestURI(), Again: stale != nil}
-	if r.Method != http.MethodPost {
-		return g.showSignIn(w, words, http.StatusOK, view)
+	entry := Entry{Next: site.PageOf(r), Again: stale != nil, Notice: g.site.TakeNotice(w, r)}
+	if r.Method == http.MethodPost {
+		entry.Status, entry.Lost, entry.Problem = http.StatusForbidden, true, words.Text("pages.sign_in.lost")
 	}
-	view.Next, view.Problem = g.home, words.Text("pages.sign_in.lost")
-	return g.showSignIn(w, words, http.StatusForbidden, view)
+	return g.showSignIn(w, words, entry)
 }
 
-func (g *Gate) showSignIn(w http.ResponseWriter, words *locale.Catalog, status int, view signInView) error {
-	view.Action, view.PasskeysWork, view.FirstPasskey = g.home+"/sign-in", g.devices.PasskeysWork(), g.FirstPasskey
-	page := site.Page{Template: "sign-in", Status: status, Words: words, Title: words.Text("pages.sign_in.title"), Manifest: g.Manifest}
-	return site.Render(w, g.pages, page, view)
+// words is English in a realm with its own sign-in page, as its other pages are.
+func (g *Gate) words(r *http.Request, locale string) *locale.Catalog {
+	if g.DrawEntry != nil {
+		locale = "en"
+	}
+	return g.site.Words(r, locale)
+}
+
+func (g *Gate) showSignIn(w http.ResponseWriter, words *locale.Catalog, entry Entry) error {
+	if g.DrawEntry != nil {
+		return g.DrawEntry(w, entry)
+	}
+	page := site.Page{Template: "sign-in", Status: entry.Status, Words: words, Title: words.Text("pages.sign_in.title"), Manifest: g.Manifest, Notice: entry.Notice}
+	return site.Render(w, g.pages, page, struct {
+		Entry
+		Action       string
+		PasskeysWork bool
+		FirstPasskey *site.Link
+	}{entry, g.home + "/sign-in", g.devices.PasskeysWork(), g.FirstPasskey})
 }
 
 // ownForm reads a form that is sent before there is a session.
@@ -78,24 +97,26 @@ func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) error {
 		ceremony, err := g.devices.BeginSignIn(r.Context())
 		return Offer(w, ceremony, err)
 	}
-	next := within(g.home, form.Get("next"))
+	next, lost := g.Within(form.Get("next")), form.Has("lost")
 	session, err := g.devices.SignIn(r.Context(), Response(form))
 	if refused := refusal.From(err); refused != nil && !site.WantsJSON(r) {
-		words := g.site.Words(r, "")
-		return g.showSignIn(w, words, httpx.Status(refused.Code), signInView{Next: next, Problem: words.Text("pages.sign_in.refused")})
+		words := g.words(r, "")
+		return g.showSignIn(w, words, Entry{Status: httpx.Status(refused.Code), Next: next, Lost: lost, Problem: words.Text("pages.sign_in.refused")})
 	}
 	if err != nil {
 		return err
 	}
-	return g.enter(w, r, session, next)
-}
-
-func (g *Gate) enter(w http.ResponseWriter, r *http.Request, s *devices.Session, route string) error {
-	if err := g.Start(w, r, s); err != nil {
+	if err := g.Start(w, r, session); err != nil {
 		return err
 	}
-	return g.site.Redirect(w, route)
+	if lost {
+		return g.site.RedirectWith(w, next, site.Notice{Tone: "warn", Text: g.words(r, session.User.Locale).Text("pages.sign_in.repeat")})
+	}
+	return g.site.Redirect(w, next)
 }
+
+// Within returns next if it is one of the realm's routes, and otherwise the realm's first page.
+func (g *Gate) Within(next string) string { return within(g.home, next) }
 
 // within returns next if it is a route under home, and home otherwise, so that
 // signing in never leads to another site.
@@ -116,5 +137,5 @@ func (g *Gate) signOut(w http.ResponseWriter, v *Visit) error {
 		return err
 	}
 	http.SetCookie(w, g.sessionCookie("", -time.Second))
-	return g.site.Redirect(w, g.home)
+	return g.site.RedirectWith(w, g.home, site.Done(v.Words.Text("pages.done.signed_out")))
 }

@@ -8,14 +8,14 @@ import (
 
 func TestSigningInLeadsOnlyToTheRealmsOwnPages(t *testing.T) {
 	for next, want := range map[string]string{
-		"/inbox/settings?done=removed": "/inbox/settings?done=removed",
-		"":                             "/inbox",
-		"https://example.com/inbox/a":  "/inbox",
-		"//example.com/inbox/a":        "/inbox",
-		"/inbox/../console":            "/inbox",
-		"/inbox/%2e%2e/console":        "/inbox",
-		`/inbox/..\..\example.com`:     "/inbox",
-		"/inboxes":                     "/inbox",
+		"/inbox?before=a":             "/inbox?before=a",
+		"":                            "/inbox",
+		"https://example.com/inbox/a": "/inbox",
+		"//example.com/inbox/a":       "/inbox",
+		"/inbox/../console":           "/inbox",
+		"/inbox/%2e%2e/console":       "/inbox",
+		`/inbox/..\..\example.com`:    "/inbox",
+		"/inboxes":                    "/inbox",
 	} {
 		if got := within("/inbox", next); got != want {
 			t.Errorf("%q leads to %q, want %q", next, got, want)

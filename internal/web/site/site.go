@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/argseal/argseal/internal/config"
-	"github.com/argseal/argseal/internal/httpx"
-	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/text/locale"
 )
 
@@ -25,6 +25,9 @@ type Site struct {
 	Log      *slog.Logger
 	// Logo is nil if the tenant has none.
 	Logo *Logo
+	// Records and Master are set once the tenant has a store.
+	Records *records.DB
+	Master  *masterkey.Key
 }
 
 // Link is an entry in a page's menu, or a way onward.
@@ -45,8 +48,10 @@ type Page struct {
 	// State is put on <main>, for scripts and tests.
 	State string
 	Menu  []Link
-	// SignOut is the route of the sign-out button, and CSRF is the token that it sends.
-	SignOut, CSRF string
+	// SignOut is the route of the sign-out button.
+	SignOut string
+	Tokens  Tokens
+	Notice  Notice
 	// Wide is for pages that are meant for a desk.
 	Wide bool
 	// Manifest and Stylesheet are routes, and Script is one of this package's assets.
@@ -115,39 +120,4 @@ func (s *Site) Words(r *http.Request, locale string) *locale.Catalog {
 // WantsJSON reports whether a script or a program is asking, and not a browser for a page.
 func WantsJSON(r *http.Request) bool {
 	return strings.Contains(strings.ToLower(r.Header.Get("Accept")), "application/json")
-}
-
-// Message is a page of one heading and one sentence. Key names their wording:
-// KEY.title and KEY.text.
-type Message struct {
-	Key    string
-	Status int
-	Onward *Link
-}
-
-// Say writes a message.
-func (t *Templates) Say(w http.ResponseWriter, words *locale.Catalog, m Message) error {
-	return Render(w, t, Page{Template: "message", Status: m.Status, Words: words, Title: words.Text(m.Key + ".title")}, m)
-}
-
-// Serve turns h into a handler whose errors are pages, or JSON for a caller that wants it.
-func (t *Templates) Serve(h httpx.Handler) http.Handler {
-	return httpx.Handler(func(w http.ResponseWriter, r *http.Request) error {
-		err := h(w, r)
-		if err == nil || WantsJSON(r) {
-			return err
-		}
-		message := Message{Key: "pages.refused"}
-		switch refused := refusal.From(err); {
-		case refused == nil:
-			httpx.LogOutage(r, t.site.Log, err)
-			w.Header().Set("Retry-After", "1")
-			message = Message{Key: "pages.outage", Status: http.StatusServiceUnavailable}
-		case refused.Code == refusal.NotFound:
-			message = Message{Key: "pages.unknown", Status: http.StatusNotFound}
-		default:
-			message.Status = httpx.Status(refused.Code)
-		}
-		return t.Say(w, t.site.Words(r, ""), message)
-	}).Serve(t.site.Log)
 }

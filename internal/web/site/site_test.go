@@ -91,7 +91,7 @@ func TestEveryKeyThatThePagesUseHasWording(t *testing.T) {
 	} {
 		for _, a := range []approval.Approval{
 			{Request: &approval.Request{}},
-			{Request: &approval.Request{Call: &binding.Call{}}, Assurance: &approval.Assurance{}, Outcome: &approval.Outcome{}},
+			{Request: &approval.Request{Call: &binding.Call{}}, Assurance: &approval.Assurance{}, Outcome: &approval.Outcome{}, WrongCodes: approval.MaxWrongCodes},
 		} {
 			a.State = state
 			keys = append(keys, PhaseOf(&a).Title(), PhaseOf(&a).Text())

@@ -1,11 +1,10 @@
 // The inbox shows a new request without being reloaded.
 
-import { fetchAgain, update, whileInView } from "./page.js";
+import { newerCopy, update, whileInView } from "./page.js";
 
-const contents = (page) => [...page.querySelectorAll("#approvals a")].map((row) => row.getAttribute("href") + row.dataset.phase).join();
+const contents = (page) => [...page.querySelectorAll("#approvals [data-row]")].map((row) => row.dataset.row).join();
 
-whileInView(5000, async () => {
-  const newer = await fetchAgain();
-  if (newer?.getElementById("sign-in")) location.reload();
-  else if (newer && contents(newer) !== contents(document)) update("approvals", newer);
+whileInView(() => 5000, async () => {
+  const newer = await newerCopy("approvals");
+  if (contents(newer) !== contents(document)) update("approvals", newer);
 });

@@ -1,4 +1,5 @@
-// What every page does: local times, time left, copying, and keeping up to date.
+// What every page does: local times, time left, copying, sending a form once, and
+// keeping up to date.
 
 const two = (n) => String(n).padStart(2, "0");
 
@@ -18,6 +19,7 @@ function tick() {
     const digits = timer.querySelector("bdi");
     if (digits) digits.textContent = clock(left);
     timer.classList.toggle("warn", left <= 30);
+    timer.toggleAttribute("data-over", left === 0);
   }
 }
 
@@ -26,10 +28,28 @@ function localise() {
   for (const time of document.querySelectorAll("time")) time.textContent = format.format(new Date(time.dateTime));
 }
 
-/** Fetches this page again. It gives nothing if the server cannot be reached. */
-export async function fetchAgain() {
-  const answer = await fetch(location.href).catch(() => undefined);
-  return answer?.ok ? new DOMParser().parseFromString(await answer.text(), "text/html") : undefined;
+const offline = document.getElementById("offline");
+
+/** Fetches this page again, and says on the page whether the server could be reached. It throws if not. */
+export async function fetchAgain(headers = {}) {
+  const answer = await fetch(location.href, { headers, signal: AbortSignal.timeout?.(15_000) }).catch(() => undefined);
+  const reached = answer !== undefined && answer.status < 500 && answer.status !== 429;
+  offline.hidden = reached;
+  if (!reached) throw new Error("the server could not be reached");
+  return answer;
+}
+
+/** Returns a newer copy of this page. If that lacks the element, as once a session has ended, it is shown instead. */
+export async function newerCopy(id) {
+  const newer = new DOMParser().parseFromString(await (await fetchAgain()).text(), "text/html");
+  if (newer.getElementById(id)) return newer;
+  reload();
+  throw new Error("this page has given way to another");
+}
+
+/** Loads this page again, unless a form is about to replace it. */
+export function reload() {
+  if (!sending()) location.reload();
 }
 
 /** Gives an element the content that it has in a newer copy of the page. */
@@ -39,26 +59,66 @@ export function update(id, newer) {
   tick();
 }
 
-/** Runs step every so often while the page is in view, and on its return, until step gives false. */
-export async function whileInView(milliseconds, step) {
+/** Runs step while the page is in view, after each pause and on its return, until step gives false. */
+export async function whileInView(pause, step) {
   for (;;) {
+    const woken = new AbortController();
     await new Promise((wake) => {
-      const go = () => {
-        clearTimeout(timer);
-        document.removeEventListener("visibilitychange", go);
-        wake();
-      };
-      const timer = setTimeout(go, milliseconds);
-      document.addEventListener("visibilitychange", go);
+      setTimeout(wake, pause());
+      for (const name of ["visibilitychange", "online", "offline"]) addEventListener(name, wake, { signal: woken.signal });
     });
+    woken.abort();
     // A failed request is tried again in the next round.
-    if (!document.hidden && (await step().catch(() => true)) === false) return;
+    if (!document.hidden && !sending() && (await step().catch(() => true)) === false) return;
   }
 }
 
-/** Sends fields to a route that answers in JSON. */
-export function post(url, fields) {
-  return fetch(url, { method: "POST", headers: { Accept: "application/json" }, body: new URLSearchParams(fields) });
+/** By a button's selector, what must happen before it sends its form. That gives the fields to add, or nothing to hold the form back. */
+export const preparations = new Map();
+
+/** Reports whether a form is on its way. */
+export const sending = () => document.querySelector("form[aria-busy]") !== null;
+
+async function inTouch() {
+  const reached = await fetchAgain().then(() => true, () => false);
+  if (!reached) offline.scrollIntoView({ block: "center" });
+  return reached ? {} : undefined;
+}
+
+let prepared = false;
+
+async function submit(event) {
+  const { target: form, submitter } = event;
+  if (prepared || event.defaultPrevented || form.method !== "post") return;
+  if (sending()) return event.preventDefault();
+  form.setAttribute("aria-busy", "true");
+  // Sent while offline, the form would end on the browser's own error page.
+  const button = submitter ?? form.querySelector("[data-passkey]");
+  const prepare = [...preparations].find(([selector]) => button?.matches(selector))?.[1] ?? (offline.hidden && navigator.onLine ? undefined : inTouch);
+  if (prepare) {
+    event.preventDefault();
+    const fields = await prepare(form);
+    if (!fields) return form.removeAttribute("aria-busy");
+    for (const [name, value] of Object.entries(fields)) form.elements[name].value = value;
+    prepared = true;
+    form.requestSubmit(button);
+    prepared = false;
+    // Whatever is sent next, such as a denial, must not carry these.
+    for (const name of Object.keys(fields)) form.elements[name].value = "";
+  }
+  // The person may have stopped the page from loading.
+  setTimeout(() => form.removeAttribute("aria-busy"), 10_000);
+}
+
+document.addEventListener("submit", submit);
+
+// A reload or Back must fetch a page anew, and never send the form that led to it again.
+history.replaceState(null, "", location.href);
+addEventListener("pageshow", (event) => event.persisted && location.reload());
+
+/** Sends fields to a form's route, and asks for JSON. */
+export function post(form, fields) {
+  return fetch(form.getAttribute("action"), { method: "POST", headers: { Accept: "application/json" }, body: new URLSearchParams(fields) });
 }
 
 /** Shows the parts of a form whose data-when lists the condition, and hides the others. */

@@ -1,7 +1,7 @@
 // A submit button with data-passkey first asks the form's route what to sign,
 // and the form then carries the passkey's answer.
 
-import { fromBase64, post, show } from "./page.js";
+import { fromBase64, post, preparations, show } from "./page.js";
 
 const toBase64 = (buffer) => btoa(String.fromCharCode(...new Uint8Array(buffer))).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 const withIDs = (list = []) => list.map((item) => ({ ...item, id: fromBase64(item.id) }));
@@ -33,8 +33,8 @@ function serialise({ id, rawId, type, response }) {
 }
 
 /** Returns the fields to send, or the name of a condition to show instead. */
-async function prepare(form) {
-  const answer = await post(form.action, { ...Object.fromEntries(new FormData(form)), step: "begin" }).catch(() => undefined);
+async function sign(form) {
+  const answer = await post(form, { ...Object.fromEntries(new FormData(form)), step: "begin" }).catch(() => undefined);
   if (!answer || answer.status >= 500) return "offline";
   // Sent as it is, the form gets a page that explains the refusal.
   if (!answer.ok) return {};
@@ -50,31 +50,13 @@ async function prepare(form) {
   }
 }
 
-function attach(button) {
-  const { form } = button;
-  let ready = false;
+preparations.set("[data-passkey]", async (form) => {
+  const result = await sign(form).catch(() => "offline");
+  if (typeof result !== "string") return result;
+  show(form, result);
+});
+
+for (const { form } of document.querySelectorAll("[data-passkey]")) {
   if (!supported) show(form, "unsupported");
   else if ("retry" in form.dataset) show(form, "retry");
-
-  form.addEventListener("submit", async (event) => {
-    if (ready || (event.submitter ?? button) !== button) return;
-    event.preventDefault();
-    if (form.getAttribute("aria-busy")) return;
-    form.setAttribute("aria-busy", "true");
-    const blank = { step: "", nonce: "", credential: "" };
-    const result = await prepare(form).catch(() => "offline");
-    form.removeAttribute("aria-busy");
-    if (typeof result === "string") {
-      show(form, result);
-      return;
-    }
-    for (const [name, value] of Object.entries({ ...blank, ...result })) form.elements[name].value = value;
-    ready = true;
-    form.requestSubmit(button);
-    ready = false;
-    // Whatever is sent next, such as a denial, must not carry this answer.
-    for (const name of Object.keys(blank)) form.elements[name].value = "";
-  });
 }
-
-document.querySelectorAll("button[data-passkey]").forEach(attach);

@@ -1,6 +1,6 @@
 // Turns this browser's Web Push subscription on and off.
 
-import { fromBase64, post, show } from "./page.js";
+import { fromBase64, post, sending, show } from "./page.js";
 
 const form = document.getElementById("push");
 
@@ -10,7 +10,7 @@ async function digest(text) {
 }
 
 async function send(fields) {
-  const answer = await post(form.action, { ...fields, csrf: form.elements.csrf.value });
+  const answer = await post(form, { ...fields, csrf: form.elements.csrf.value });
   // The page asks for the passkey again.
   if (answer.status === 401) location.reload();
   if (!answer.ok) throw new Error(`the server answered ${answer.status}`);
@@ -40,7 +40,11 @@ async function start() {
 
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    toggle().catch((error) => show(form, error.name === "NotAllowedError" ? "blocked" : on ? "stuck" : "failed"));
+    if (sending()) return;
+    form.setAttribute("aria-busy", "true");
+    toggle()
+      .catch((error) => show(form, error.name === "NotAllowedError" ? "blocked" : on ? "stuck" : "failed"))
+      .finally(() => form.removeAttribute("aria-busy"));
   });
   show(form, on ? "on" : "off");
 }

@@ -1,0 +1,124 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/argseal/argseal/internal/approval"
+	"github.com/argseal/argseal/internal/refusal"
+	"github.com/argseal/argseal/internal/user/devices"
+)
+
+// Account is a user with all that can act in their name.
+type Account struct {
+	User
+	// Invitation is nil unless one can still be used.
+	Invitation *devices.Outstanding `json:"invitation,omitzero"`
+	Permits    []Permit             `json:"permits"`
+}
+
+// Permit is a permit that still covers calls.
+type Permit struct {
+	// ID is that of the approval at which it was granted.
+	ID     string `json:"id"`
+	Client string `json:"client"`
+	Tool   string `json:"tool"`
+	// Title and Covers are in the words of the user's card.
+	Title   string    `json:"title"`
+	Covers  []string  `json:"covers"`
+	Used    int       `json:"used"`
+	Uses    int       `json:"uses"`
+	Expires time.Time `json:"expires"`
+}
+
+// Account returns one user with their devices, invitation and permits. The
+// invitation has its URL only if that is knownURL.
+func (o *Operations) Account(ctx context.Context, id, knownURL string) (account Account, err error) {
+	record, err := o.record(ctx, id)
+	if err != nil {
+		return account, err
+	}
+	if account.User, err = o.describe(ctx, record); err != nil {
+		return account, err
+	}
+	if account.Invitation, err = o.parts.Devices.Outstanding(ctx, id, knownURL); err != nil {
+		return account, err
+	}
+	permits, err := o.parts.Service.Permits(ctx, id)
+	for _, p := range slices.Backward(permits) {
+		account.Permits = append(account.Permits, Permit{p.ID, p.Client, p.Tool, p.Title, p.Covers, p.Used, p.Offer.Uses, p.Expires})
+	}
+	return account, err
+}
+
+// RevokePermit ends one of a user's permits, and with it its unspent tokens.
+func (o *Operations) RevokePermit(ctx context.Context, by Actor, id, permit string) error {
+	if err := o.permit(ctx, by, "revoke a permit"); err != nil {
+		return err
+	}
+	listed, err := o.parts.Service.Permits(ctx, id)
+	// One that has no uses left is not listed, but may still have an unspent token.
+	if err = cmp.Or(err, o.parts.Service.RevokePermit(ctx, id, permit, by.name)); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(listed, func(p approval.Permit) bool { return p.ID == permit }) {
+		return refusal.New(refusal.NotFound, "the user has no permit with that id; it may have ended already")
+	}
+	return nil
+}
+
+// Uninvite revokes a user's invitation.
+func (o *Operations) Uninvite(ctx context.Context, by Actor, id string) error {
+	if err := o.permit(ctx, by, "revoke an invitation"); err != nil {
+		return err
+	}
+	return o.parts.Devices.Uninvite(ctx, id, by.name)
+}
+
+// Invite makes a user's one invitation, and tells them on their channels that it did.
+func (o *Operations) Invite(ctx context.Context, by Actor, id string) (devices.Invitation, error) {
+	if err := o.permit(ctx, by, "invite a user"); err != nil {
+		return devices.Invitation{}, err
+	}
+	if _, err := o.record(ctx, id); err != nil {
+		return devices.Invitation{}, err
+	}
+	return o.parts.Devices.Invite(ctx, id, by.name)
+}
+
+// Disable shuts a user out, whatever their source says, and cancels what they have open.
+// A lookup webhook that is down does not stand in the way; known is then false.
+func (o *Operations) Disable(ctx context.Context, by Actor, id string) (known bool, err error) {
+	if err := o.permit(ctx, by, "disable a user"); err != nil {
+		return false, err
+	}
+	if _, err = o.record(ctx, id); refusal.From(err) != nil {
+		return false, err
+	}
+	return err == nil, o.parts.Service.SetDisabled(ctx, id, true, by.name)
+}
+
+// Enable undoes Disable. If the user's source disables them too, it then says so in a refusal.
+func (o *Operations) Enable(ctx context.Context, by Actor, id string) error {
+	if err := o.permit(ctx, by, "enable a user"); err != nil {
+		return err
+	}
+	record, err := o.record(ctx, id)
+	if err != nil {
+		return err
+	}
+	if err := o.parts.Service.SetDisabled(ctx, id, false, by.name); err != nil || !record.User.Disabled {
+		return err
+	}
+	return refusal.New(refusal.Conflict, "the user %q is still disabled by %s; enable them there too", id, record.Source.Origin())
+}
+
+// RemoveDevice takes a key away, with its sessions, and tells the user that it did.
+func (o *Operations) RemoveDevice(ctx context.Context, by Actor, id, device string) error {
+	if err := o.permit(ctx, by, "remove a device"); err != nil {
+		return err
+	}
+	return o.parts.Devices.Remove(ctx, id, device, by.name)
+}

@@ -23,7 +23,7 @@ func (b *bench) start(ctx context.Context) error {
 		fmt.Printf("  %-8s %v to the first answer (median of %d), %d MiB idle, of which %d private\n",
 			t.name, took.percentile(50), starts, t.server.resident(), t.server.private())
 		return nil
-	}, peer, embedded, onRedis)
+	}, peer, embedded, onRedis, onPostgres)
 }
 
 func (b *bench) compare(ctx context.Context, measure func(*target) (cost, error)) error {
@@ -42,7 +42,7 @@ func (b *bench) compare(ctx context.Context, measure func(*target) (cost, error)
 			peers = c
 		}
 		return nil
-	}, peer, embedded, onRedis)
+	}, peer, embedded, onRedis, onPostgres)
 }
 
 func (b *bench) timedFlows(ctx context.Context, t *target) (cost, error) {

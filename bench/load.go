@@ -80,17 +80,20 @@ func repeat(ctx context.Context, workers int, goOn more, step func(ctx context.C
 // cost is what one step of a timed run took.
 type cost struct {
 	perSecond     float64
-	server, redis time.Duration
+	server, store time.Duration
 	trips         float64
 	p99           time.Duration
 }
 
-func (c cost) cpu() time.Duration { return c.server + c.redis }
+func (c cost) cpu() time.Duration { return c.server + c.store }
 
 func (c cost) String() string {
 	text := fmt.Sprintf("%6.0f a second, p99 %v; %d µs of CPU each", c.perSecond, c.p99, c.cpu().Microseconds())
+	if c.store > 0 {
+		text += fmt.Sprintf(", of which the store's %d", c.store.Microseconds())
+	}
 	if c.trips > 0 {
-		text += fmt.Sprintf(" (Redis: %d µs, %.1f round trips)", c.redis.Microseconds(), c.trips)
+		text += fmt.Sprintf(" in %.1f round trips", c.trips)
 	}
 	return text
 }
@@ -122,7 +125,7 @@ func (b *bench) timed(ctx context.Context, t *target, step func(context.Context,
 	}
 	return cost{
 		perSecond: float64(n) / elapsed.Seconds(), p99: took.percentile(99),
-		server: (after.server - before.server) / time.Duration(n), redis: (after.redis - before.redis) / time.Duration(n),
+		server: (after.server - before.server) / time.Duration(n), store: (after.store - before.store) / time.Duration(n),
 		trips: float64(after.trips-before.trips) / float64(n),
 	}, t.checkGrants(ctx)
 }

@@ -85,7 +85,7 @@ func (b *bench) neighbours(ctx context.Context) error {
 			fmt.Printf("  %-9s %-42s p99 %v (%.1f times), no error; peak %d MiB\n", t.name, n.name, p99, float64(p99)/float64(quiet), t.server.peak())
 		}
 		return nil
-	}, embedded, onRedis)
+	}, embedded, onRedis, onPostgres)
 }
 
 // addNeighbours restarts the server with the default limits, a noisy client and a second tenant.

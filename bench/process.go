@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -15,18 +16,22 @@ import (
 type process struct {
 	cmd *exec.Cmd
 	log bytes.Buffer
+	// signal ends it, and dir, if set, is then removed.
+	signal os.Signal
+	dir    string
 }
 
 func launch(cmd *exec.Cmd) (*process, error) {
-	p := &process{cmd: cmd}
+	p := &process{cmd: cmd, signal: os.Kill}
 	cmd.Stdout, cmd.Stderr = &p.log, &p.log
 	return p, cmd.Start()
 }
 
 func (p *process) kill() {
 	if p != nil && p.cmd.Process != nil {
-		_ = p.cmd.Process.Kill()
+		_ = p.cmd.Process.Signal(p.signal)
 		_ = p.cmd.Wait()
+		_ = os.RemoveAll(p.dir)
 	}
 }
 
@@ -36,15 +41,22 @@ func (p *process) proc(name string) string {
 	return string(text)
 }
 
-// cpu returns the user and system time of the process and its ended children.
+// cpu returns the user and system time of the process and its children, running or ended.
 func (p *process) cpu() (total time.Duration) {
 	if p == nil {
 		return 0
 	}
 	const tick = 10 * time.Millisecond
-	_, afterName, _ := strings.Cut(p.proc("stat"), ") ")
-	for i, field := range strings.Fields(afterName) {
-		if 11 <= i && i <= 14 {
+	own := strconv.Itoa(p.cmd.Process.Pid)
+	all, _ := filepath.Glob("/proc/[0-9]*/stat")
+	for _, path := range all {
+		text, _ := os.ReadFile(path)
+		pid, _, _ := strings.Cut(string(text), " ")
+		fields := strings.Fields(string(text[bytes.LastIndexByte(text, ')')+1:]))
+		if len(fields) < 15 || pid != own && fields[1] != own {
+			continue
+		}
+		for _, field := range fields[11:15] {
 			ticks, _ := strconv.Atoi(field)
 			total += time.Duration(ticks) * tick
 		}

@@ -21,9 +21,10 @@ import (
 
 // The servers that can be measured.
 const (
-	embedded = "embedded"
-	onRedis  = "redis"
-	peer     = "peer"
+	embedded   = "embedded"
+	onRedis    = "redis"
+	onPostgres = "postgres"
+	peer       = "peer"
 )
 
 const (
@@ -52,11 +53,12 @@ tools:
 
 // target is a running server, with its store and the far end of its webhook.
 type target struct {
-	name, url   string
-	configFile  string
-	pprofURL    string
-	server      *process
-	redis       *process
+	name, url  string
+	configFile string
+	pprofURL   string
+	server     *process
+	// store is the Redis or the Postgres, if there is one.
+	store       *process
 	redisClient *redis.Client
 	command     func() *exec.Cmd
 	*driver
@@ -91,10 +93,15 @@ func (b *bench) prepare(ctx context.Context, t *target) error {
 	if err != nil {
 		return err
 	}
-	if t.name != embedded {
-		if err := t.startRedis(ctx, dir); err != nil {
-			return err
-		}
+	var storeConfig string
+	switch t.name {
+	case peer, onRedis:
+		storeConfig, err = t.startRedis(ctx, dir)
+	case onPostgres:
+		storeConfig, err = t.startPostgres(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	port, err := freePort()
 	if err != nil {
@@ -108,8 +115,8 @@ func (b *bench) prepare(ctx context.Context, t *target) error {
 		return t.preparePeer(ctx, port)
 	}
 	text := fmt.Sprintf(configText, t.url, port, t.hookURL, masterkey.Generate())
-	if t.name == onRedis {
-		text += fmt.Sprintf("master_key: %s\nredis: {url: \"redis://%s\"}\n", masterkey.Generate(), t.redisClient.Options().Addr)
+	if storeConfig != "" {
+		text += "master_key: " + masterkey.Generate() + "\n" + storeConfig
 	}
 	if b.profile != "" {
 		if port, err = freePort(); err != nil {
@@ -145,20 +152,6 @@ func (t *target) preparePeer(ctx context.Context, port string) error {
 	return err
 }
 
-func (t *target) startRedis(ctx context.Context, dir string) error {
-	port, err := freePort()
-	if err != nil {
-		return err
-	}
-	t.redis, err = launch(exec.CommandContext(ctx, "redis-server", "--bind", "127.0.0.1", "--port", port, "--dir", dir,
-		"--appendonly", "yes", "--appendfsync", "always", "--save", ""))
-	if err != nil {
-		return fmt.Errorf("%w; install redis-server", err)
-	}
-	t.redisClient = redis.NewClient(&redis.Options{Addr: "127.0.0.1:" + port})
-	return await(ctx, "Redis to start", func() bool { return t.redisClient.Ping(ctx).Err() == nil })
-}
-
 // boot starts or restarts the server, and returns the time to its first answer.
 func (t *target) boot(ctx context.Context) (took time.Duration, err error) {
 	t.server.kill()
@@ -178,7 +171,7 @@ func (t *target) close() {
 	if t.redisClient != nil {
 		_ = t.redisClient.Close()
 	}
-	t.redis.kill()
+	t.store.kill()
 	if t.driver != nil {
 		t.driver.close()
 	}
@@ -186,13 +179,13 @@ func (t *target) close() {
 
 // usage is what a server and its store have used so far.
 type usage struct {
-	server, redis time.Duration
+	server, store time.Duration
 	// trips counts Redis's reads from its sockets: a pipeline is one.
 	trips int
 }
 
 func (t *target) usage(ctx context.Context) usage {
-	u := usage{server: t.server.cpu(), redis: t.redis.cpu()}
+	u := usage{server: t.server.cpu(), store: t.store.cpu()}
 	if t.redisClient != nil {
 		u.trips = number(t.redisClient.Info(ctx, "stats").Val(), "total_reads_processed:")
 	}
@@ -200,7 +193,7 @@ func (t *target) usage(ctx context.Context) usage {
 }
 
 func await(ctx context.Context, what string, holds func() bool) error {
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
+	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(time.Millisecond) {
 		if ctx.Err() != nil || time.Now().After(deadline) {
 			return fmt.Errorf("gave up waiting for %s", what)
 		}

@@ -44,5 +44,5 @@ func (b *bench) team(ctx context.Context) error {
 			fmt.Printf("  %-9s prompting %2d: acknowledged in %v (median), %v (p99)\n", t.name, each.people, took.percentile(50), took.percentile(99))
 		}
 		return nil
-	}, embedded, onRedis)
+	}, embedded, onRedis, onPostgres)
 }

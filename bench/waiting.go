@@ -24,7 +24,7 @@ func (b *bench) tap(ctx context.Context) error {
 		fmt.Printf("  %-8s tap to token p50 %v, p99 %v; acknowledgement to prompt p50 %v\n",
 			t.name, toToken.percentile(50), toToken.percentile(99), toPrompt.percentile(50))
 		return t.checkGrants(ctx)
-	}, embedded, onRedis)
+	}, embedded, onRedis, onPostgres)
 }
 
 // heldFlow times the stretch from sending the approval to holding the token.
@@ -78,8 +78,8 @@ func (b *bench) held(ctx context.Context) error {
 		if early := answered.Load(); early > 0 {
 			return errors.Join(fmt.Errorf("%d polls were not held", early), polling.Wait())
 		}
-		busy := after.server + after.redis - before.server - before.redis
+		busy := after.server + after.store - before.server - before.store
 		fmt.Printf("  %-8s %d MiB, %.1f%% of a core while they wait\n", t.name, resident, 100*busy.Seconds()/watchFor.Seconds())
 		return polling.Wait()
-	}, embedded, onRedis)
+	}, embedded, onRedis, onPostgres)
 }

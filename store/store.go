@@ -2,7 +2,8 @@
 // around one idea: run a change atomically on one user's records, together
 // with the events and jobs that the change brings about.
 //
-// Values are opaque bytes. No back end knows what a state or a tier is.
+// Values are opaque bytes. No back end knows what a state or a tier is, and
+// package sealed sees to it that none is given a name or a value in the clear.
 package store
 
 import (
@@ -11,6 +12,9 @@ import (
 	"hash/fnv"
 	"time"
 )
+
+// Format is the version of the stored data that this release writes.
+const Format = 2
 
 // ErrNewerFormat reports data written by a later release. It is left untouched.
 var ErrNewerFormat = errors.New("the store was written by a newer release of Argseal; upgrade to open it")
@@ -76,8 +80,11 @@ type Store interface {
 
 	// Ping reports whether changes can be made durable right now.
 	Ping(ctx context.Context) error
-	// Status describes the store's durability.
+	// Status describes the store's durability and its room. It writes nothing.
 	Status(ctx context.Context) (Status, error)
+	// Scrub removes from the store's files the bytes of what has been deleted or
+	// replaced, as far as the back end can be made to.
+	Scrub(ctx context.Context) error
 
 	// Recover does nothing unless the store may have lost acknowledged writes.
 	// It then calls repair with a handle that works although this one does not,
@@ -88,20 +95,16 @@ type Store interface {
 	Close() error
 }
 
-// Status is what an operator should know about a store.
-type Status struct {
-	// Risk says why a restart or failover can lose acknowledged writes. It is
-	// empty if the store is known to keep them.
-	Risk string
-}
-
 // Reader reads one shard. A missing or outlived value is nil with no error.
 // Callers must not modify the bytes that they get.
 type Reader interface {
 	// Now is the store's clock, which every node shares. It stands still
 	// during one run of a change.
 	Now() time.Time
+	// Approval returns an approval's state. Request returns its request, which
+	// may outlast the state by a little.
 	Approval(id string) ([]byte, error)
+	Request(id string) ([]byte, error)
 	Note(user, name string) ([]byte, error)
 }
 
@@ -111,8 +114,9 @@ type Tx interface {
 	Reader
 
 	// PutApproval stores an approval until keep, or for good if keep is zero,
-	// and lists it under its user. Ids sort by time of creation.
-	PutApproval(user, id string, value []byte, keep time.Time)
+	// and lists it under its user. Ids sort by time of creation. A nil request
+	// leaves the stored one as it is, so that a move writes only the state.
+	PutApproval(user, id string, request, state []byte, keep time.Time)
 	DeleteApproval(user, id string)
 
 	// PutNote stores a small record of a user until keep; for good if keep is zero.
@@ -141,6 +145,7 @@ type Record struct {
 	User string
 	// Approval is an approval's id, and Note a note's name. Exactly one is set.
 	Approval, Note string
-	Value          []byte
+	// Value is a note, or an approval's state. Only an approval has a Request.
+	Value, Request []byte
 	Keep           time.Time
 }

@@ -18,7 +18,7 @@ import (
 func backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "backup FILE", Short: "Write the store and the audit log to one file, also while the server runs", Args: oneArgument,
-		Example: "  argseal backup argseal.backup\n  argseal backup - | gzip > argseal.backup.gz",
+		Example: "  argseal backup argseal.backup\n  argseal backup - > /mnt/backups/argseal.backup",
 		Long: "Write the store and the audit log to one file, also while the server runs.\n" +
 			"FILE may be - for standard output. The master key is not in it, and a restore needs that key.",
 	}
@@ -39,7 +39,7 @@ func backupCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s: %s.\nIt holds personal data. A restore also needs the master key, which is not in it.\n", path, backupCounts(contents))
+		fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s: %s.\nIt is sealed. A restore also needs the master key, which is not in it.\n", path, backupCounts(contents))
 		return nil
 	})
 }

@@ -33,7 +33,7 @@ func rootCommand() *cobra.Command {
 			channelsPauseCommand("resume", "Send on a paused channel again", false)),
 		group("admin", "Let the admins and auditors of the config into the console",
 			inviteAdminCommand(), listAdminsCommand(), resetAdminCommand()),
-		group("keys", "List, rotate and remove signing keys", keysListCommand(), keysRotateCommand(), keysRemoveCommand()),
+		group("keys", "List, rotate and remove signing keys", keysListCommand(), keysRotateCommand(), keysRemoveCommand(), keysAddMasterCommand(), keysRetireMastersCommand()),
 		group("clients", "Make credentials for clients", clientSecretCommand()),
 		group("user-code", "Set or clear the code that some clients must get from a person", userCodeSetCommand(), userCodeClearCommand()),
 		localeCommand(), schemaCommand())

@@ -72,3 +72,37 @@ func keysRemoveCommand() *cobra.Command {
 		return nil
 	})
 }
+
+func keysAddMasterCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "add-master FILE", Short: "Let a second master key open the store, in order to change keys", Args: oneArgument,
+		Example: "  argseal keys add-master new.key",
+		Long:    "Let the master key in FILE open the store too. If there is no such file, a new key is written there.\nRunning nodes are not disturbed.",
+	}
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, args []string) error {
+		generated, err := t.AddMasterKey(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		if generated {
+			fmt.Fprintf(cmd.OutOrStdout(), "Wrote a new master key to %s.\n", args[0])
+		}
+		fmt.Fprintf(cmd.OutOrStdout(), "The key in %s now opens the store too.\nGive it to every node as its master key, and then run `argseal keys retire-masters` with it.\n", args[0])
+		return nil
+	})
+}
+
+func keysRetireMastersCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "retire-masters", Short: "Make the config's master key the only one that opens the store", Args: cobra.NoArgs,
+		Example: "  argseal keys retire-masters",
+		Long:    "Make the config's master key the only one that opens the store. A node that still has\nanother goes on running, but cannot reload or start again until it has this one.",
+	}
+	return withTenant(cmd, func(cmd *cobra.Command, t *tenant.Tenant, _ []string) error {
+		retired, err := t.RetireMasterKeys(cmd.Context())
+		if err == nil {
+			fmt.Fprintf(cmd.OutOrStdout(), "Other master keys retired: %d. Make a new backup; an earlier one needs a key that the store had then.\n", retired)
+		}
+		return err
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argseal/argseal/internal/server/tenant"
+	"github.com/argseal/argseal/store"
 )
 
 const defaultConfig = "argseal.yaml"
@@ -24,6 +25,10 @@ func withTenant(cmd *cobra.Command, run func(cmd *cobra.Command, t *tenant.Tenan
 		t, err := tenant.Open(cmd.Context(), cfg, tenant.Options{Log: log})
 		if err != nil {
 			return err
+		}
+		// An operator's command works on a full store, unless it would fill it further.
+		if cmd.Name() != "import" {
+			cmd.SetContext(store.Rescue(cmd.Context()))
 		}
 		err = run(cmd, t, args)
 		return errors.Join(err, t.Close())

@@ -3,7 +3,6 @@ package core
 import (
 	"bytes"
 	"context"
-	"io/fs"
 	"net/http"
 	"net/http/httptrace"
 	"os"
@@ -112,18 +111,10 @@ func TestACopyOfTheStoreIsNotEnough(t *testing.T) {
 	link, token := path.Base(flow.Prompt().URL), flow.Approve().Token()
 	bed.Nodes[0].Kill()
 
-	var stored []byte
-	err := filepath.WalkDir(filepath.Join(bed.Dir, "data"), func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(name)
-		stored = append(stored, data...)
-		return err
-	})
-	key, keyErr := os.ReadFile(filepath.Join(bed.Dir, "argseal.key"))
-	if err != nil || keyErr != nil || !bytes.Contains(stored, []byte(flow.ID)) {
-		t.Fatalf("did not find the approval in the store: %v, %v", err, keyErr)
+	stored := testbed.FilesIn(t, filepath.Join(bed.Dir, "data"))
+	key, err := os.ReadFile(filepath.Join(bed.Dir, "argseal.key"))
+	if err != nil || !bytes.Contains(stored, []byte(flow.ID)) {
+		t.Fatalf("did not find the approval in the store: %v", err)
 	}
 	// The start of a link or an auth_req_id is the id, which is no secret.
 	for _, secret := range []string{link[24:], flow.AuthReqID[24:], token[len(token)-40:], string(key[:40]), testbed.AgentSecret, "PRIVATE KEY", `"d":`} {

@@ -153,7 +153,9 @@ func stageOf(t *testing.T, format string, store testbed.Store) *stage {
 	redis := redistest.Start(t, "appendonly no", fmt.Sprintf("dir %q", dir))
 	redis.Do("CONFIG SET appendonly yes")
 	testbed.Eventually(t, "Redis to write that file", func() bool { return strings.Contains(redis.Info(), "aof_rewrite_in_progress:0") })
-	return newStage(t, format, onRedis(redis))
+	s := newStage(t, format, onRedis(redis))
+	s.Redis = redis
+	return s
 }
 
 func readFacts(t *testing.T, format string, store testbed.Store) *facts {

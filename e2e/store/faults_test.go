@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,27 +13,32 @@ import (
 )
 
 var (
-	seed = flag.Uint64("faults.seed", 1, "the seed of the fault test")
-	long = flag.Bool("faults.long", false, "make the fault test strike with each fault twenty times")
+	seed  = flag.Uint64("faults.seed", 1, "the seed of the fault test")
+	least = flag.Int("faults.flows", 0, "make each fault test repeat its faults until it has had this many flows")
 )
 
 func TestOnceHoldsUnderFaults(t *testing.T) {
-	const flows = 2048
-	s := newStorm(t, "", *seed)
-	faults := []fault{killNode, killNode, restartRedis, forceFailover, crashPrimary, dropReplies}
-	if *long {
-		faults = slices.Repeat(faults, 20)
-	}
-	s.random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
-	s.run(flows, faults...)
+	newStorm(t, "", *seed).prove(2048, killNode, killNode, restartRedis, forceFailover, crashPrimary, dropReplies)
+}
 
-	redeemed := s.count("redeem", "ok")
-	t.Logf("seed %d: %d faults, %d flows, %d redeemed, %d answers, %d unknown outcomes", *seed, len(faults), len(s.flows), redeemed, s.answered.Load(), s.unanswered.Load())
-	if redeemed < flows/2 || s.count("deny", "ok") == 0 || s.count("cancel", "ok") == 0 {
-		t.Error("too few flows got far enough to show anything")
+func TestOnceHoldsUnderFaultsOnTheEmbeddedStore(t *testing.T) {
+	startStorm(t, testbed.Options{}, *seed).prove(256, killNode, killEveryNode)
+}
+
+// prove keeps some flows open while the faults strike in an order of the seed's, and checks every history.
+func (s *storm) prove(open int, faults ...fault) {
+	s.least = int64(*least)
+	s.random.Shuffle(len(faults), func(i, j int) { faults[i], faults[j] = faults[j], faults[i] })
+	s.run(open, faults...)
+
+	redeemed, votes := s.count("redeem", "ok"), s.count("approve", voted)
+	s.t.Logf("seed %d: %d faults, %d flows, %d first votes, %d redeemed, %d answers, %d unknown outcomes",
+		s.seed, s.struck, len(s.flows), votes, redeemed, s.answered.Load(), s.unanswered.Load())
+	if redeemed < len(s.flows)/3 || votes == 0 || s.count("deny", "ok") == 0 || s.count("cancel", "ok") == 0 {
+		s.t.Error("too few flows got far enough to show anything")
 	}
 	if violations := s.violations(); len(violations) > 0 {
-		t.Errorf("%d histories are not linearizable, such as that of %s", len(violations), violations[0])
+		s.t.Errorf("%d histories are not linearizable, such as that of %s", len(violations), violations[0])
 	}
 }
 

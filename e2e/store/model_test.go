@@ -11,18 +11,31 @@ import (
 )
 
 // request is one operation on an approval: approve, deny, poll, redeem, cancel or status.
-type request struct{ kind, execution string }
+// by is the person who answers, or the execution that redeems.
+type request struct{ kind, by string }
 
-// An answer is "ok", "replayed", a state, an error's code, or unknown.
-const unknown = "unknown"
+// An answer is "ok", "replayed", a state, an error's code, or one of these.
+const (
+	unknown = "unknown"
+	// voted is the answer to a yes that is not the last one.
+	voted = "voted"
+)
 
-type state struct{ name, execution string }
+// In a state, by is the first of two voters, or the execution that redeemed.
+type state struct {
+	name, by string
+	// voters is how many people must say yes: one or two.
+	voters int
+}
 
 // apply is the whole specification: what one approval does and answers, if its
 // operations come one at a time. It shares no code with the server.
 func apply(s state, r request) (next state, answer string) {
 	switch r.kind + " " + s.name {
 	case "approve pending":
+		if s.voters == 2 && (s.by == "" || s.by == r.by) {
+			return state{"pending", r.by, 2}, voted
+		}
 		return state{name: "approved"}, "ok"
 	case "deny pending":
 		return state{name: "denied"}, "ok"
@@ -33,13 +46,13 @@ func apply(s state, r request) (next state, answer string) {
 	case "poll denied":
 		return s, "access_denied"
 	case "redeem issued":
-		return state{"redeemed", r.execution}, "ok"
+		return state{name: "redeemed", by: r.by}, "ok"
 	case "redeem cancelled":
 		return s, "cancelled"
 	case "cancel pending", "cancel approved", "cancel issued", "cancel cancelled":
 		return state{name: "cancelled"}, "ok"
 	case "redeem redeemed", "cancel redeemed":
-		if r.execution == s.execution {
+		if r.by == s.by {
 			return s, "replayed"
 		}
 		return s, "already_redeemed"
@@ -56,9 +69,9 @@ func operation(r request, answer string, sent, answered int64) porcupine.Operati
 	return porcupine.Operation{Input: r, Output: answer, Call: sent, Return: answered}
 }
 
-func linearizable(history []porcupine.Operation) bool {
+func linearizable(history []porcupine.Operation, voters int) bool {
 	return porcupine.CheckOperations(porcupine.Model{
-		Init: func() any { return state{name: "pending"} },
+		Init: func() any { return state{name: "pending", voters: voters} },
 		Step: func(s, input, output any) (bool, any) {
 			next, answer := apply(s.(state), input.(request))
 			return output == unknown || output == answer, next
@@ -82,6 +95,11 @@ func TestTheModelTellsGoodHistoriesFromBad(t *testing.T) {
 		"approve:unknown poll:unknown poll:invalid_grant status:issued":              true,
 		"approve:unknown status:pending":                                             true,
 
+		"approve:voted:a approve:voted:a approve:ok:b poll:ok": true,
+
+		"approve:voted:a approve:ok:a":               false,
+		"approve:voted:a approve:voted:b":            false,
+		"approve:voted:a poll:ok":                    false,
 		"approve:ok poll:ok poll:ok":                 false,
 		"approve:ok poll:ok redeem:ok:a redeem:ok:b": false,
 		"approve:ok poll:ok cancel:ok redeem:ok:a":   false,
@@ -94,7 +112,11 @@ func TestTheModelTellsGoodHistoriesFromBad(t *testing.T) {
 			parts := strings.Split(step+":", ":")
 			history = append(history, operation(request{parts[0], parts[2]}, parts[1], int64(2*i), int64(2*i+1)))
 		}
-		if linearizable(history) != want {
+		voters := 1
+		if strings.Contains(text, voted) {
+			voters = 2
+		}
+		if linearizable(history, voters) != want {
 			t.Errorf("%s: linearizable is not %v", text, want)
 		}
 	}

@@ -15,7 +15,6 @@ import (
 func postgresAt(url string) string { return fmt.Sprintf("postgres: {url: %q}\n", url) }
 
 func TestOnceHoldsUnderFaultsOnPostgres(t *testing.T) {
-	const flows = 512
 	server := pgtest.Start(t)
 	s := startStorm(t, testbed.Options{Store: testbed.Postgres, Config: postgresAt(server.URL)}, *seed)
 	crash := func(s *storm) {
@@ -24,13 +23,7 @@ func TestOnceHoldsUnderFaultsOnPostgres(t *testing.T) {
 		s.awaitFailures(failures)
 		server.Start()
 	}
-	s.run(flows, killNode, crash, killNode, crash)
-	if s.count("redeem", "ok") < flows/2 {
-		t.Error("too few flows got far enough to show anything")
-	}
-	if violations := s.violations(); len(violations) > 0 {
-		t.Errorf("%d histories are not linearizable, such as that of %s", len(violations), violations[0])
-	}
+	s.prove(512, killNode, crash, killNode, crash)
 }
 
 // Acknowledged changes are really lost here, so only "at most once" can hold.

@@ -27,6 +27,9 @@ type storm struct {
 	seed    uint64
 	random  *rand.Rand
 	watched *redistest.Watched
+	// The faults are repeated until there have been least flows. struck counts them.
+	least  int64
+	struck int
 	// unsettled are the spans in which the primary was being replaced or restarted.
 	unsettled [][2]int64
 }
@@ -45,9 +48,10 @@ func newStorm(t *testing.T, binary string, seed uint64) *storm {
 // startStorm starts the nodes on the store that options name.
 func startStorm(t *testing.T, options testbed.Options, seed uint64) *storm {
 	var config strings.Builder
-	config.WriteString(options.Config + "token_ttl: 1h\ndefault_expiry: 1h\nchannels: {webhook: {events: [approval.requested]}}\nusers:\n")
+	config.WriteString(options.Config + "token_ttl: 1h\ndefault_expiry: 1h\nchannels: {webhook: {events: [approval.requested]}}\n")
+	config.WriteString("tools: {" + teamTool + ": {tier: tap, approvers: [{self: true}, {manager: true}]}}\nusers:\n")
 	for i := range users {
-		fmt.Fprintf(&config, "  - {id: user%d}\n", i)
+		fmt.Fprintf(&config, "  - {id: %s, manager: %s}\n", userName(i), userName(i+1))
 	}
 	options.Nodes, options.Config, options.Stopped = 3, config.String(), true
 	bed := testbed.Start(t, options)
@@ -81,12 +85,16 @@ func (s *storm) run(flows int, faults ...fault) {
 		})
 	}
 	opening.Wait()
-	for _, strike := range faults {
+	for ; s.struck < len(faults) || s.orders.Load() < s.least; s.struck++ {
 		s.awaitTraffic()
-		strike(s)
+		faults[s.struck%len(faults)](s)
+		// A long run strikes about a hundred times.
+		for s.orders.Load() < min(int64(s.struck+1), 100)*s.least/100 {
+			s.awaitTraffic()
+		}
 	}
 	s.awaitTraffic()
-	deadline.Store(s.now() + (5 * time.Minute).Microseconds())
+	deadline.Store(s.now() + (5*time.Minute + time.Duration(s.least)*10*time.Millisecond).Microseconds())
 	calm.Store(true)
 	working.Wait()
 
@@ -120,6 +128,18 @@ func killNode(s *storm) {
 	s.awaitTraffic()
 	if node.Start(); node.PID() == pid {
 		s.t.Fatal("the node is the same process as before")
+	}
+}
+
+// killEveryNode leaves the embedded store as a crash does, with nobody who has it open.
+func killEveryNode(s *storm) {
+	failures := s.unanswered.Load()
+	for _, node := range s.bed.Nodes {
+		node.Kill()
+	}
+	s.awaitFailures(failures)
+	for _, node := range s.bed.Nodes {
+		node.Start()
 	}
 }
 
@@ -167,7 +187,7 @@ func dropReplies(s *storm) {
 	var commits atomic.Int64
 	proxy := s.watched.Proxies[slices.Index(s.watched.Servers, s.watched.Primary())]
 	goal := proxy.Dropped.Load() + 40
-	proxy.Drop(func(request []byte) bool { return bytes.Contains(request, []byte(":mark:")) && commits.Add(1)%4 == 0 })
+	proxy.Drop(func(request []byte) bool { return bytes.Contains(request, []byte(":commit:")) && commits.Add(1)%4 == 0 })
 	defer proxy.Drop(func([]byte) bool { return false })
 	testbed.Eventually(s.t, "replies to be lost", func() bool { return proxy.Dropped.Load() >= goal })
 }
@@ -175,7 +195,7 @@ func dropReplies(s *storm) {
 // violations returns the history of each flow that is not linearizable.
 func (s *storm) violations() (histories []string) {
 	for _, f := range s.flows {
-		if history := slices.DeleteFunc(slices.Clone(f.history), s.uncertainRead); !linearizable(history) {
+		if history := slices.DeleteFunc(slices.Clone(f.history), s.uncertainRead); !linearizable(history, len(f.voters())) {
 			histories = append(histories, fmt.Sprintf("approval %s:\n%s", f.id, describe(history)))
 		}
 	}
@@ -185,7 +205,7 @@ func (s *storm) violations() (histories []string) {
 // uncertainRead picks the answers that docs/redis.md makes no promise for. While
 // a primary is being replaced, one that grants nothing may come from the old one.
 func (s *storm) uncertainRead(op porcupine.Operation) bool {
-	if op.Output == "ok" || op.Output == "replayed" || op.Output == unknown {
+	if op.Output == "ok" || op.Output == voted || op.Output == "replayed" || op.Output == unknown {
 		return false
 	}
 	return slices.ContainsFunc(s.unsettled, func(span [2]int64) bool { return op.Call <= span[1] && op.Return >= span[0] })

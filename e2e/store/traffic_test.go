@@ -17,6 +17,8 @@ import (
 const (
 	workers = 32
 	users   = 128
+	// teamTool needs a yes from both the user and their manager. One flow in four calls it.
+	teamTool = "payout"
 	// pause keeps a worker from piling up failures in an outage, and bounds the flows of a fast machine.
 	pause = 30 * time.Millisecond
 )
@@ -55,15 +57,38 @@ func (tr *traffic) newFlow(random *rand.Rand) *flow {
 		}
 		return usual
 	}
-	approve, poll := request{kind: "approve"}, request{kind: "poll"}
-	return &flow{order: int(tr.orders.Add(1)), steps: [][]request{
-		{approve, rarely(approve, request{kind: "deny"})},
+	f, poll := &flow{order: int(tr.orders.Add(1))}, request{kind: "poll"}
+	voters := f.voters()
+	var answers []request
+	for _, voter := range voters {
+		answers = append(answers, request{"approve", voter})
+	}
+	again := voters[random.IntN(len(voters))]
+	f.steps = [][]request{
+		append(answers, rarely(request{"approve", again}, request{"deny", again})),
 		{poll, poll},
 		{{"redeem", "first"}, rarely(request{"redeem", "second"}, request{kind: "cancel"})},
-	}}
+	}
+	return f
 }
 
-func (f *flow) user() string { return fmt.Sprint("user", f.order%users) }
+func userName(i int) string { return fmt.Sprint("user", i%users) }
+
+func (f *flow) user() string { return userName(f.order) }
+
+func (f *flow) tool() string {
+	if f.order%4 == 3 {
+		return teamTool
+	}
+	return "refund"
+}
+
+func (f *flow) voters() []string {
+	if f.tool() == teamTool {
+		return []string{f.user(), userName(f.order + 1)}
+	}
+	return []string{f.user()}
+}
 
 func (tr *traffic) node(random *rand.Rand) *testbed.Node {
 	return tr.bed.Nodes[random.IntN(len(tr.bed.Nodes))]
@@ -94,11 +119,11 @@ func (tr *traffic) advance(random *rand.Rand, f *flow) (moved bool) {
 		return tr.ask(tr.node(random), f)
 	}
 	step := f.steps[0]
-	prompt, prompted := tr.prompt(f.id)
+	prompted := !slices.ContainsFunc(f.voters(), func(voter string) bool { return tr.prompt(f.id, voter).URL == "" })
 	switch {
 	case step[0].kind == "approve" && !prompted:
 		// Either the prompt is still to come, or the approval is lost or was ended.
-		if answer := tr.send(tr.node(random), f, request{kind: "status"}, prompt); answer != "not_found" && answer != "cancelled" {
+		if answer := tr.send(tr.node(random), f, request{kind: "status"}); answer != "not_found" && answer != "cancelled" {
 			return false
 		}
 	case step[0].kind != "redeem" || f.token != "":
@@ -106,7 +131,7 @@ func (tr *traffic) advance(random *rand.Rand, f *flow) (moved bool) {
 		var racing sync.WaitGroup
 		for i, r := range step {
 			node := tr.node(random)
-			racing.Go(func() { answers[i] = tr.send(node, f, r, prompt) })
+			racing.Go(func() { answers[i] = tr.send(node, f, r) })
 		}
 		if racing.Wait(); slices.Contains(answers, unknown) {
 			return false
@@ -117,7 +142,7 @@ func (tr *traffic) advance(random *rand.Rand, f *flow) (moved bool) {
 }
 
 func (tr *traffic) ask(node *testbed.Node, f *flow) (acknowledged bool) {
-	params := askFor(f.order)
+	params := testbed.Params{"authorization_details": testbed.Details(f.tool(), refund(f.order))}
 	params["login_hint"], params["idempotency_key"] = f.user(), fmt.Sprint("order-", f.order)
 	reply := tr.bed.Agent.On(node).Form("/bc-authorize", testbed.Request(params))
 	if reply.Status != 200 {
@@ -130,32 +155,32 @@ func (tr *traffic) ask(node *testbed.Node, f *flow) (acknowledged bool) {
 	return true
 }
 
-func (tr *traffic) prompt(id string) (prompt testbed.Message, come bool) {
+// prompt returns the zero message until one has come.
+func (tr *traffic) prompt(id, voter string) testbed.Message {
 	tr.mu.Lock()
 	defer tr.mu.Unlock()
 	for _, m := range tr.bed.Hook.Messages("approval.requested")[tr.indexed:] {
-		tr.prompts[m.Approval] = m
+		tr.prompts[m.Approval+testbed.Field(m.Body, "data.user.id")] = m
 		tr.indexed++
 	}
-	prompt, come = tr.prompts[id]
-	return prompt, come
+	return tr.prompts[id+voter]
 }
 
 // send makes one request, and adds it to the flow's history.
-func (tr *traffic) send(node *testbed.Node, f *flow, r request, prompt testbed.Message) string {
+func (tr *traffic) send(node *testbed.Node, f *flow, r request) string {
 	agent, sent := tr.bed.Agent.On(node), tr.now()
 	var reply *testbed.Reply
 	switch r.kind {
 	case "poll":
 		reply = agent.Poll(f.authReqID)
 	case "redeem":
-		reply = tr.bed.Executor.On(node).JSON("/redeem", `{"token":%q,"sub":%q,"tool":"refund","args":%s,"execution_id":%q}`, f.token, f.user(), refund(f.order), r.execution)
+		reply = tr.bed.Executor.On(node).JSON("/redeem", `{"token":%q,"sub":%q,"tool":%q,"args":%s,"execution_id":%q}`, f.token, f.user(), f.tool(), refund(f.order), r.by)
 	case "cancel":
 		reply = agent.Send("DELETE", "/approvals/"+f.id, "", "")
 	case "status":
 		reply = agent.Get("/approvals/" + f.id)
 	default:
-		reply = tr.bed.Anyone().On(node).Decide(prompt, r.kind)
+		reply = tr.bed.Anyone().On(node).Decide(tr.prompt(f.id, r.by), r.kind)
 	}
 	answered, answer := tr.now(), answerOf(r, reply)
 	if answer == unknown {
@@ -182,6 +207,8 @@ func answerOf(r request, reply *testbed.Reply) string {
 		return cmp.Or(code, fmt.Sprint("status ", reply.Status))
 	case r.kind == "status":
 		return reply.Field("status")
+	case r.kind == "approve" && reply.Field("status") == "pending":
+		return voted
 	case reply.Field("replayed") == "true":
 		return "replayed"
 	}

@@ -38,3 +38,6 @@ func (id ID) String() string { return idEncoding.EncodeToString(id[:]) }
 
 // Shard returns the shard in which the approval lives.
 func (id ID) Shard() uint8 { return id[6] }
+
+// Time returns when the id was made.
+func (id ID) Time() time.Time { return time.UnixMilli(int64(binary.BigEndian.Uint64(id[:]) >> 16)) }

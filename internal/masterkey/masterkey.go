@@ -1,8 +1,10 @@
-// Package masterkey derives secrets from, and seals secrets with, the one key
-// that is kept outside the store. It is why a copy of the store approves nothing.
+// Package masterkey holds a tenant's keys. The master key is kept outside the
+// store, and only wraps the [Ring] of secrets that everything else is derived
+// from. That is why a copy of the store shows nothing and approves nothing.
 package masterkey
 
 import (
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
@@ -13,27 +15,36 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 )
 
 const size = 32
 
 // ErrWrongKey reports a sealed value that this key did not seal.
-var ErrWrongKey = errors.New("the master key is not the one that this store was created with; set master_key or master_key_file to the original key")
+var ErrWrongKey = errors.New("the master key is not the one that this store was created with, or was later changed to; set master_key or master_key_file to the store's key")
 
-// Key is a tenant's master key.
+// Key makes MACs and seals values.
 type Key struct {
-	mac  []byte
-	aead cipher.AEAD
+	// derived is the key of the MACs, and then that of the cipher.
+	derived []byte
+	aead    cipher.AEAD
+
+	// In a store that was upgraded from format 1, earlier is the master key of
+	// that time, own is this key without it, and upgraded is when that was.
+	earlier, own *Key
+	upgraded     time.Time
+}
+
+func newSecret() []byte {
+	secret := make([]byte, size)
+	rand.Read(secret)
+	return secret
 }
 
 // Generate returns a new master key in its written form.
-func Generate() string {
-	secret := make([]byte, size)
-	rand.Read(secret)
-	return base64.StdEncoding.EncodeToString(secret)
-}
+func Generate() string { return base64.StdEncoding.EncodeToString(newSecret()) }
 
-// Parse reads a key: 32 bytes in either alphabet of base64.
+// Parse reads a master key: 32 bytes in either alphabet of base64.
 func Parse(text string) (*Key, error) {
 	text = strings.NewReplacer("-", "+", "_", "/", "=", "", "\ufeff", "").Replace(text)
 	secret, err := base64.RawStdEncoding.DecodeString(strings.TrimSpace(text))
@@ -44,21 +55,32 @@ func Parse(text string) (*Key, error) {
 	if err != nil {
 		return nil, fmt.Errorf("derive keys: %w", err)
 	}
+	return masterFrom(derived)
+}
+
+func masterFrom(derived []byte) (*Key, error) {
 	block, err := aes.NewCipher(derived[size:])
 	if err != nil {
 		return nil, fmt.Errorf("derive keys: %w", err)
 	}
 	aead, err := cipher.NewGCMWithRandomNonce(block)
-	if err != nil {
-		return nil, fmt.Errorf("derive keys: %w", err)
+	return &Key{derived: derived, aead: aead}, err
+}
+
+// At returns the key for a secret that was first handed out at the given time.
+// For a time after the store's upgrade, it owes nothing to the master key of
+// format 1, so whoever still has that cannot forge the secret.
+func (k *Key) At(handedOut time.Time) *Key {
+	if k.earlier != nil && handedOut.After(k.upgraded) {
+		return k.own
 	}
-	return &Key{mac: derived[:size], aead: aead}, nil
+	return k
 }
 
 // MAC returns 32 bytes that only a holder of the key can compute from data.
 // purpose is a constant that keeps one use apart from all others.
 func (k *Key) MAC(purpose string, data []byte) []byte {
-	h := hmac.New(sha256.New, k.mac)
+	h := hmac.New(sha256.New, cmp.Or(k.earlier, k).derived[:size])
 	h.Write(append([]byte(purpose), 0))
 	h.Write(data)
 	return h.Sum(nil)
@@ -66,14 +88,20 @@ func (k *Key) MAC(purpose string, data []byte) []byte {
 
 // Seal encrypts and authenticates plain for one purpose.
 func (k *Key) Seal(purpose string, plain []byte) []byte {
-	return k.aead.Seal(nil, nil, plain, []byte(purpose))
+	nonce := make([]byte, k.aead.NonceSize(), k.aead.NonceSize()+len(plain)+k.aead.Overhead())
+	rand.Read(nonce)
+	return k.aead.Seal(nonce, nonce, plain, []byte(purpose))
 }
 
 // Open reverses Seal.
 func (k *Key) Open(purpose string, sealed []byte) ([]byte, error) {
-	plain, err := k.aead.Open(nil, nil, sealed, []byte(purpose))
-	if err != nil {
-		return nil, ErrWrongKey
+	if n := k.aead.NonceSize(); len(sealed) >= n {
+		if plain, err := k.aead.Open(nil, sealed[:n], sealed[n:], []byte(purpose)); err == nil {
+			return plain, nil
+		}
 	}
-	return plain, nil
+	if k.earlier != nil {
+		return k.earlier.Open(purpose, sealed)
+	}
+	return nil, ErrWrongKey
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestOnlyTheSameKeyAndPurposeAgree(t *testing.T) {
@@ -29,5 +30,20 @@ func TestOnlyTheSameKeyAndPurposeAgree(t *testing.T) {
 	mac := key.MAC("link", data)
 	if !bytes.Equal(mac, same.MAC("link", data)) || bytes.Equal(mac, other.MAC("link", data)) || bytes.Equal(mac, key.MAC("code", data)) {
 		t.Error("a MAC must depend on the key and the purpose, and on nothing else")
+	}
+}
+
+func TestAnUpgradedRingKeepsOldSecretsAndMakesNewOnesWithoutTheOldKey(t *testing.T) {
+	old, _ := Parse(Generate())
+	now, data := time.Now(), []byte("data")
+	key, err := UpgradedRing(old, now).TenantKey()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := key.Open("keys", old.Seal("keys", data)); err != nil || !bytes.Equal(key.At(now).MAC("link", data), old.MAC("link", data)) {
+		t.Errorf("what format 1 made is lost: %v", err)
+	}
+	if _, err := old.Open("keys", key.Seal("keys", data)); err == nil || bytes.Equal(key.At(now.Add(time.Hour)).MAC("link", data), old.MAC("link", data)) {
+		t.Error("the old master key alone still gives new secrets")
 	}
 }

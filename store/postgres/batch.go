@@ -10,15 +10,17 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/argseal/argseal/store"
 	"github.com/argseal/argseal/store/internal/backend"
 )
 
-// SQLSTATE codes. The last is raised by require_before.
+// SQLSTATE codes. The last is raised by apply.
 const (
 	codeForbidden = "42501"
 	codeNoTable   = "42P01"
 	codeNoSchema  = "3F000"
-	codeLate      = "AS001"
+	codeDiskFull  = "53100"
+	codeStale     = "AS001"
 )
 
 func hasCode(err error, code string) bool {
@@ -30,7 +32,6 @@ func hasCode(err error, code string) bool {
 type batch struct {
 	db     *db
 	queued pgx.Batch
-	after  []func()
 }
 
 func (b *batch) exec(sql string, args ...any) *pgx.QueuedQuery {
@@ -51,9 +52,6 @@ func (b *batch) rows(sql string, args, into []any, visit func()) {
 // row leaves the variables as they are if there is no row.
 func (b *batch) row(sql string, args []any, into ...any) { b.rows(sql, args, into, func() {}) }
 
-// then runs work once the whole batch has succeeded.
-func (b *batch) then(work func()) { b.after = append(b.after, work) }
-
 // session is a connection that is lent for a while.
 type session struct {
 	db   *db
@@ -67,11 +65,11 @@ func (s session) send(ctx context.Context, fill func(*batch)) error {
 	if hasCode(err, codeNoTable) || hasCode(err, codeNoSchema) {
 		return s.db.errGone()
 	}
+	if hasCode(err, codeDiskFull) {
+		return fmt.Errorf("%w: the disk of Postgres takes no more; %s", store.ErrFull, backend.FreeSpace)
+	}
 	if err != nil {
 		return fmt.Errorf("Postgres: %w", err) //nolint:staticcheck // It is a name.
-	}
-	for _, work := range b.after {
-		work()
 	}
 	return nil
 }
@@ -100,44 +98,40 @@ func (d *db) lend(ctx context.Context, limit time.Duration, work func(context.Co
 	return err
 }
 
-func (d *db) exchange(ctx context.Context, limit time.Duration, fill func(*batch)) error {
-	return d.lend(ctx, limit, func(ctx context.Context, s session) error { return s.send(ctx, fill) })
+func (d *db) observed(ctx context.Context, fill func(*batch)) (c *condition, err error) {
+	err = d.lend(ctx, tripLimit, func(ctx context.Context, s session) error {
+		c, err = s.observe(ctx, fill)
+		return err
+	})
+	return c, err
 }
 
 // read sends statements, and then checks that the store was fit to answer them.
 // It is also for writes that may be lost or repeated.
 func (d *db) read(ctx context.Context, fill func(*batch)) error {
-	var c *condition
-	err := d.exchange(ctx, tripLimit, func(b *batch) {
-		fill(b)
-		c = b.condition()
-	})
+	c, err := d.observed(ctx, fill)
 	if err != nil {
 		return err
 	}
 	return d.admit(c, d.gate)
 }
 
-// begin opens a transaction that starts with lock. The server ends it if this
+const beginSQL = `BEGIN ISOLATION LEVEL READ COMMITTED`
+
+// begin opens a transaction of several round trips. The server ends it if this
 // node freezes, so that no lock is held for long.
-func (s session) begin(ctx context.Context, lock func(*batch)) (*condition, error) {
-	var c *condition
-	err := s.send(ctx, func(b *batch) {
-		b.exec(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-		b.exec(`SET LOCAL idle_in_transaction_session_timeout = '5s'`)
-		lock(b)
-		c = b.condition()
-	})
-	if err == nil && c.unsafe != "" {
-		err = errUnsafe(c.unsafe)
-	}
-	return c, err
+func (b *batch) begin() {
+	b.exec(beginSQL)
+	b.exec(`SET LOCAL idle_in_transaction_session_timeout = '5s'`)
 }
 
 // write runs statements in one transaction, and returns once it is durable.
 func (d *db) write(ctx context.Context, limit time.Duration, fill func(*batch)) error {
 	return d.lend(ctx, limit, func(ctx context.Context, s session) error {
-		c, err := s.begin(ctx, func(*batch) {})
+		c, err := s.observe(ctx, (*batch).begin)
+		if err == nil && c.unsafe != "" {
+			err = errUnsafe(c.unsafe)
+		}
 		if err == nil {
 			err = d.admit(c, d.gate)
 		}

@@ -22,8 +22,15 @@ func errUnsafe(settings string) error {
 	return fmt.Errorf("this Postgres can lose a commit, which could revive a spent token; turn %s on", settings)
 }
 
-// condition is how the store stands. Every exchange with the database reads it.
+// currentMark is cheap to read, and changes whenever anything in a [condition]
+// does: another history comes with another server process or another table.
+const currentMark = `concat_ws(' ', version, id, history, store.tableoid, extract(epoch FROM pg_postmaster_start_time()), ` + unsafeSettings + `)`
+
+const currentMicros = `(extract(epoch FROM clock_timestamp()) * 1000000)::bigint`
+
+// condition is how the store stands. Every exchange with the database reads its mark.
 type condition struct {
+	mark    string
 	version int
 	id      string
 	// recorded is the history under which the store last served.
@@ -31,14 +38,44 @@ type condition struct {
 	unsafe            string
 }
 
-func (b *batch) condition() *condition {
+// inspect reads the whole condition.
+func (s session) inspect(ctx context.Context) (*condition, error) {
 	c := new(condition)
 	var micros int64
-	b.row(`SELECT version, id, history, `+currentHistory+`, `+unsafeSettings+`, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint FROM {}.store`,
-		nil, &c.version, &c.id, &c.recorded, &c.history, &c.unsafe, &micros)
-	b.then(func() { b.db.clock.Set(micros) })
-	return c
+	err := s.send(ctx, func(b *batch) {
+		b.row(`SELECT `+currentMark+`, version, id, history, `+currentHistory+`, `+unsafeSettings+`, `+currentMicros+` FROM {}.store`,
+			nil, &c.mark, &c.version, &c.id, &c.recorded, &c.history, &c.unsafe, &micros)
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.db.clock.Set(micros)
+	s.db.known.Store(c)
+	return c, s.db.checkIdentity(c)
 }
+
+// observe sends statements, and returns the condition in which they were run.
+func (s session) observe(ctx context.Context, fill func(*batch)) (c *condition, err error) {
+	var mark string
+	var micros int64
+	err = s.send(ctx, func(b *batch) {
+		fill(b)
+		b.row(`SELECT `+currentMark+`, `+currentMicros+` FROM {}.store`, nil, &mark, &micros)
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.db.clock.Set(micros)
+	if c = s.db.known.Load(); c.mark != mark {
+		c, err = s.inspect(ctx)
+	}
+	if err == nil && c.mark != mark {
+		err = errChanging
+	}
+	return c, err
+}
+
+var errChanging = errors.New("the Postgres server or its settings are changing; try again")
 
 // gate says in which condition a handle works.
 type gate struct {
@@ -74,12 +111,12 @@ func (d *db) admit(c *condition, through gate) error {
 	return nil
 }
 
-func (d *db) inspect(ctx context.Context) (*condition, error) {
-	var c *condition
-	if err := d.exchange(ctx, tripLimit, func(b *batch) { c = b.condition() }); err != nil {
-		return nil, err
-	}
-	return c, d.checkIdentity(c)
+func (d *db) inspect(ctx context.Context) (c *condition, err error) {
+	err = d.lend(ctx, tripLimit, func(ctx context.Context, s session) error {
+		c, err = s.inspect(ctx)
+		return err
+	})
+	return c, err
 }
 
 func (d *db) Recover(ctx context.Context, repair func(store.Store) error) error {

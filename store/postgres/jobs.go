@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/store"
-	"github.com/argseal/argseal/store/internal/backend"
 )
 
 const isJob = ` WHERE queue = $1 AND due = $2 AND subject = $3 AND detail = $4 AND shard = $5`
@@ -17,19 +16,6 @@ func (d *db) Jobs() store.Jobs { return jobs{d} }
 
 func jobArgs(job store.Job, more ...any) []any {
 	return append([]any{raw(job.Queue), job.Due, raw(job.Subject), raw(job.Detail), int16(job.Shard)}, more...)
-}
-
-func (b *batch) writeJob(w backend.JobWrite, now time.Time) {
-	if w.Finished {
-		b.exec(`DELETE FROM {}.jobs`+isJob, jobArgs(w.Job)...)
-		return
-	}
-	var until int64
-	if w.Lease > 0 {
-		until = now.Add(w.Lease).UnixMilli()
-	}
-	b.exec(`INSERT INTO {}.jobs VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (queue, due, subject, detail, shard)
-		DO UPDATE SET leased_until = excluded.leased_until WHERE excluded.leased_until > 0`, jobArgs(w.Job, until)...)
 }
 
 // lossy lets the rest of the batch commit without waiting for the disk. A lease

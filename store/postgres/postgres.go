@@ -1,8 +1,10 @@
 // Package postgres is the store that several nodes share in a PostgreSQL
 // database. Its API is not promised, and may change in any release.
 //
-// Each tenant has a schema of its own. A change holds a lock on its shard's row
-// until it commits, and the changes that queue meanwhile share the next commit.
+// Each tenant has a schema of its own. Changes run on the node, over its guess
+// of what is stored. One function then commits all that have queued if the guess
+// was right, and otherwise sends back the truth.
+//
 // Nothing outlasts a transaction but LISTEN, which is optional, so the store
 // also works behind a pooler in transaction mode.
 package postgres
@@ -70,7 +72,12 @@ type shared struct {
 	id, node string
 	clock    backend.Clock
 
-	queues    [store.Shards]*backend.Queue[*update]
+	// known is the condition that was last read.
+	known atomic.Pointer[condition]
+
+	updates   *backend.Queue[*update]
+	lookups   *backend.Queue[*lookup]
+	guesses   backend.Guesses[stored]
 	watchers  backend.Watchers
 	listening atomic.Bool
 
@@ -88,6 +95,14 @@ func Open(ctx context.Context, options Options) (store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	pooled, err := isPooled(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, fmt.Errorf("open the store in Postgres: %w; check that postgres.url names a primary that is running, and its database, user and password", err)
+	}
+	// Named statements would be lost behind a pooler.
+	if pooled && !strings.Contains(options.URL, "default_query_exec_mode") {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
 	d := &db{shared: &shared{
 		options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), node: rand.Text()[:16],
 		schema: schema(cmp.Or(options.Schema, schemaPrefix+backend.NameOf(options.Issuer))),
@@ -100,11 +115,14 @@ func Open(ctx context.Context, options Options) (store.Store, error) {
 		return nil, errors.Join(fmt.Errorf("open the store in Postgres: %w", err), d.Close())
 	}
 	d.log.Info("opened the Postgres store", "schema", d.schema)
-	for shard := range store.Shard(store.Shards) {
-		d.queues[shard] = backend.NewQueue[*update](d.life)
-		d.background.Go(func() { d.queues[shard].Serve(func(int) {}, func(batch []*update) { d.commitAll(shard, batch) }) })
+	d.updates, d.lookups = backend.NewQueue[*update](d.life), backend.NewQueue[*lookup](d.life)
+	d.background.Go(func() { d.updates.Serve(backend.Gather, d.commitAll) })
+	d.background.Go(func() { d.lookups.Serve(func(int) {}, d.lookUpAll) })
+	if pooled {
+		d.log.Info("Postgres is behind a pooler, which passes on no notifications, so held polls read again four times a second")
+	} else {
+		d.background.Go(d.listen)
 	}
-	d.background.Go(d.listen)
 	d.background.Go(func() { d.watchers.Recheck(d.life, d.recheckEvery) })
 	d.background.Go(d.sweepRegularly)
 	return d, nil
@@ -119,10 +137,6 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 	conn := config.ConnConfig
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConnections
-	}
-	// Named statements would be lost behind a pooler.
-	if !strings.Contains(url, "default_query_exec_mode") {
-		conn.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 2*time.Second)
 	conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
@@ -144,15 +158,25 @@ func (d *db) Ping(ctx context.Context) error {
 	})
 }
 
-func (d *db) Status(ctx context.Context) (status store.Status, err error) {
-	var asynchronous bool
-	err = d.read(ctx, func(b *batch) {
-		b.row(`SELECT current_setting('synchronous_standby_names') = '' AND EXISTS (SELECT FROM pg_stat_replication)`, nil, &asynchronous)
+// Status has no Room, since Postgres does not tell an ordinary user about its disk.
+func (d *db) Status(ctx context.Context) (store.Status, error) {
+	status, asynchronous := store.Status{Room: store.UnknownRoom}, false
+	err := d.read(ctx, func(b *batch) {
+		b.row(`SELECT current_setting('synchronous_standby_names') = '' AND EXISTS (SELECT FROM pg_stat_replication),
+			(SELECT sum(pg_total_relation_size(oid))::bigint FROM pg_class WHERE relkind = 'r' AND relnamespace = '{}'::regnamespace)`, nil, &asynchronous, &status.Size)
 	})
 	if asynchronous {
 		status.Risk = "its standbys are asynchronous"
 	}
 	return status, err
+}
+
+// Scrub removes dead rows. Postgres overwrites their space as it uses it again.
+func (d *db) Scrub(ctx context.Context) error {
+	return d.lend(ctx, time.Hour, func(ctx context.Context, s session) error {
+		_, err := s.conn.Exec(ctx, d.schema.expand(`VACUUM {}.records, {}.outbox, {}.users, {}.user_keys, {}.log_segments`))
+		return err
+	})
 }
 
 func (d *db) Close() error {

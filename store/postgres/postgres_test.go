@@ -211,7 +211,7 @@ func TestSweepsFreeWhatIsOutlivedAndNothingElse(t *testing.T) {
 	passed.Store(int64(time.Minute))
 	must(t, d.sweep(t.Context()))
 	var left int
-	must(t, d.read(t.Context(), func(b *batch) { b.row(`SELECT count(*) FROM {}.notes`, nil, &left) }))
+	must(t, d.read(t.Context(), func(b *batch) { b.row(`SELECT count(*) FROM {}.records`, nil, &left) }))
 	if left != 2*each {
 		t.Errorf("%d notes are left, want %d", left, 2*each)
 	}

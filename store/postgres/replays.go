@@ -46,12 +46,18 @@ func (d *db) sweepRegularly() {
 
 // sweep removes what has been outlived, and passes over rows that are in use.
 func (d *db) sweep(ctx context.Context) error {
-	for _, table := range []string{"approvals", "notes", "replays", "paces"} {
+	for _, table := range []string{"records", "replays", "paces"} {
 		for removed := sweepStep; removed == sweepStep; {
 			err := d.read(ctx, func(b *batch) {
 				b.lossy()
+				requests := ""
+				if table == "records" {
+					// In its turn, so that no change puts a state back beside a request that is going.
+					b.exec(`SELECT ` + takeTurn)
+					requests = `, requests AS (DELETE FROM {}.records WHERE key = ANY (ARRAY(SELECT overlay(key PLACING 'r' FROM 1) FROM gone WHERE ` + isState + `)))`
+				}
 				b.row(`WITH gone AS (DELETE FROM {}.`+table+` WHERE ctid = ANY (ARRAY(
-						SELECT ctid FROM {}.`+table+` WHERE keep > 0 AND keep <= $1 LIMIT $2 FOR UPDATE SKIP LOCKED)) RETURNING 1)
+						SELECT ctid FROM {}.`+table+` WHERE keep > 0 AND keep <= $1 LIMIT $2 FOR UPDATE SKIP LOCKED)) RETURNING key)`+requests+`
 					SELECT count(*) FROM gone`, []any{d.now().UnixMilli(), sweepStep}, &removed)
 			})
 			if err != nil {

@@ -26,19 +26,18 @@ func (s schema) expand(sql string) string {
 // of 0 means for good, and all times are Unix milliseconds.
 var migrations = []string{`
 CREATE TABLE {}.store (version integer NOT NULL, id text NOT NULL, history text NOT NULL);
-CREATE TABLE {}.shards (shard smallint PRIMARY KEY, last_seq bigint NOT NULL) WITH (fillfactor = 10);
-INSERT INTO {}.shards SELECT generate_series(0, 15), 0;
-CREATE TABLE {}.approvals (id bytea PRIMARY KEY, owner bytea NOT NULL, keep bigint NOT NULL, value bytea NOT NULL);
-CREATE INDEX ON {}.approvals (owner, id);
-CREATE INDEX ON {}.approvals (keep) WHERE keep > 0;
-CREATE TABLE {}.notes (owner bytea, name bytea, keep bigint NOT NULL, value bytea NOT NULL, PRIMARY KEY (owner, name));
-CREATE INDEX ON {}.notes (keep) WHERE keep > 0;
+CREATE TABLE {}.records (key bytea PRIMARY KEY, owner bytea NOT NULL, keep bigint NOT NULL, version bigint NOT NULL, value bytea NOT NULL)
+	WITH (fillfactor = 85);
+ALTER TABLE {}.records ALTER value SET STORAGE EXTERNAL;
+CREATE INDEX ON {}.records (owner, key) WHERE ` + isState + `;
+CREATE INDEX ON {}.records (keep) WHERE keep > 0;
 CREATE TABLE {}.jobs (
 	queue bytea, due bigint, subject bytea, detail bytea, shard smallint, leased_until bigint NOT NULL,
 	PRIMARY KEY (queue, due, subject, detail, shard));
 CREATE TABLE {}.outbox (
-	shard smallint, seq bigint, time bigint NOT NULL, type bytea NOT NULL, approval bytea NOT NULL, body bytea NOT NULL,
-	PRIMARY KEY (shard, seq));
+	seq bigint PRIMARY KEY, shard smallint NOT NULL, time bigint NOT NULL, type bytea NOT NULL, approval bytea NOT NULL, body bytea NOT NULL);
+CREATE TABLE {}.outbox_end (seq bigint NOT NULL) WITH (fillfactor = 10);
+INSERT INTO {}.outbox_end VALUES (0);
 CREATE TABLE {}.users (id bytea PRIMARY KEY, keys bytea NOT NULL, value bytea NOT NULL);
 CREATE TABLE {}.user_keys (key bytea, id bytea, PRIMARY KEY (key, id));
 CREATE INDEX ON {}.user_keys (id);
@@ -49,16 +48,14 @@ CREATE TABLE {}.log_head (base bigint NOT NULL, size bigint NOT NULL, value byte
 INSERT INTO {}.log_head VALUES (0, 0, '');
 CREATE TABLE {}.log_segments (first bigint PRIMARY KEY, count bigint NOT NULL, tree bytea NOT NULL, events bytea NOT NULL);
 CREATE TABLE {}.log_keys (key bytea, first bigint, PRIMARY KEY (key, first));
-CREATE FUNCTION {}.require_before(deadline bigint) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
-	IF clock_timestamp() >= to_timestamp(deadline / 1000.0) THEN RAISE SQLSTATE '` + codeLate + `'; END IF;
-END $$`,
+` + applyFunction,
 }
 
 // prepare checks the server, and brings the schema up to date in one transaction.
 func (d *db) prepare(ctx context.Context) error {
 	var unsafe string
 	if err := d.pool.QueryRow(ctx, `SELECT `+unsafeSettings).Scan(&unsafe); err != nil {
-		return fmt.Errorf("%w; check that postgres.url names a primary that is running, and its database, user and password", err)
+		return err
 	}
 	if unsafe != "" {
 		return errUnsafe(unsafe)
@@ -122,7 +119,7 @@ func (d *db) checkRenamed(ctx context.Context, tx pgx.Tx) error {
 		return nil
 	}
 	rows, _ := tx.Query(ctx, `SELECT nspname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-		WHERE relname = 'notes' AND starts_with(nspname, $1) AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')`, schemaPrefix)
+		WHERE relname = 'records' AND starts_with(nspname, $1) AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT')`, schemaPrefix)
 	others, err := pgx.CollectRows(rows, pgx.RowTo[schema])
 	if err != nil {
 		return err
@@ -131,9 +128,9 @@ func (d *db) checkRenamed(ctx context.Context, tx pgx.Tx) error {
 		if backend.NamesOneOf(strings.TrimPrefix(string(other), schemaPrefix), d.options.Neighbours) {
 			continue
 		}
-		own := d.options.IsOwn(&reader{shard: store.ShardOf(store.Tenant), fetch: func(key recordKey) (found stored, err error) {
-			sql, args := key.query()
-			if err = tx.QueryRow(ctx, other.expand(sql), args...).Scan(&found.keep, &found.value); errors.Is(err, pgx.ErrNoRows) {
+		own := d.options.IsOwn(&reader{shard: store.ShardOf(store.Tenant), fetch: func(key string) (found stored, err error) {
+			err = tx.QueryRow(ctx, other.expand(`SELECT keep, value FROM {}.records WHERE key = $1`), raw(key)).Scan(&found.keep, &found.value)
+			if errors.Is(err, pgx.ErrNoRows) {
 				err = nil
 			}
 			return found, err

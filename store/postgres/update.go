@@ -1,8 +1,8 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
-	"time"
 
 	"github.com/argseal/argseal/store"
 	"github.com/argseal/argseal/store/internal/backend"
@@ -11,6 +11,7 @@ import (
 // update is one caller's change.
 type update struct {
 	ctx    context.Context
+	shard  store.Shard
 	gate   gate
 	change func(store.Tx) error
 	result error
@@ -21,29 +22,34 @@ func (d *db) Update(ctx context.Context, shard store.Shard, change func(store.Tx
 	if err := backend.CheckShard(shard); err != nil {
 		return err
 	}
-	u := &update{ctx: ctx, gate: d.gate, change: change, done: make(chan struct{})}
-	if err := d.queues[shard].Submit(ctx, u, u.done); err != nil {
+	u := &update{ctx: ctx, shard: shard, gate: d.gate, change: change, done: make(chan struct{})}
+	if err := d.updates.Submit(ctx, u, u.done); err != nil {
 		return err
 	}
 	return u.result
 }
 
-// commitAll runs a shard's queued changes in one transaction, and answers each.
-func (d *db) commitAll(shard store.Shard, updates []*update) {
+// commitAll commits the queued changes together, and answers each.
+func (d *db) commitAll(updates []*update) {
+	c := &commit{db: d, updates: updates, told: map[string]stored{}}
 	err := backend.ErrAlwaysLate
 	for range backend.MaxRuns {
-		var c *commit
-		failure := d.lend(d.life, tripLimit, func(ctx context.Context, s session) error {
-			c = &commit{session: s, shard: shard, known: map[recordKey]stored{}}
-			return c.run(ctx, updates)
-		})
-		if failure == nil {
-			d.watchers.Wake(c.wakes...)
-		}
-		if c == nil || !c.late {
+		failure := d.lend(d.life, tripLimit, c.run)
+		if !hasCode(failure, codeStale) {
 			err = failure
 			break
 		}
+		// Either the deadline has come or the store's condition has changed.
+		if _, failure = d.inspect(d.life); failure != nil {
+			err = failure
+			break
+		}
+	}
+	if err == nil {
+		for key, record := range c.plan.written {
+			d.guess(key, record)
+		}
+		d.watchers.Wake(c.plan.wakes...)
 	}
 	for _, u := range updates {
 		// A refusal too may rest on a write of this commit, so it falls with it.
@@ -54,124 +60,96 @@ func (d *db) commitAll(shard store.Shard, updates []*update) {
 	}
 }
 
-// commit is one transaction on one shard.
+// commit is some changes on their way into one transaction.
 type commit struct {
-	session
-	shard store.Shard
-	// known is what the changes have read and written.
-	known map[recordKey]stored
-	// failed is kept so that a change cannot commit on a read that it ignored.
-	failed error
-
-	// done are the runs that succeeded, each with its time.
-	done     []finishedRun
-	lastSeq  int64
-	deadline time.Time
-	wakes    []string
-	// late is set if the transaction was given up for missing its deadline.
-	late bool
+	db      *db
+	updates []*update
+	// told is what Postgres has said of keys that were guessed wrongly.
+	told map[string]stored
+	plan *plan
 }
 
-type finishedRun struct {
-	*backend.Tx
-	now time.Time
-}
-
-// recordKey names an approval by its id alone, and a note by its owner and name.
-type recordKey struct{ approval, owner, note string }
-
-func (c *commit) run(ctx context.Context, updates []*update) error {
-	condition, err := c.begin(ctx, func(b *batch) {
-		b.row(`SELECT last_seq FROM {}.shards WHERE shard = $1 FOR UPDATE`, []any{int16(c.shard)}, &c.lastSeq)
-	})
+// run first tries the node's guesses, which takes one round trip. If one was
+// wrong, it keeps the lock while it runs the changes again, so no other node can
+// make it fail for ever.
+func (c *commit) run(ctx context.Context, s session) error {
+	right, err := c.try(ctx, s, func(b *batch) { b.exec(beginSQL) }, c.finish)
+	if right || err != nil {
+		return err
+	}
+	for begin := (*batch).begin; !right && err == nil; begin = func(*batch) {} {
+		right, err = c.try(ctx, s, begin, func(*batch) {})
+	}
 	if err != nil {
 		return err
 	}
-	for _, u := range updates {
-		if u.result = u.ctx.Err(); u.result == nil {
-			u.result = c.db.admit(condition, u.gate)
-		}
-		if u.result == nil {
-			u.result = c.runOne(ctx, u.change)
-		}
-		if c.failed != nil {
-			return c.failed
-		}
-	}
-	if c.late = backend.Missed(c.deadline, c.db.now()); c.late {
-		return backend.ErrAlwaysLate
-	}
-	err = c.send(ctx, c.write)
-	c.late = hasCode(err, codeLate)
-	return err
+	return s.send(ctx, c.finish)
 }
 
-func (c *commit) runOne(ctx context.Context, change func(store.Tx) error) error {
-	fetch := func(key recordKey) (stored, error) {
-		found, known := c.known[key]
-		if !known && c.failed == nil {
-			c.failed = c.send(ctx, func(b *batch) { b.record(key, &found) })
-			c.known[key] = found
-		}
-		return found, c.failed
-	}
-	for range backend.MaxRuns {
-		run := finishedRun{new(backend.Tx), c.db.now()}
-		if err := run.Run(c.shard, &reader{c.shard, run.now, fetch}, change); err != nil {
-			return err
-		}
-		if backend.Missed(run.Deadline, c.db.now()) {
-			continue
-		}
-		for _, w := range run.Writes {
-			key := recordKey{approval: w.Approval}
-			if w.Approval == "" {
-				key = recordKey{owner: w.User, note: w.Note}
-			}
-			c.known[key] = stored{backend.Millis(w.Keep), w.Value}
-		}
-		c.done, c.wakes, c.deadline = append(c.done, run), append(c.wakes, run.Wakes...), backend.Earlier(c.deadline, run.Deadline)
-		return nil
-	}
-	return backend.ErrAlwaysLate
-}
-
-func (c *commit) write(b *batch) {
-	seq := c.lastSeq
-	for _, run := range c.done {
-		for i := range run.Writes {
-			b.writeRecord(&run.Writes[i])
-		}
-		for _, job := range run.Jobs {
-			b.writeJob(job, run.now)
-		}
-		for _, e := range run.Events {
-			seq++
-			b.exec(`INSERT INTO {}.outbox VALUES ($1, $2, $3, $4, $5, $6)`, int16(c.shard), seq, e.Time.UnixMilli(), raw(e.Type), raw(e.Approval), backend.NotNil(e.Body))
-		}
-	}
-	if seq != c.lastSeq {
-		b.exec(`UPDATE {}.shards SET last_seq = $2 WHERE shard = $1`, int16(c.shard), seq)
-	}
-	if !c.deadline.IsZero() && c.db.options.Clock == nil {
-		b.exec(`SELECT {}.require_before($1)`, c.deadline.UnixMilli())
-	}
+func (c *commit) finish(b *batch) {
 	b.exec(`COMMIT`)
 	// Transactions that notify commit one at a time, so this gets its own, which flushes nothing.
-	b.notify(c.wakes)
+	b.notify(c.plan.wakes)
 }
 
-func (b *batch) writeRecord(w *backend.Write) {
-	switch {
-	case w.Approval != "" && w.Value == nil:
-		b.exec(`DELETE FROM {}.approvals WHERE id = $1`, raw(w.Approval))
-	case w.Approval != "":
-		b.exec(`INSERT INTO {}.approvals VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET owner = $2, keep = $3, value = $4`,
-			raw(w.Approval), raw(w.User), backend.Millis(w.Keep), w.Value)
-	case w.Value == nil:
-		b.exec(`DELETE FROM {}.notes WHERE owner = $1 AND name = $2`, raw(w.User), raw(w.Note))
-	default:
-		b.exec(`INSERT INTO {}.notes VALUES ($1, $2, $3, $4) ON CONFLICT (owner, name) DO UPDATE SET keep = $3, value = $4`,
-			raw(w.User), raw(w.Note), backend.Millis(w.Keep), w.Value)
+// try runs the changes and applies them, between two other parts of a batch.
+func (c *commit) try(ctx context.Context, s session, before, after func(*batch)) (right bool, err error) {
+	d, known := c.db, c.db.known.Load()
+	if known.unsafe != "" {
+		if known, err = s.inspect(ctx); err != nil {
+			return false, err
+		}
+		if known.unsafe != "" {
+			return false, errUnsafe(known.unsafe)
+		}
 	}
+	c.plan = newPlan()
+	var tx backend.Tx
+	for _, u := range c.updates {
+		if u.result = cmp.Or(u.ctx.Err(), d.admit(known, u.gate)); u.result == nil {
+			u.result = c.runOne(u, &tx)
+		}
+	}
+	var deadline int64
+	if d.options.Clock == nil {
+		deadline = backend.Millis(c.plan.deadline)
+	} else if backend.Missed(c.plan.deadline, d.now()) {
+		// Postgres cannot read a test's clock, so it is given a deadline that has passed.
+		deadline = 1
+	}
+	var key []byte
+	var truth stored
+	right = true
+	err = s.send(ctx, func(b *batch) {
+		before(b)
+		b.rows(`SELECT * FROM {}.apply($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)`,
+			c.plan.arguments(known.mark, deadline), []any{&key, &truth.keep, &truth.version, &truth.value}, func() {
+				right, c.told[string(key)] = false, truth
+				d.guess(string(key), truth)
+			})
+		after(b)
+	})
+	return right, err
+}
+
+func (c *commit) guess(key string) stored {
+	if truth, told := c.told[key]; told {
+		return truth
+	}
+	return c.db.guesses.Get(key)
+}
+
+func (c *commit) runOne(u *update, tx *backend.Tx) error {
+	fetch := func(key string) (stored, error) { return c.plan.read(key, c.guess), nil }
+	for range backend.MaxRuns {
+		now := c.db.now()
+		if err := tx.Run(u.shard, &reader{u.shard, now, fetch}, u.change); err != nil {
+			return err
+		}
+		if !backend.Missed(tx.Deadline, c.db.now()) {
+			c.plan.add(tx, u.shard, now)
+			return nil
+		}
+	}
+	return backend.ErrAlwaysLate
 }

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -8,44 +9,53 @@ import (
 	"github.com/argseal/argseal/store/internal/backend"
 )
 
-// stored is a record's row. A missing record has a nil value.
+// A record's key is its kind, and then an approval's id or a note's user and name.
+const (
+	stateKind   = "s"
+	requestKind = "r"
+	noteKind    = "n"
+
+	isState = `key >= 's'::bytea`
+)
+
+func noteKey(user, name string) string { return string(backend.Pack([]byte(noteKind), user, name)) }
+
+// stored is a record's row. Each write gives it a random version. That of a missing record is zero.
 type stored struct {
-	keep  int64
-	value []byte
+	owner         string
+	keep, version int64
+	value         []byte
 }
 
-// query returns the statement that reads the record's row, and its arguments.
-func (k recordKey) query() (sql string, args []any) {
-	if k.note == "" {
-		return `SELECT keep, value FROM {}.approvals WHERE id = $1`, []any{raw(k.approval)}
+func (d *db) guess(key string, record stored) {
+	size := 0
+	if record.version != 0 {
+		size = len(record.value) + 1
 	}
-	return `SELECT keep, value FROM {}.notes WHERE owner = $1 AND name = $2`, []any{raw(k.owner), raw(k.note)}
-}
-
-func (b *batch) record(key recordKey, into *stored) {
-	sql, args := key.query()
-	b.row(sql, args, &into.keep, &into.value)
+	d.guesses.Set(key, record, size)
 }
 
 // reader implements [store.Reader] over any way of fetching a record.
 type reader struct {
 	shard store.Shard
 	now   time.Time
-	fetch func(recordKey) (stored, error)
+	fetch func(key string) (stored, error)
 }
 
 func (r *reader) Now() time.Time { return r.now }
 
-func (r *reader) Approval(id string) ([]byte, error) { return r.get(recordKey{approval: id}) }
+func (r *reader) Approval(id string) ([]byte, error) { return r.get(stateKind + id) }
+
+func (r *reader) Request(id string) ([]byte, error) { return r.get(requestKind + id) }
 
 func (r *reader) Note(user, name string) ([]byte, error) {
 	if err := backend.CheckOwner(r.shard, user); err != nil {
 		return nil, err
 	}
-	return r.get(recordKey{owner: user, note: name})
+	return r.get(noteKey(user, name))
 }
 
-func (r *reader) get(key recordKey) ([]byte, error) {
+func (r *reader) get(key string) ([]byte, error) {
 	found, err := r.fetch(key)
 	if err != nil {
 		return nil, err
@@ -53,58 +63,101 @@ func (r *reader) get(key recordKey) ([]byte, error) {
 	return backend.Live(found.value, found.keep, r.now), nil
 }
 
+// lookup is one caller's read of one record.
+type lookup struct {
+	key   string
+	found stored
+	// under is the store's condition at the time of the read.
+	under *condition
+	err   error
+	done  chan struct{}
+}
+
+// lookUpAll answers the queued reads with one statement.
+func (d *db) lookUpAll(lookups []*lookup) {
+	keys := make([][]byte, len(lookups))
+	for i, l := range lookups {
+		keys[i] = raw(l.key)
+	}
+	var key []byte
+	var row stored
+	found := map[string]stored{}
+	under, err := d.observed(d.life, func(b *batch) {
+		b.rows(`SELECT key, keep, version, value FROM {}.records WHERE key = ANY ($1)`,
+			[]any{keys}, []any{&key, &row.keep, &row.version, &row.value}, func() { found[string(key)] = row })
+	})
+	for _, l := range lookups {
+		if l.found, l.under, l.err = found[l.key], under, err; err == nil {
+			d.guess(l.key, l.found)
+		}
+		close(l.done)
+	}
+}
+
 func (d *db) View(ctx context.Context, shard store.Shard, read func(store.Reader) error) error {
 	if err := backend.CheckShard(shard); err != nil {
 		return err
 	}
-	return read(&reader{shard, d.now(), func(key recordKey) (found stored, err error) {
-		err = d.read(ctx, func(b *batch) { b.record(key, &found) })
-		return found, err
+	return read(&reader{shard, d.now(), func(key string) (stored, error) {
+		l := &lookup{key: key, done: make(chan struct{})}
+		if err := d.lookups.Submit(ctx, l, l.done); err != nil || l.err != nil {
+			return stored{}, cmp.Or(err, l.err)
+		}
+		return l.found, d.admit(l.under, d.gate)
 	}})
 }
 
 func (d *db) Recent(ctx context.Context, user, before string, limit int) (ids []string, err error) {
-	sql, args := `SELECT id FROM {}.approvals WHERE owner = $1 ORDER BY id DESC LIMIT $2`, []any{raw(user), max(limit, 0)}
-	if before != "" {
-		sql, args = `SELECT id FROM {}.approvals WHERE owner = $1 AND id < $3 ORDER BY id DESC LIMIT $2`, append(args, raw(before))
+	end := stateKind + before
+	if before == "" {
+		end = "t"
 	}
-	var id []byte
-	err = d.read(ctx, func(b *batch) { b.rows(sql, args, []any{&id}, func() { ids = append(ids, string(id)) }) })
+	var key []byte
+	err = d.read(ctx, func(b *batch) {
+		b.rows(`SELECT key FROM {}.records WHERE `+isState+` AND owner = $1 AND key < $2 ORDER BY key DESC LIMIT $3`,
+			[]any{raw(user), raw(end), max(limit, 0)}, []any{&key}, func() { ids = append(ids, string(key[len(stateKind):])) })
+	})
 	return ids, err
 }
 
 // Scan reads a page at a time, in the order of the keys, so a restart of the
 // server cannot make it miss a record.
 func (d *db) Scan(ctx context.Context, visit func(store.Record) error) error {
-	err := d.scan(ctx, visit, `SELECT owner, id, ''::bytea, keep, value FROM {}.approvals WHERE id > $1 ORDER BY id LIMIT 128`,
-		func(last store.Record) []any { return []any{raw(last.Approval)} })
-	if err != nil {
+	if err := d.scan(ctx, stateKind, visit); err != nil {
 		return err
 	}
-	return d.scan(ctx, visit, `SELECT owner, ''::bytea, name, keep, value FROM {}.notes WHERE (owner, name) > ($1, $2) ORDER BY owner, name LIMIT 128`,
-		func(last store.Record) []any { return []any{raw(last.User), raw(last.Note)} })
+	return d.scan(ctx, noteKind, visit)
 }
 
-func (d *db) scan(ctx context.Context, visit func(store.Record) error, sql string, after func(store.Record) []any) error {
-	var last store.Record
+func (d *db) scan(ctx context.Context, kind string, visit func(store.Record) error) error {
+	key, end := []byte(kind), []byte{kind[0] + 1}
 	for {
 		var page []store.Record
-		var owner, id, name []byte
+		var owner, request []byte
 		var found stored
 		err := d.read(ctx, func(b *batch) {
-			b.rows(sql, after(last), []any{&owner, &id, &name, &found.keep, &found.value}, func() {
-				page = append(page, store.Record{User: string(owner), Approval: string(id), Note: string(name), Keep: backend.Time(found.keep), Value: found.value})
-			})
+			b.rows(`SELECT key, owner, keep, value,
+					(SELECT value FROM {}.records WHERE key = overlay(page.key PLACING 'r' FROM 1) AND page.key >= 's'::bytea)
+				FROM {}.records page WHERE key > $1 AND key < $2 ORDER BY key LIMIT 128`,
+				[]any{key, end}, []any{&key, &owner, &found.keep, &found.value, &request}, func() {
+					r := store.Record{User: string(owner), Keep: backend.Time(found.keep), Value: found.value, Request: request}
+					if kind == stateKind {
+						r.Approval = string(key[len(kind):])
+					} else if parts, _ := backend.Unpack(string(key[len(kind):])); len(parts) == 2 {
+						r.Note = parts[1]
+					}
+					page = append(page, r)
+				})
 		})
 		if err != nil || len(page) == 0 {
 			return err
 		}
 		now := d.now()
-		for _, last = range page {
-			if backend.Missed(last.Keep, now) {
+		for _, r := range page {
+			if backend.Missed(r.Keep, now) {
 				continue
 			}
-			if err := visit(last); err != nil {
+			if err := visit(r); err != nil {
 				return err
 			}
 		}

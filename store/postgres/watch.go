@@ -2,7 +2,7 @@ package postgres
 
 import (
 	"context"
-	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,22 +15,31 @@ func (d *db) Watch(approval string) (<-chan struct{}, func()) { return d.watcher
 
 // notify tells other nodes of approvals that have changed. The channel is the schema's name.
 func (b *batch) notify(approvals []string) {
-	if len(approvals) > 0 {
-		b.exec(`SELECT pg_notify($1, $2 || ' ' || id) FROM unnest($3::text[]) AS id`, string(b.db.schema), b.db.node, approvals)
+	// A notification holds up to 8,000 bytes.
+	for some := range slices.Chunk(approvals, 200) {
+		b.exec(`SELECT pg_notify($1, $2)`, string(b.db.schema), b.db.node+" "+strings.Join(some, " "))
 	}
 }
 
-var errPooler = errors.New("the connection goes through a pooler")
+// isPooled reports whether connections go through a pooler, which makes up the
+// process id that it gives its clients.
+func isPooled(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	var process uint32
+	err = conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeSimpleProtocol).Scan(&process)
+	return process != conn.PgConn().PID(), err
+}
 
 // listen passes on other nodes' wake-ups.
 func (d *db) listen() {
 	for {
-		err := d.listenOnce(d.life)
+		// A failure is an outage, which the requests report.
+		_ = d.listenOnce(d.life)
 		d.listening.Store(false)
-		if errors.Is(err, errPooler) {
-			d.log.Info("Postgres is behind a pooler, which passes on no notifications, so held polls read again four times a second")
-			return
-		}
 		if !backend.Sleep(d.life, time.Second) {
 			return
 		}
@@ -43,14 +52,6 @@ func (d *db) listenOnce(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = conn.Close(ctx) }()
-	// A pooler makes up the process id that it gives its clients.
-	var process uint32
-	if err := conn.QueryRow(ctx, `SELECT pg_backend_pid()`).Scan(&process); err != nil {
-		return err
-	}
-	if process != conn.PgConn().PID() {
-		return errPooler
-	}
 	if _, err := conn.Exec(ctx, d.schema.expand(`LISTEN {}`)); err != nil {
 		return err
 	}
@@ -61,8 +62,8 @@ func (d *db) listenOnce(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if node, approval, _ := strings.Cut(notice.Payload, " "); node != d.node {
-			d.watchers.Wake(approval)
+		if node, approvals, _ := strings.Cut(notice.Payload, " "); node != d.node {
+			d.watchers.Wake(strings.Fields(approvals)...)
 		}
 	}
 }

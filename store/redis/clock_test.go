@@ -65,10 +65,10 @@ func TestTheSweepUnlistsOnlyWhatIsPastItsRetention(t *testing.T) {
 	d := open(t, Options{URL: redistest.Start(t).URL, Clock: func() time.Time { return start.Add(time.Duration(hours.Load()) * time.Hour) }})
 	must(t, change(t, d, func(tx store.Tx) error {
 		for i := range 1200 {
-			tx.PutApproval(user, fmt.Sprint("finished", i), []byte("x"), start.Add(time.Hour))
+			tx.PutApproval(user, fmt.Sprint("finished", i), []byte("request"), []byte("x"), start.Add(time.Hour))
 		}
-		tx.PutApproval(user, "later", []byte("x"), start.Add(3*time.Hour))
-		tx.PutApproval(user, "open", []byte("x"), time.Time{})
+		tx.PutApproval(user, "later", []byte("request"), []byte("x"), start.Add(3*time.Hour))
+		tx.PutApproval(user, "open", []byte("request"), []byte("x"), time.Time{})
 		return nil
 	}))
 	hours.Store(2)

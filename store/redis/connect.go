@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strconv"
 	"strings"
 	"time"
 
@@ -110,6 +111,11 @@ func (i info) get(name string) string {
 	_, rest, _ := strings.Cut(string(i), "\n"+name+":")
 	value, _, _ := strings.Cut(rest, "\r")
 	return value
+}
+
+func (i info) number(name string) int64 {
+	n, _ := strconv.ParseInt(i.get(name), 10, 64)
+	return n
 }
 
 func (i info) mode() string {

@@ -100,7 +100,8 @@ func (d *db) checkRenamed(ctx context.Context) error {
 		}
 		other := &db{}
 		other.setNamespace(namespace)
-		own := d.options.IsOwn(&reader{other, shard, d.lanes[shard].now(), func(key string) (stored, error) {
+		note, _ := d.keyCheckOf(ctx, other)
+		own := note != nil && d.options.MayUpgrade != nil && d.options.MayUpgrade(note) == nil || d.options.IsOwn(&reader{other, shard, d.lanes[shard].now(), func(key string) (stored, error) {
 			value, err := d.client.Get(ctx, key).Result()
 			if errors.Is(err, goredis.Nil) {
 				err = nil

@@ -21,13 +21,15 @@ const perCall = 500
 func (d *db) Directory() store.Directory { return directory{d} }
 
 func (d directory) keys() []string {
-	return []string{d.key(tenantShard, "users"), d.key(tenantShard, "user_ids"), d.key(tenantShard, "user_keys")}
+	return []string{d.key(tenantShard, "entries"), d.key(tenantShard, "entry_ids"), d.key(tenantShard, "entry_keys")}
 }
 
 // putScript takes (id, entry) pairs, where an empty entry deletes. An entry is
 // its keys and then its value, each after its length, as backend.Pack writes them.
 // KEYS[4] names this one call, so that a resent copy cannot undo a later write.
-var putScript = goredis.NewScript(`
+var putScript, rescuePutScript = goredis.NewScript(luaPut), goredis.NewScript(evenWhenFull + luaPut)
+
+const luaPut = `
 if not redis.call('SET', KEYS[4], '', 'NX', 'PX', '60000') then return 1 end
 local function eachKey(entry, visit)
   local at = 1
@@ -57,7 +59,7 @@ for i = 1, #ARGV, 2 do
     eachKey(entry, function(under) redis.call('ZADD', KEYS[3], '0', under .. id) end)
   end
 end
-return 1`)
+return 1`
 
 func (d directory) Put(ctx context.Context, entries ...store.Entry) error {
 	for part := range slices.Chunk(entries, perCall) {
@@ -80,7 +82,11 @@ func (d directory) put(ctx context.Context, pairs ...any) error {
 	if _, err := d.verify(ctx, tenantShard); err != nil {
 		return err
 	}
-	_, err := d.script(ctx, tenantShard, putScript, append(d.keys(), d.key(tenantShard, "put:"+rand.Text())), pairs...)
+	script := putScript
+	if store.IsRescue(ctx) {
+		script = rescuePutScript
+	}
+	_, err := d.script(ctx, tenantShard, script, append(d.keys(), d.key(tenantShard, "put:"+rand.Text())), pairs...)
 	return err
 }
 
@@ -169,12 +175,20 @@ func (d directory) read(ctx context.Context, script *goredis.Script, args ...any
 		return nil, errReply
 	}
 	for pair := range slices.Chunk(pairs, 2) {
-		parts, err := backend.Unpack(pair[1])
-		if err != nil || len(parts) == 0 {
-			return nil, backend.ErrDamaged
+		entry, err := unpackEntry(pair[0], pair[1])
+		if err != nil {
+			return nil, err
 		}
-		last := len(parts) - 1
-		entries = append(entries, store.Entry{ID: pair[0], Keys: parts[:last], Value: []byte(parts[last])})
+		entries = append(entries, entry)
 	}
 	return entries, nil
+}
+
+func unpackEntry(id, packed string) (store.Entry, error) {
+	parts, err := backend.Unpack(packed)
+	if err != nil || len(parts) == 0 {
+		return store.Entry{}, backend.ErrDamaged
+	}
+	last := len(parts) - 1
+	return store.Entry{ID: id, Keys: parts[:last], Value: []byte(parts[last])}, nil
 }

@@ -1,6 +1,7 @@
 package redis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,7 +87,7 @@ func (l *lane) write(ctx context.Context, fill func(goredis.Pipeliner)) (err err
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
-	return fmt.Errorf("write to Redis: %w", err)
+	return fmt.Errorf("write to Redis: %w", whenFull(err))
 }
 
 func (l *lane) writeOnce(ctx context.Context, fill func(goredis.Pipeliner)) error {
@@ -101,7 +102,7 @@ func (l *lane) writeOnce(ctx context.Context, fill func(goredis.Pipeliner)) erro
 	}
 	err = l.replicated(ctx, primary, fill)
 	if goredis.HasErrorPrefix(err, "NOSCRIPT") {
-		if err = commitScript.Load(ctx, primary).Err(); err == nil {
+		if err = cmp.Or(commitScript.Load(ctx, primary).Err(), rescueScript.Load(ctx, primary).Err()); err == nil {
 			err = l.replicated(ctx, primary, fill)
 		}
 	}

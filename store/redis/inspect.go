@@ -20,7 +20,8 @@ func (d *db) inspect(ctx context.Context) error {
 	if err != nil && !errors.Is(err, goredis.Nil) {
 		return fmt.Errorf("connect to Redis: %w", explain(err))
 	}
-	if stored != "" && stored != strconv.Itoa(format) {
+	earlier := stored == "1" || stored == settingAside
+	if stored != "" && stored != strconv.Itoa(store.Format) && !earlier {
 		return store.ErrNewerFormat
 	}
 	for _, l := range d.distinctLanes() {
@@ -37,8 +38,13 @@ func (d *db) inspect(ctx context.Context) error {
 		}
 	}
 	// A script that fails half way is not undone, so each command in one is tried here first.
-	if err := permissionsScript.Run(ctx, d.client, []string{d.key(tenantShard, "try"), d.key(tenantShard, formatKey)}, format).Err(); err != nil {
+	if err := permissionsScript.Run(ctx, d.client, []string{d.key(tenantShard, "try"), d.key(tenantShard, formatKey)}, store.Format).Err(); err != nil {
 		return fmt.Errorf("write to Redis: %w", explain(err))
+	}
+	if earlier {
+		if err := d.setAside(ctx); err != nil {
+			return err
+		}
 	}
 	return d.identify(ctx)
 }
@@ -47,7 +53,7 @@ var permissionsScript = goredis.NewScript(evenWhenFull + luaServer + `
 redis.call('TIME')
 redis.call('DEL', KEYS[1])
 redis.call('GETRANGE', KEYS[1], 0, 0)
-for _, command in ipairs({{'ZREM', 'a'}, {'ZADD', 0, 'a'}, {'HDEL', 'a'}, {'HSET', 'a', 'a'}, {'HINCRBY', 'a', 1}, {'XADD', '*', 'a', 'a'}}) do
+for _, command in ipairs({{'PERSIST'}, {'PEXPIRE', 1}, {'ZREM', 'a'}, {'ZADD', 0, 'a'}, {'HDEL', 'a'}, {'HSET', 'a', 'a'}, {'HINCRBY', 'a', 1}, {'XADD', '*', 'a', 'a'}}) do
   redis.call(command[1], KEYS[1], unpack(command, 2))
   redis.call('DEL', KEYS[1])
 end
@@ -176,5 +182,3 @@ func (d *db) risk() (risk string) {
 	}
 	return risk
 }
-
-func (d *db) Status(context.Context) (store.Status, error) { return store.Status{Risk: d.risk()}, nil }

@@ -20,10 +20,19 @@ type jobs struct{ *db }
 
 func (d *db) Jobs() store.Jobs { return jobs{d} }
 
-func (d *db) queueKey(shard store.Shard, queue string) string { return d.key(shard, "q:"+queue) }
+func (d *db) queueKey(shard store.Shard, queue string) string { return d.key(shard, "jobs:"+queue) }
 
 func member(job store.Job) string {
 	return string(backend.Pack(nil, strconv.FormatInt(job.Due, 10), job.Subject, job.Detail))
+}
+
+func jobOf(shard store.Shard, queue, member string) (store.Job, error) {
+	parts, err := backend.Unpack(member)
+	if err != nil || len(parts) != 3 {
+		return store.Job{}, backend.ErrDamaged
+	}
+	due, _ := strconv.ParseInt(parts[0], 10, 64)
+	return store.Job{Shard: shard, Queue: queue, Due: due, Subject: parts[1], Detail: parts[2]}, nil
 }
 
 func (p *plan) addJob(job backend.JobWrite, now time.Time) {
@@ -132,12 +141,11 @@ func (j jobs) claim(ctx context.Context, shard store.Shard, queues, keys []strin
 	}
 	for pair := range slices.Chunk(pairs, 2) {
 		q, _ := strconv.Atoi(pair[0])
-		parts, err := backend.Unpack(pair[1])
-		if err != nil || len(parts) != 3 {
-			return claimed, backend.ErrDamaged
+		job, err := jobOf(shard, queues[q], pair[1])
+		if err != nil {
+			return claimed, err
 		}
-		due, _ := strconv.ParseInt(parts[0], 10, 64)
-		claimed = append(claimed, store.Job{Shard: shard, Queue: queues[q], Due: due, Subject: parts[1], Detail: parts[2]})
+		claimed = append(claimed, job)
 	}
 	return claimed, nil
 }

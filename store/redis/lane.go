@@ -53,7 +53,7 @@ func send[C goredis.Cmder](ctx context.Context, l *lane, add func(context.Contex
 		return result
 	}}
 	if err = l.commands.Submit(ctx, c, c.done); err == nil && !errors.Is(c.sent.Err(), goredis.Nil) {
-		err = c.sent.Err()
+		err = whenFull(c.sent.Err())
 	}
 	return result, err
 }

@@ -19,7 +19,7 @@ import (
 type outbox struct{ *db }
 
 const (
-	outboxKey   = "outbox"
+	outboxKey   = "events"
 	eventField  = "e"
 	counterBits = 20
 )

@@ -11,6 +11,7 @@ import (
 )
 
 // commitScript checks a plan's reads and its deadline, and then makes its writes.
+// rescueScript is the same for work that may go beyond maxmemory.
 //
 //	KEYS: the node's mark, the shard's state, then every key that is read or written
 //	ARGV: clock, commit number, deadline, wake channel, wake message, the node's time,
@@ -22,7 +23,9 @@ import (
 // of the node's last commit, negated if it was turned down, so that every copy
 // of a commit ends as the first did. It is always written, so that the WAIT
 // which follows covers what was read or written.
-var commitScript = goredis.NewScript(luaClock + luaServer + `
+var commitScript, rescueScript = goredis.NewScript(luaCommit), goredis.NewScript(evenWhenFull + luaCommit)
+
+const luaCommit = luaClock + luaServer + `
 local last = redis.call('GET', KEYS[1]) or '0'
 if math.abs(tonumber(last)) >= tonumber(ARGV[2]) then
   redis.call('SET', KEYS[1], last, 'PX', '600000')
@@ -55,7 +58,7 @@ redis.call('SET', KEYS[1], ARGV[2], 'PX', '600000')
 if ARGV[5] ~= '' then
   redis.pcall('PUBLISH', ARGV[4], ARGV[5])
 end
-return {1, micros, redis.call('HINCRBY', KEYS[2], 'commits', 1)}`)
+return {1, micros, redis.call('HINCRBY', KEYS[2], 'commits', 1)}`
 
 // Outcomes of the commit script. Any other means that a read was wrong or the plan was late.
 const (
@@ -91,7 +94,7 @@ type plan struct {
 func newPlan(d *db, shard store.Shard, now time.Time) *plan {
 	return &plan{
 		db: d, shard: shard, made: now, deadline: now.Add(planLife), stamped: d.states[shard].verified.Load(),
-		keys:    []string{d.key(shard, "mark:"+d.node), d.key(shard, stateKey)},
+		keys:    []string{d.key(shard, "commit:"+d.node), d.key(shard, stateKey)},
 		indexes: map[string]int{}, seen: map[string]stored{}, written: map[string]stored{},
 	}
 }
@@ -118,7 +121,7 @@ func (p *plan) read(key string, told map[string]stored) stored {
 		return record
 	}
 	if record, known = told[key]; !known {
-		record = p.db.guesses.get(key)
+		record = p.db.guesses.Get(key)
 	}
 	p.seen[key] = record
 	p.reads = append(p.reads, p.index(key), record.version())
@@ -144,28 +147,47 @@ func (p *plan) add(tx *backend.Tx, now time.Time) {
 }
 
 func (p *plan) addRecord(w *backend.Write, now time.Time) {
-	key := p.db.noteKey(p.shard, w.User, w.Note)
-	if w.Approval != "" {
-		key = p.db.approvalKey(p.shard, w.Approval)
-		before, _ := p.current(key)
-		p.list(w, before)
+	// Readers judge by the keep time in the record. Redis only frees the memory, a little later.
+	var life int64
+	if !w.Keep.IsZero() {
+		life = (max(w.Keep.Sub(now), 0) + time.Minute).Milliseconds()
 	}
+	if w.Approval == "" {
+		p.set(p.db.noteKey(p.shard, w.User, w.Note), w, life)
+		return
+	}
+	key, request := p.db.approvalKey(p.shard, w.Approval), p.db.requestKey(p.shard, w.Approval)
+	before, _ := p.current(key)
+	_, keptUntil, _, _ := before.decode()
+	mayExpire := before == "" || keptUntil != 0
+	p.list(w, mayExpire)
+	p.set(key, w, life)
+	switch {
+	case w.Request != nil || w.Value == nil:
+		p.set(request, &backend.Write{Value: w.Request}, life)
+	case life != 0:
+		p.command("PEXPIRE", request, life)
+	case mayExpire:
+		p.command("PERSIST", request)
+	}
+}
+
+// set writes or deletes one key. A life of 0 milliseconds is for good.
+func (p *plan) set(key string, w *backend.Write, life int64) {
 	if w.Value == nil {
 		p.written[key] = ""
 		p.command("DEL", key)
 		return
 	}
 	record := encode(w)
-	p.written[key] = record
-	if w.Keep.IsZero() {
+	if p.written[key] = record; life == 0 {
 		p.command("SET", key, string(record))
-		return
+	} else {
+		p.command("SET", key, string(record), "PX", life)
 	}
-	// Readers judge by the keep time in the record. Redis only frees the memory, a little later.
-	p.command("SET", key, string(record), "PX", (max(w.Keep.Sub(now), 0) + time.Minute).Milliseconds())
 }
 
-func (p *plan) send(pipe goredis.Pipeliner, number int64) *goredis.Cmd {
+func (p *plan) send(pipe goredis.Pipeliner, script *goredis.Script, number int64) *goredis.Cmd {
 	var wake []byte
 	if len(p.wakes) > 0 {
 		wake = backend.Pack(backend.Pack(nil, p.db.node), p.wakes...)
@@ -173,5 +195,5 @@ func (p *plan) send(pipe goredis.Pipeliner, number int64) *goredis.Cmd {
 	args := make([]any, 0, 10+len(p.reads)+len(p.writes))
 	args = append(args, p.db.clockArg(), number, p.deadline.UnixMilli(), p.db.channel, wake, p.made.Add(-clockSlack).UnixMilli())
 	args = append(args, p.stamped.text, p.stamped.server, p.db.states[p.shard].acknowledged.Load(), len(p.reads)/2)
-	return commitScript.EvalSha(context.Background(), pipe, p.keys, append(append(args, p.reads...), p.writes...)...)
+	return script.EvalSha(context.Background(), pipe, p.keys, append(append(args, p.reads...), p.writes...)...)
 }

@@ -13,8 +13,8 @@ import (
 // Each shard lists its approvals by user and id in one sorted set, and in
 // another by when they leave that list.
 const (
-	listKey    = "list"
-	leavingKey = "leaving"
+	listKey    = "listed"
+	leavingKey = "listed_until"
 
 	sweepEvery = time.Minute
 )
@@ -24,21 +24,20 @@ const (
 func under(name string) string { return string(backend.Pack(nil, name)) + "\x00" }
 func past(name string) string  { return string(backend.Pack(nil, name)) + "\x01" }
 
-// list keeps the sets in step with a write. before is the record that the write
-// replaces, if the change read it.
-func (p *plan) list(w *backend.Write, before stored) {
+// list keeps the sets in step with a write. mayExpire is false if the
+// approval is known to be there, and kept for good.
+func (p *plan) list(w *backend.Write, mayExpire bool) {
 	member, list, leaving := under(w.User)+w.Approval, p.db.key(p.shard, listKey), p.db.key(p.shard, leavingKey)
-	_, keptUntil, _, _ := before.decode()
 	switch {
 	case w.Value == nil:
 		p.command("ZREM", list, member)
-	case before == "" || keptUntil != 0:
+	case mayExpire:
 		p.command("ZADD", list, "0", member)
 	}
 	switch {
 	case w.Value != nil && !w.Keep.IsZero():
 		p.command("ZADD", leaving, backend.Millis(w.Keep), member)
-	case before == "" || keptUntil != 0:
+	case mayExpire:
 		p.command("ZREM", leaving, member)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"math/rand/v2"
-	"sync"
 	"time"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -21,8 +20,9 @@ const (
 	versionSize = 8
 	headerSize  = versionSize + 8 + 4
 
-	approvalKind = "a:"
-	noteKind     = "n:"
+	approvalKind = "s:"
+	requestKind  = "r:"
+	noteKind     = "m:"
 )
 
 func encode(w *backend.Write) stored {
@@ -54,6 +54,10 @@ func (d *db) approvalKey(shard store.Shard, id string) string {
 	return d.prefixes[shard] + approvalKind + id
 }
 
+func (d *db) requestKey(shard store.Shard, id string) string {
+	return d.prefixes[shard] + requestKind + id
+}
+
 func (d *db) noteKey(shard store.Shard, user, name string) string {
 	return d.prefixes[shard] + noteKind + string(backend.Pack(nil, user, name))
 }
@@ -69,6 +73,8 @@ type reader struct {
 func (r *reader) Now() time.Time { return r.now }
 
 func (r *reader) Approval(id string) ([]byte, error) { return r.get(r.db.approvalKey(r.shard, id)) }
+
+func (r *reader) Request(id string) ([]byte, error) { return r.get(r.db.requestKey(r.shard, id)) }
 
 func (r *reader) Note(user, name string) ([]byte, error) {
 	if err := backend.CheckOwner(r.shard, user); err != nil {
@@ -99,45 +105,9 @@ func (d *db) view(ctx context.Context, shard store.Shard, inRecovery bool, read 
 		if err != nil {
 			return "", err
 		}
-		d.guesses.set(key, stored(got.Val()))
+		d.guess(key, stored(got.Val()))
 		return stored(got.Val()), nil
 	}})
 }
 
-// guesses are the records that this node saw last. They spare a change its
-// reads, and decide nothing: the commit checks each one. A key that is not here
-// is guessed to be missing.
-type guesses struct {
-	mu sync.Mutex
-	// When fresh is full it becomes old, and what was old is forgotten.
-	fresh, old map[string]stored
-	size       int
-}
-
-const guessBytes = 4 << 20
-
-func (g *guesses) get(key string) stored {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if record, ok := g.fresh[key]; ok {
-		return record
-	}
-	return g.old[key]
-}
-
-func (g *guesses) set(key string, record stored) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if record == "" {
-		delete(g.fresh, key)
-		delete(g.old, key)
-		return
-	}
-	if g.fresh[key] == record {
-		return
-	}
-	if g.size += len(key) + len(record); g.fresh == nil || g.size > guessBytes {
-		g.fresh, g.old, g.size = map[string]stored{}, g.fresh, 0
-	}
-	g.fresh[key] = record
-}
+func (d *db) guess(key string, record stored) { d.guesses.Set(key, record, len(record)) }

@@ -29,7 +29,6 @@ import (
 )
 
 const (
-	format    = 1
 	formatKey = "format"
 	// tenantShard's slot also holds what belongs to no shard: the format, the directory and the log.
 	tenantShard store.Shard = 0
@@ -56,6 +55,8 @@ type Options struct {
 	IsOwn func(store.Reader) bool
 	// Neighbours are issuers that are served too, so their stores are not this tenant's.
 	Neighbours []string
+	// MayUpgrade must be set for a store of format 1 to be opened.
+	MayUpgrade store.MayUpgrade
 	// Replicas is how many replicas must have each write, at the least. Unless
 	// AllowLoss is set, all that have been seen online must have it too.
 	Replicas *int
@@ -83,7 +84,7 @@ type db struct {
 	channel     string
 	// lanes are all the same one, except in a Cluster.
 	lanes    [store.Shards]*lane
-	guesses  guesses
+	guesses  backend.Guesses[stored]
 	watchers backend.Watchers
 	// confirmedSize is a size of the log that the replicas are known to have.
 	confirmedSize atomic.Int64

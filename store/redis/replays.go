@@ -14,21 +14,24 @@ type replays struct{ *db }
 
 func (d *db) Replays() store.Replays { return replays{d} }
 
-// firstUseScript keeps who used the key and until when. A resent use finds its
+// luaFirstUse keeps who used the key and until when. A resent use finds its
 // own token, and is still the first.
-var firstUseScript = goredis.NewScript(luaClock + `
+const luaFirstUse = luaClock + `
 local held, token = redis.call('GET', KEYS[1]), ARGV[2]
 if held and tonumber(string.sub(held, #token + 1)) > now then
   return string.sub(held, 1, #token) == token and 1 or 0
 end
 redis.call('SET', KEYS[1], token .. string.format('%d', now + ARGV[3]), 'PX', ARGV[3])
-return 1`)
+return 1`
+
+// A pace is small and brief, and the sealer needs one in order to free space.
+var onceScript, paceScript = goredis.NewScript(luaFirstUse), goredis.NewScript(evenWhenFull + luaFirstUse)
 
 type runScript func(context.Context, store.Shard, *goredis.Script, []string, ...any) (*goredis.Cmd, error)
 
-func (r replays) use(ctx context.Context, run runScript, key string, ttl time.Duration) (bool, error) {
+func (r replays) use(ctx context.Context, run runScript, script *goredis.Script, key string, ttl time.Duration) (bool, error) {
 	shard := store.ShardOf(key)
-	reply, err := run(ctx, shard, firstUseScript, []string{r.key(shard, key)}, r.clockArg(), rand.Text()[:12], max(ttl.Milliseconds(), 1))
+	reply, err := run(ctx, shard, script, []string{r.key(shard, key)}, r.clockArg(), rand.Text()[:12], max(ttl.Milliseconds(), 1))
 	if err != nil {
 		return false, err
 	}
@@ -36,9 +39,9 @@ func (r replays) use(ctx context.Context, run runScript, key string, ttl time.Du
 }
 
 func (r replays) Once(ctx context.Context, key string, ttl time.Duration) (bool, error) {
-	return r.use(ctx, r.script, "once:"+key, ttl)
+	return r.use(ctx, r.script, onceScript, "once:"+key, ttl)
 }
 
 func (r replays) Pace(ctx context.Context, key string, ttl time.Duration) (bool, error) {
-	return r.use(ctx, r.quickScript, "pace:"+key, ttl)
+	return r.use(ctx, r.quickScript, paceScript, "pace:"+key, ttl)
 }

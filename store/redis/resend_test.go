@@ -86,7 +86,7 @@ func TestALateCopyOfACommitThatWasTurnedDownWritesNothing(t *testing.T) {
 	// The second copy finds the key missing, just as the plan had guessed.
 	for range 2 {
 		pipe := d.client.Pipeline()
-		reply, removed := p.send(pipe, 100), pipe.GetDel(t.Context(), key)
+		reply, removed := p.send(pipe, commitScript, 100), pipe.GetDel(t.Context(), key)
 		_, _ = pipe.Exec(t.Context())
 		must(t, reply.Err())
 		equal(t, "written", removed.Val() == "late", false)

@@ -27,8 +27,22 @@ func (d *db) Scan(ctx context.Context, visit func(store.Record) error) error {
 
 // scan visits the records of the shards that have an observation.
 func (d *db) scan(ctx context.Context, shards [store.Shards]*observation, visit func(store.Record) error) error {
+	return d.scanKeys(ctx, shards, "[sm]:*", func(s *laneScan, keys []string) error {
+		records, err := s.records(ctx, keys, approvalKind)
+		if err == nil {
+			records, err = s.withRequests(ctx, records)
+		}
+		for i := 0; i < len(records) && err == nil; i++ {
+			err = visit(records[i])
+		}
+		return err
+	})
+}
+
+// scanKeys visits, a page at a time, those shards' keys whose names match a pattern.
+func (d *db) scanKeys(ctx context.Context, shards [store.Shards]*observation, pattern string, visit func(*laneScan, []string) error) error {
 	for _, l := range d.distinctLanes() {
-		s := &laneScan{lane: l, visit: visit}
+		s := &laneScan{lane: l}
 		for shard, seen := range shards {
 			if seen != nil && d.lanes[shard] == l {
 				s.shards[shard], s.keys = seen, append(s.keys, d.key(store.Shard(shard), stateKey))
@@ -39,7 +53,7 @@ func (d *db) scan(ctx context.Context, shards [store.Shards]*observation, visit 
 			continue
 		}
 		s.keys = append(s.keys, d.key(l.shard, "absent"))
-		if err := s.run(ctx); err != nil {
+		if err := s.run(ctx, pattern, visit); err != nil {
 			return err
 		}
 	}
@@ -50,7 +64,7 @@ func (d *db) scan(ctx context.Context, shards [store.Shards]*observation, visit 
 // does not see keys that have migrated, so each step proves that neither happened.
 type laneScan struct {
 	*lane
-	visit  func(store.Record) error
+	client goredis.UniversalClient
 	shards [store.Shards]*observation
 
 	// server, keys and stamps are the input of unchangedScript.
@@ -85,31 +99,36 @@ func scanOutcome(unchanged *goredis.Cmd, err error) error {
 }
 
 // step runs read and then the check, on one connection.
-func (s *laneScan) step(ctx context.Context, primary goredis.UniversalClient, read func(goredis.Pipeliner)) error {
-	pipe := primary.Pipeline()
+func (s *laneScan) step(ctx context.Context, read func(goredis.Pipeliner)) error {
+	pipe := s.client.Pipeline()
 	read(pipe)
 	unchanged := s.check(ctx, pipe)
 	_, err := pipe.Exec(ctx)
 	return scanOutcome(unchanged, err)
 }
 
-func (s *laneScan) run(ctx context.Context) error {
-	primary, err := s.primary(ctx)
-	if err != nil {
-		return err
+// everyShard returns a pattern for the start of each key on the lane's primary.
+func (l *lane) everyShard() string {
+	if len(l.db.distinctLanes()) == 1 {
+		return strings.TrimSuffix(l.db.prefixes[0], "0}:") + "*}:"
 	}
-	pattern := s.db.prefixes[s.shard]
-	if len(s.db.distinctLanes()) == 1 {
-		pattern = strings.TrimSuffix(pattern, "0}:") + "*}:"
+	return l.db.prefixes[l.shard]
+}
+
+func (s *laneScan) run(ctx context.Context, pattern string, visit func(*laneScan, []string) error) (err error) {
+	if s.client, err = s.primary(ctx); err != nil {
+		return err
 	}
 	for cursor, more := uint64(0), true; more; more = cursor != 0 {
 		var page *goredis.ScanCmd
-		if err := s.step(ctx, primary, func(pipe goredis.Pipeliner) { page = pipe.Scan(ctx, cursor, pattern+"[an]:*", 256) }); err != nil {
+		if err := s.step(ctx, func(pipe goredis.Pipeliner) { page = pipe.Scan(ctx, cursor, s.everyShard()+pattern, 512) }); err != nil {
 			return err
 		}
 		var keys []string
-		keys, cursor = page.Val()
-		if err := s.visitKeys(ctx, primary, keys); err != nil {
+		if keys, cursor = page.Val(); len(keys) == 0 {
+			continue
+		}
+		if err := visit(s, keys); err != nil {
 			return err
 		}
 	}
@@ -122,42 +141,68 @@ func (s *laneScan) run(ctx context.Context) error {
 	return scanOutcome(unchanged, err)
 }
 
-func (s *laneScan) visitKeys(ctx context.Context, primary goredis.UniversalClient, keys []string) error {
+// values reads keys. One server takes keys of any slot, and in a Cluster these are all of one shard.
+func (s *laneScan) values(ctx context.Context, keys []string) ([]stored, error) {
 	if len(keys) == 0 {
-		return nil
+		return nil, nil
 	}
-	// One server takes keys of any slot, and in a Cluster these are all of one shard.
-	var values *goredis.SliceCmd
-	if err := s.step(ctx, primary, func(pipe goredis.Pipeliner) { values = pipe.MGet(ctx, keys...) }); err != nil {
-		return err
+	var reply *goredis.SliceCmd
+	if err := s.step(ctx, func(pipe goredis.Pipeliner) { reply = pipe.MGet(ctx, keys...) }); err != nil {
+		return nil, err
 	}
-	for i, key := range keys {
-		text, _ := values.Val()[i].(string)
-		record, err := s.decodeRecord(key, stored(text))
-		if err == nil && record.Value != nil && s.shards[store.ShardOf(record.User)] != nil {
-			err = s.visit(record)
+	values := make([]stored, len(keys))
+	for i, value := range reply.Val() {
+		text, _ := value.(string)
+		values[i] = stored(text)
+	}
+	return values, nil
+}
+
+// records returns the live records among keys. Those of the given kind are
+// approvals, and the others are notes.
+func (s *laneScan) records(ctx context.Context, keys []string, approvals string) (records []store.Record, err error) {
+	values, err := s.values(ctx, keys)
+	for i := 0; i < len(values) && err == nil; i++ {
+		var record store.Record
+		if record, err = s.decodeRecord(keys[i], values[i], approvals); record.Value != nil && s.shards[store.ShardOf(record.User)] != nil {
+			records = append(records, record)
 		}
-		if err != nil {
-			return err
+	}
+	return records, err
+}
+
+// withRequests leaves out an approval that was deleted since its state was read.
+func (s *laneScan) withRequests(ctx context.Context, records []store.Record) (whole []store.Record, err error) {
+	var keys []string
+	for _, r := range records {
+		if shard := store.ShardOf(r.User); r.Approval != "" {
+			keys = append(keys, s.db.requestKey(shard, r.Approval))
 		}
 	}
-	return nil
+	requests, err := s.values(ctx, keys)
+	for i := 0; i < len(records) && err == nil; i++ {
+		r := records[i]
+		if r.Approval != "" {
+			_, _, r.Request, err = requests[0].decode()
+			requests = requests[1:]
+		}
+		if r.Approval == "" || r.Request != nil {
+			whole = append(whole, r)
+		}
+	}
+	return whole, err
 }
 
 // decodeRecord returns a record with no Value if the key holds no live one.
-func (l *lane) decodeRecord(key string, data stored) (store.Record, error) {
+func (l *lane) decodeRecord(key string, data stored, approvals string) (store.Record, error) {
 	_, name, _ := strings.Cut(key, "}:")
-	id, isApproval := strings.CutPrefix(name, approvalKind)
-	packed, isNote := strings.CutPrefix(name, noteKind)
-	if !isApproval && !isNote {
-		return store.Record{}, nil
-	}
+	id, isApproval := strings.CutPrefix(name, approvals)
 	user, keep, value, err := data.decode()
 	record := store.Record{User: user, Approval: id, Value: backend.Live(value, keep, l.now()), Keep: backend.Time(keep)}
 	if err != nil || isApproval {
 		return record, err
 	}
-	parts, err := backend.Unpack(packed)
+	parts, err := backend.Unpack(name[len(noteKind):])
 	if err != nil || len(parts) != 2 {
 		return record, backend.ErrDamaged
 	}

@@ -68,6 +68,19 @@ func (g *group) end(err error) {
 }
 
 func (l *lane) commitAll(batch []*update) {
+	var ordinary, rescues []*update
+	for _, u := range batch {
+		if u.inRecovery || store.IsRescue(u.ctx) {
+			rescues = append(rescues, u)
+		} else {
+			ordinary = append(ordinary, u)
+		}
+	}
+	l.commitWith(commitScript, ordinary)
+	l.commitWith(rescueScript, rescues)
+}
+
+func (l *lane) commitWith(script *goredis.Script, batch []*update) {
 	byShard := map[store.Shard]*group{}
 	for _, u := range batch {
 		if byShard[u.shard] == nil {
@@ -81,7 +94,7 @@ func (l *lane) commitAll(batch []*update) {
 		for _, g := range groups {
 			l.run(g, &tx)
 		}
-		err := l.commit(groups)
+		err := l.commit(script, groups)
 		var wakes []string
 		groups = slices.DeleteFunc(groups, func(g *group) bool {
 			again, outcome := false, err
@@ -132,11 +145,11 @@ func (l *lane) run(g *group, tx *backend.Tx) {
 	}
 }
 
-func (l *lane) commit(groups []*group) error {
+func (l *lane) commit(script *goredis.Script, groups []*group) error {
 	l.commits++
 	return l.write(l.db.life, func(pipe goredis.Pipeliner) {
 		for _, g := range groups {
-			g.reply = g.plan.send(pipe, l.commits)
+			g.reply = g.plan.send(pipe, script, l.commits)
 		}
 	})
 }
@@ -158,7 +171,7 @@ func (l *lane) settle(g *group) (again bool, err error) {
 			l.db.states[g.shard].acknowledged.Store(commits)
 		}
 		for key, record := range g.plan.written {
-			l.db.guesses.set(key, record)
+			l.db.guess(key, record)
 		}
 		return false, nil
 	}
@@ -169,7 +182,7 @@ func (l *lane) settle(g *group) (again bool, err error) {
 		key, _ := pair[0].(string)
 		record, _ := pair[len(pair)-1].(string)
 		g.known[key] = stored(record)
-		l.db.guesses.set(key, stored(record))
+		l.db.guess(key, stored(record))
 	}
 	return true, nil
 }

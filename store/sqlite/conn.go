@@ -8,6 +8,9 @@ import (
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
+
+	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/store/internal/backend"
 )
 
 // conn is one connection, for one goroutine at a time.
@@ -19,6 +22,10 @@ type conn struct {
 func failed(err error) error {
 	if err == nil {
 		return nil
+	}
+	// SQLite reports a quota or a limit on the file's size as a failed write.
+	if errors.Is(err, sqlite3.FULL) || errors.Is(err, sqlite3.IOERR_WRITE) || errors.Is(err, sqlite3.IOERR_SHMSIZE) {
+		return fmt.Errorf("%w: the disk of data_dir takes no more (%w); %s", store.ErrFull, err, backend.FreeSpace)
 	}
 	return fmt.Errorf("embedded store: %w", err)
 }

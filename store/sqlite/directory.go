@@ -16,16 +16,16 @@ type directory struct{ *db }
 func (d *db) Directory() store.Directory { return directory{d} }
 
 func (d directory) Get(ctx context.Context, ids ...string) ([]store.Entry, error) {
-	return d.lookUp(ctx, `SELECT id, keys, value FROM users WHERE id = ?`, ids)
+	return d.lookUp(ctx, `SELECT id, keys, value FROM entries WHERE id = ?`, ids)
 }
 
 func (d directory) Find(ctx context.Context, keys ...string) ([]store.Entry, error) {
-	return d.lookUp(ctx, `SELECT id, keys, value FROM user_keys JOIN users ON users.rowid = user WHERE key = ?`, keys)
+	return d.lookUp(ctx, `SELECT id, keys, value FROM entry_keys JOIN entries ON entries.rowid = user WHERE key = ?`, keys)
 }
 
 func (d directory) FindSome(ctx context.Context, key string, limit int) (found []store.Entry, err error) {
 	err = d.read(ctx, func(c *conn) (err error) {
-		found, err = c.appendEntries(nil, `SELECT id, keys, value FROM user_keys JOIN users ON users.rowid = user WHERE key = ? LIMIT ?`, text(key), integer(max(limit, 0)))
+		found, err = c.appendEntries(nil, `SELECT id, keys, value FROM entry_keys JOIN entries ON entries.rowid = user WHERE key = ? LIMIT ?`, text(key), integer(max(limit, 0)))
 		return err
 	})
 	return found, err
@@ -45,7 +45,7 @@ func (d directory) lookUp(ctx context.Context, sql string, terms []string) (foun
 
 func (d directory) List(ctx context.Context, after string, limit int) (page []store.Entry, err error) {
 	err = d.read(ctx, func(c *conn) (err error) {
-		page, err = c.appendEntries(nil, `SELECT id, keys, value FROM users WHERE id > ? ORDER BY id LIMIT ?`, text(after), integer(max(limit, 0)))
+		page, err = c.appendEntries(nil, `SELECT id, keys, value FROM entries WHERE id > ? ORDER BY id LIMIT ?`, text(after), integer(max(limit, 0)))
 		return err
 	})
 	return page, err
@@ -62,7 +62,7 @@ func (c *conn) appendEntries(entries []store.Entry, sql string, args ...arg) ([]
 }
 
 func (d directory) Count(ctx context.Context) (count int, err error) {
-	err = d.query(ctx, `SELECT count(*) FROM users`, func(r row) { count = int(r.integer(0)) })
+	err = d.query(ctx, `SELECT count(*) FROM entries`, func(r row) { count = int(r.integer(0)) })
 	return count, err
 }
 
@@ -86,7 +86,7 @@ func (c *conn) putEntries(entries []store.Entry) error {
 	var postings []posting
 	var existing []store.Entry
 	for _, e := range entries {
-		err := c.exec(`INSERT OR IGNORE INTO users VALUES (NULL, ?, ?, ?)`, text(e.ID), blob(backend.Pack(nil, e.Keys...)), blob(e.Value))
+		err := c.exec(`INSERT OR IGNORE INTO entries VALUES (NULL, ?, ?, ?)`, text(e.ID), blob(backend.Pack(nil, e.Keys...)), blob(e.Value))
 		if err != nil {
 			return err
 		}
@@ -118,7 +118,7 @@ func (c *conn) replaceEntry(e store.Entry) error {
 	if err != nil {
 		return err
 	}
-	err = c.exec(`UPDATE OR FAIL users SET keys = ?, value = ? WHERE rowid = ?`, blob(keys), blob(e.Value), integer(rowID))
+	err = c.exec(`UPDATE OR FAIL entries SET keys = ?, value = ? WHERE rowid = ?`, blob(keys), blob(e.Value), integer(rowID))
 	if err != nil || bytes.Equal(keys, oldKeys) {
 		return err
 	}
@@ -137,17 +137,17 @@ func (d directory) Delete(ctx context.Context, id string) error {
 		if err := c.unindex(rowID, keys); err != nil {
 			return err
 		}
-		return c.exec(`DELETE FROM users WHERE id = ?`, text(id))
+		return c.exec(`DELETE FROM entries WHERE id = ?`, text(id))
 	})
 }
 
 func (c *conn) keysOf(id string) (rowID int64, packed []byte, err error) {
-	err = c.query(`SELECT rowid, keys FROM users WHERE id = ?`, func(r row) { rowID, packed = r.integer(0), r.blob(1) }, text(id))
+	err = c.query(`SELECT rowid, keys FROM entries WHERE id = ?`, func(r row) { rowID, packed = r.integer(0), r.blob(1) }, text(id))
 	return rowID, packed, err
 }
 
 func (c *conn) index(rowID int64, keys []string) error {
-	return c.execEach(`INSERT OR IGNORE INTO user_keys VALUES (?, ?)`, keys, rowID)
+	return c.execEach(`INSERT OR IGNORE INTO entry_keys VALUES (?, ?)`, keys, rowID)
 }
 
 func (c *conn) unindex(rowID int64, packed []byte) error {
@@ -155,7 +155,7 @@ func (c *conn) unindex(rowID int64, packed []byte) error {
 	if err != nil {
 		return err
 	}
-	return c.execEach(`DELETE FROM user_keys WHERE key = ? AND user = ?`, keys, rowID)
+	return c.execEach(`DELETE FROM entry_keys WHERE key = ? AND user = ?`, keys, rowID)
 }
 
 func (c *conn) execEach(sql string, keys []string, rowID int64) error {

@@ -17,29 +17,35 @@ const (
 	// ownerFile is plain text, so that an operator who renames the issuer needs no tool.
 	ownerFile = "issuer"
 
-	format = 1
 	// applicationID is "Args" in ASCII.
 	applicationID = 0x41726773
 )
 
-// A keep of 0 means for good. All times are Unix milliseconds.
+// A keep of 0 means for good. All times are Unix milliseconds. No table here has
+// a name that format 1 had, so a node of that release can write to none.
 const schema = `
-CREATE TABLE approvals (id TEXT NOT NULL UNIQUE, user TEXT NOT NULL, keep INTEGER NOT NULL, value BLOB NOT NULL);
-CREATE INDEX approvals_by_user ON approvals (user, id);
-CREATE INDEX approvals_by_keep ON approvals (keep) WHERE keep > 0;
-CREATE TABLE notes (user TEXT, name TEXT, keep INTEGER NOT NULL, value BLOB NOT NULL, PRIMARY KEY (user, name)) WITHOUT ROWID;
-CREATE TABLE jobs (
+CREATE TABLE requests (rowid INTEGER PRIMARY KEY, value BLOB NOT NULL);
+CREATE TABLE states (id TEXT PRIMARY KEY, user TEXT NOT NULL, keep INTEGER NOT NULL, request INTEGER, value BLOB NOT NULL) WITHOUT ROWID;
+CREATE INDEX states_by_user ON states (user, id);
+CREATE INDEX states_by_keep ON states (keep) WHERE keep > 0;
+CREATE TRIGGER request_goes_too AFTER DELETE ON states BEGIN DELETE FROM requests WHERE rowid = old.request; END;
+CREATE TABLE user_notes (user TEXT, name TEXT, keep INTEGER NOT NULL, value BLOB NOT NULL, PRIMARY KEY (user, name)) WITHOUT ROWID;
+CREATE TABLE queued_jobs (
 	queue TEXT, due INTEGER, subject TEXT, detail TEXT, shard INTEGER, leased_until INTEGER NOT NULL,
 	PRIMARY KEY (queue, due, subject, detail, shard)) WITHOUT ROWID;
-CREATE TABLE outbox (seq INTEGER PRIMARY KEY, shard INTEGER, time INTEGER, type TEXT, approval TEXT, body BLOB);
-CREATE TABLE outbox_trimmed (seq INTEGER NOT NULL);
-INSERT INTO outbox_trimmed VALUES (0);
-CREATE TABLE users (rowid INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, keys BLOB NOT NULL, value BLOB NOT NULL);
-CREATE TABLE user_keys (key TEXT, user INTEGER, PRIMARY KEY (key, user)) WITHOUT ROWID;
-CREATE TABLE replays (key TEXT PRIMARY KEY, keep INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE probe (count INTEGER NOT NULL, filler BLOB);
-INSERT INTO probe VALUES (0, NULL);
+CREATE TABLE entries (rowid INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, keys BLOB NOT NULL, value BLOB NOT NULL);
+CREATE TABLE entry_keys (key TEXT, user INTEGER, PRIMARY KEY (key, user)) WITHOUT ROWID;
+CREATE TABLE pings (count INTEGER NOT NULL, filler BLOB);
+INSERT INTO pings VALUES (0, NULL);
 `
+
+// keptSchema is the tables that an upgrade takes over with their rows.
+const keptSchema = `
+CREATE TABLE events (seq INTEGER PRIMARY KEY, shard INTEGER, time INTEGER, type TEXT, approval TEXT, body BLOB);
+CREATE TABLE events_trimmed (seq INTEGER NOT NULL);
+INSERT INTO events_trimmed VALUES (0);
+CREATE TABLE replays (key TEXT PRIMARY KEY, keep INTEGER NOT NULL) WITHOUT ROWID;
+` + logSchema
 
 // fullfsync matters on macOS alone, where a plain flush stops at the disk's cache.
 // A checkpoint holds up every change, so they are kept small. Each commit may walk
@@ -47,6 +53,7 @@ INSERT INTO probe VALUES (0, NULL);
 const writerSettings = `
 PRAGMA synchronous = FULL;
 PRAGMA fullfsync = ON;
+PRAGMA secure_delete = ON;
 PRAGMA cache_size = -8192;
 PRAGMA temp_store = MEMORY;
 PRAGMA wal_autocheckpoint = 500;
@@ -54,7 +61,7 @@ PRAGMA journal_size_limit = 67108864;
 `
 
 // openFolder returns the connection that writes.
-func openFolder(dir, issuer string) (*conn, error) {
+func openFolder(dir string, options Options) (*conn, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -70,7 +77,7 @@ func openFolder(dir, issuer string) (*conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; check that this user may read and write the folder and %s", err, fileName)
 	}
-	if err := setUp(c, dir, issuer); err != nil {
+	if err := setUp(c, dir, options); err != nil {
 		return nil, errors.Join(err, c.close())
 	}
 	// The log's index holds no data, so it is no fault if another user owns it.
@@ -80,9 +87,13 @@ func openFolder(dir, issuer string) (*conn, error) {
 	return c, nil
 }
 
-func setUp(c *conn, dir, issuer string) error {
+func setUp(c *conn, dir string, options Options) error {
 	// Nothing is written until the file is known to be ours.
-	if _, err := checkFormat(c); err != nil {
+	version, err := checkFormat(c)
+	if err == nil && version == 1 {
+		err = mayUpgrade(c, options.MayUpgrade)
+	}
+	if err != nil {
 		return err
 	}
 	if err := whileBusy(func() error { return c.script(`PRAGMA journal_mode = WAL;` + writerSettings) }); err != nil {
@@ -95,12 +106,15 @@ func setUp(c *conn, dir, issuer string) error {
 	if err := begin(c); err != nil {
 		return err
 	}
-	empty, err := checkFormat(c)
-	if empty {
-		err = c.script(schema + logSchema + fmt.Sprintf(`; PRAGMA application_id = %d; PRAGMA user_version = %d`, applicationID, format))
+	if version, err = checkFormat(c); err == nil && version < store.Format {
+		tables := schema + keptSchema
+		if version == 1 {
+			tables = schema + setAside
+		}
+		err = c.script(tables + fmt.Sprintf(`; PRAGMA application_id = %d; PRAGMA user_version = %d`, applicationID, store.Format))
 	}
-	if err == nil && issuer != "" {
-		err = claim(filepath.Join(dir, ownerFile), issuer)
+	if err == nil && options.Issuer != "" {
+		err = claim(filepath.Join(dir, ownerFile), options.Issuer)
 	}
 	if err != nil {
 		return err
@@ -108,21 +122,22 @@ func setUp(c *conn, dir, issuer string) error {
 	return c.exec(`COMMIT`)
 }
 
-func checkFormat(c *conn) (empty bool, err error) {
-	var application, version, tables int64
+// checkFormat returns the file's format, which is 0 for a new one.
+func checkFormat(c *conn) (version int64, err error) {
+	var application, tables int64
 	err = c.query(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version`,
 		func(r row) { application, version, tables = r.integer(0), r.integer(1), r.integer(2) })
 	switch {
 	case err != nil:
-		return false, fmt.Errorf("%w; check that this user may write the folder, and restore %s from a backup if it is damaged", err, fileName)
+		return 0, fmt.Errorf("%w; check that this user may write the folder, and restore %s from a backup if it is damaged", err, fileName)
 	case application == 0 && tables == 0:
-		return true, nil
+		return 0, nil
 	case application != applicationID:
-		return false, fmt.Errorf("%s is another program's database; choose another data_dir", fileName)
-	case version > format:
-		return false, store.ErrNewerFormat
+		return 0, fmt.Errorf("%s is another program's database; choose another data_dir", fileName)
+	case version > store.Format:
+		return 0, store.ErrNewerFormat
 	}
-	return false, nil
+	return version, nil
 }
 
 // claim runs under the write lock, so of two tenants only one can be first.

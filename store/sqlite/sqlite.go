@@ -23,6 +23,8 @@ import (
 type Options struct {
 	// Issuer, if set, claims the folder for one tenant. Another is then refused.
 	Issuer string
+	// MayUpgrade must be set for a store of format 1 to be opened.
+	MayUpgrade store.MayUpgrade
 	// Clock replaces the system's, for tests.
 	Clock func() time.Time
 	// Log receives the failures of background work.
@@ -30,6 +32,7 @@ type Options struct {
 }
 
 type db struct {
+	dir      string
 	now      func() time.Time
 	log      *slog.Logger
 	writer   *writer
@@ -50,7 +53,11 @@ func Open(dir string, options Options) (store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := openFolder(dir, options.Issuer)
+	c, err := openFolder(dir, options)
+	// Even reading takes a few blocks, for the index of the write-ahead log.
+	if err != nil && isLow(dir) && releaseReserve(dir) {
+		c, err = openFolder(dir, options)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open the store in %s: %w", dir, err)
 	}
@@ -59,13 +66,14 @@ func Open(dir string, options Options) (store.Store, error) {
 		return nil, errors.Join(err, c.close())
 	}
 	d := &db{
-		now: options.Clock, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
+		dir: dir, now: options.Clock, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
 		readers: newReaders(filepath.Join(dir, fileName)), watched: make(chan struct{}, 1),
 	}
 	if d.now == nil {
 		d.now = time.Now
 	}
-	d.writer = startWriter(c, d.now, &d.watchers)
+	d.writer = startWriter(c, dir, d.now, &d.watchers)
+	holdReserve(dir)
 	var ctx context.Context
 	ctx, d.stop = context.WithCancel(context.Background())
 	d.background.Go(func() { d.sweepRegularly(ctx) })
@@ -89,7 +97,7 @@ func (d *db) Ping(ctx context.Context) error {
 	const roomToSpare = 1 << 20
 	probe := func(size int) error {
 		return d.write(ctx, func(c *conn) error {
-			return c.exec(`UPDATE probe SET count = count + 1, filler = randomblob(?)`, integer(size))
+			return c.exec(`UPDATE pings SET count = count + 1, filler = randomblob(?)`, integer(size))
 		})
 	}
 	if d.writer.failed.Swap(false) {
@@ -100,8 +108,6 @@ func (d *db) Ping(ctx context.Context) error {
 	}
 	return probe(1)
 }
-
-func (d *db) Status(context.Context) (store.Status, error) { return store.Status{}, nil }
 
 // Recover has nothing to do, since each commit is on disk before it is acknowledged.
 func (d *db) Recover(context.Context, func(store.Store) error) error { return nil }

@@ -29,14 +29,18 @@ func (d *db) View(ctx context.Context, shard store.Shard, read func(store.Reader
 func (r *reader) Now() time.Time { return r.now }
 
 func (r *reader) Approval(id string) ([]byte, error) {
-	return r.get(`SELECT keep, value FROM approvals WHERE id = ?`, text(id))
+	return r.get(`SELECT keep, value FROM states WHERE id = ?`, text(id))
+}
+
+func (r *reader) Request(id string) ([]byte, error) {
+	return r.get(`SELECT keep, requests.value FROM states JOIN requests ON requests.rowid = request WHERE id = ?`, text(id))
 }
 
 func (r *reader) Note(user, name string) ([]byte, error) {
 	if err := backend.CheckOwner(r.shard, user); err != nil {
 		return nil, err
 	}
-	return r.get(`SELECT keep, value FROM notes WHERE user = ? AND name = ?`, text(user), text(name))
+	return r.get(`SELECT keep, value FROM user_notes WHERE user = ? AND name = ?`, text(user), text(name))
 }
 
 func (r *reader) get(sql string, key ...arg) (value []byte, err error) {
@@ -58,17 +62,18 @@ func (d *db) Recent(ctx context.Context, user, before string, limit int) (ids []
 		// Every text sorts before any blob.
 		bound = blob(nil)
 	}
-	err = d.query(ctx, `SELECT id FROM approvals WHERE user = ? AND id < ? ORDER BY id DESC LIMIT ?`,
+	err = d.query(ctx, `SELECT id FROM states WHERE user = ? AND id < ? ORDER BY id DESC LIMIT ?`,
 		func(r row) { ids = append(ids, r.text(0)) }, text(user), bound, integer(max(limit, 0)))
 	return ids, err
 }
 
 func (d *db) Scan(ctx context.Context, visit func(store.Record) error) error {
-	err := d.scan(ctx, `SELECT user, id, '', keep, value FROM approvals WHERE id > ?2 ORDER BY id LIMIT ?4`, visit)
+	err := d.scan(ctx, `SELECT user, id, '', keep, states.value, request IS NOT NULL, requests.value
+		FROM states LEFT JOIN requests ON requests.rowid = request WHERE id > ?2 ORDER BY id LIMIT ?4`, visit)
 	if err != nil {
 		return err
 	}
-	return d.scan(ctx, `SELECT user, '', name, keep, value FROM notes WHERE (user, name) > (?1, ?3) ORDER BY user, name LIMIT ?4`, visit)
+	return d.scan(ctx, `SELECT user, '', name, keep, value, false FROM user_notes WHERE (user, name) > (?1, ?3) ORDER BY user, name LIMIT ?4`, visit)
 }
 
 // scan reads a page at a time, so that no visit keeps a read open.
@@ -77,9 +82,7 @@ func (d *db) scan(ctx context.Context, sql string, visit func(store.Record) erro
 	var last store.Record
 	for {
 		var page []store.Record
-		err := d.query(ctx, sql, func(r row) {
-			page = append(page, store.Record{User: r.text(0), Approval: r.text(1), Note: r.text(2), Keep: backend.Time(r.integer(3)), Value: r.blob(4)})
-		}, text(last.User), text(last.Approval), text(last.Note), integer(pageSize))
+		err := d.query(ctx, sql, func(r row) { page = append(page, r.record()) }, text(last.User), text(last.Approval), text(last.Note), integer(pageSize))
 		if err != nil || len(page) == 0 {
 			return err
 		}
@@ -93,4 +96,14 @@ func (d *db) scan(ctx context.Context, sql string, visit func(store.Record) erro
 			}
 		}
 	}
+}
+
+// record reads the user, the id, the name, the keep and the value, then whether
+// there is a request, and that request.
+func (r row) record() store.Record {
+	record := store.Record{User: r.text(0), Approval: r.text(1), Note: r.text(2), Keep: backend.Time(r.integer(3)), Value: r.blob(4)}
+	if r.integer(5) != 0 {
+		record.Request = r.blob(6)
+	}
+	return record
 }

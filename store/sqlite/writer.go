@@ -3,12 +3,14 @@ package sqlite
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/argseal/argseal/store"
 	"github.com/argseal/argseal/store/internal/backend"
 )
 
@@ -23,7 +25,9 @@ const (
 type task struct {
 	ctx context.Context
 	// run returns the caller's own result, or else an error that ends the whole commit.
-	run    func(*batch) (result, fatal error)
+	run func(*batch) (result, fatal error)
+	// alone is set for statements that cannot run in a transaction.
+	alone  bool
 	result error
 	done   chan struct{}
 }
@@ -41,6 +45,7 @@ type batch struct {
 }
 
 type writer struct {
+	dir      string
 	batch    batch
 	watchers *backend.Watchers
 	// failed is set by a commit that fails, and cleared by Ping.
@@ -53,8 +58,8 @@ type writer struct {
 	stopped chan struct{}
 }
 
-func startWriter(c *conn, now func() time.Time, watchers *backend.Watchers) *writer {
-	w := &writer{batch: batch{conn: c, now: now}, watchers: watchers, queue: make(chan *task, maxBatch), stopped: make(chan struct{})}
+func startWriter(c *conn, dir string, now func() time.Time, watchers *backend.Watchers) *writer {
+	w := &writer{dir: dir, batch: batch{conn: c, now: now}, watchers: watchers, queue: make(chan *task, maxBatch), stopped: make(chan struct{})}
 	go w.work()
 	return w
 }
@@ -90,7 +95,20 @@ func (d *db) write(ctx context.Context, change func(*conn) error) error {
 // do waits for the result even if ctx ends meanwhile, so the caller always
 // learns whether its change was made.
 func (w *writer) do(ctx context.Context, run func(*batch) (result, fatal error)) error {
-	t := &task{ctx: ctx, run: run, done: make(chan struct{})}
+	err := w.await(&task{ctx: ctx, run: run})
+	if errors.Is(err, store.ErrFull) && store.IsRescue(ctx) && releaseReserve(w.dir) {
+		return w.await(&task{ctx: ctx, run: run})
+	}
+	return err
+}
+
+// alone runs statements between two commits.
+func (w *writer) alone(ctx context.Context, run func(*conn) error) error {
+	return w.await(&task{ctx: ctx, alone: true, run: func(b *batch) (result, fatal error) { return run(b.conn), nil }})
+}
+
+func (w *writer) await(t *task) error {
+	t.done = make(chan struct{})
 	if err := w.enqueue(t); err != nil {
 		return err
 	}
@@ -121,6 +139,13 @@ func (w *writer) work() {
 		for range min(len(w.queue), maxBatch-1) {
 			tasks = append(tasks, <-w.queue)
 		}
+		tasks = slices.DeleteFunc(tasks, func(t *task) bool {
+			if t.alone {
+				t.result, _ = t.run(&w.batch)
+				close(t.done)
+			}
+			return t.alone
+		})
 		err := w.commit(tasks)
 		if err == nil {
 			w.watchers.Wake(w.batch.wakes...)

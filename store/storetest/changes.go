@@ -31,9 +31,9 @@ func ownWrites(f *fixture) {
 	f.change(func(tx store.Tx) { tx.PutNote(user, "old", []byte("v"), time.Time{}) })
 	var seen []string
 	f.change(func(tx store.Tx) {
-		tx.PutApproval(user, "a", []byte("1"), time.Time{})
+		tx.PutApproval(user, "a", []byte("request"), []byte("1"), time.Time{})
 		seen = []string{show(tx.Approval("a")), show(tx.Note(user, "a")), show(tx.Note(user, "old"))}
-		tx.PutApproval(user, "a", []byte("2"), time.Time{})
+		tx.PutApproval(user, "a", []byte("request"), []byte("2"), time.Time{})
 		tx.DeleteNote(user, "old")
 		seen = append(seen, show(tx.Approval("a")), show(tx.Note(user, "old")))
 	})
@@ -57,7 +57,7 @@ func failedChanges(f *fixture) {
 	together(n, []store.Store{f.Store}, func(i int, s store.Store) {
 		id := strconv.Itoa(i)
 		results[i] = s.Update(f.Context(), f.shard, func(tx store.Tx) error {
-			tx.PutApproval(user, id, []byte("v"), time.Time{})
+			tx.PutApproval(user, id, []byte("request"), []byte("v"), time.Time{})
 			tx.PutNote(user, id, []byte("v"), time.Time{})
 			tx.Append(store.Event{Time: tx.Now(), Type: id})
 			tx.Schedule(store.Job{Shard: f.shard, Queue: "q", Subject: id}, 0)
@@ -114,7 +114,7 @@ func oneWinner(f *fixture) {
 				if show(tx.Approval(id)) != missing {
 					return taken
 				}
-				tx.PutApproval(user, id, []byte("v"), time.Time{})
+				tx.PutApproval(user, id, []byte("request"), []byte("v"), time.Time{})
 				return nil
 			})
 			if err == nil {
@@ -151,13 +151,13 @@ func before(f *fixture) {
 	answer := func(id string, slow time.Duration) {
 		f.change(func(tx store.Tx) {
 			if !tx.Now().Before(deadline) {
-				tx.PutApproval(user, id, []byte("late"), time.Time{})
+				tx.PutApproval(user, id, []byte("request"), []byte("late"), time.Time{})
 				return
 			}
 			tx.Before(deadline.Add(time.Hour))
 			tx.Before(deadline)
 			tx.Before(deadline.Add(time.Hour))
-			tx.PutApproval(user, id, []byte("in time"), time.Time{})
+			tx.PutApproval(user, id, []byte("request"), []byte("in time"), time.Time{})
 			tx.Append(store.Event{Time: tx.Now(), Type: id})
 			f.millis.Store(deadline.Add(slow).UnixMilli())
 		})
@@ -170,7 +170,7 @@ func before(f *fixture) {
 
 	err := f.Update(f.Context(), f.shard, func(tx store.Tx) error {
 		tx.Before(deadline)
-		tx.PutApproval(user, "third", []byte("v"), time.Time{})
+		tx.PutApproval(user, "third", []byte("request"), []byte("v"), time.Time{})
 		return nil
 	})
 	equal(f, "a change that can never be in time fails", err != nil, true)
@@ -199,7 +199,7 @@ func clock(f *fixture) {
 func staysInShard(f *fixture) {
 	elsewhere := (f.shard + 1) % store.Shards
 	for name, stray := range map[string]func(store.Tx){
-		"approval": func(tx store.Tx) { tx.PutApproval(user, "a", nil, time.Time{}) },
+		"approval": func(tx store.Tx) { tx.PutApproval(user, "a", []byte("request"), nil, time.Time{}) },
 		"note":     func(tx store.Tx) { tx.PutNote(user, "n", nil, time.Time{}) },
 		"job":      func(tx store.Tx) { tx.Schedule(store.Job{Shard: f.shard}, 0) },
 	} {

@@ -12,6 +12,7 @@ import (
 func recordChecks() []check {
 	return []check{
 		{"records are kept, replaced and deleted", recordsAreKept},
+		{"a request is written once, and lives as long as its state", requestsStay},
 		{"names and values are opaque", namesAreOpaque},
 		{"a record is gone from its keep time on", retention},
 		{"records outlast the handle that wrote them", recordsOutlastClose},
@@ -32,7 +33,7 @@ func recordsAreKept(f *fixture) {
 	both(missing)
 	for _, value := range []string{"one", "two", "", strings.Repeat("large", 200_000), "small"} {
 		f.change(func(tx store.Tx) {
-			tx.PutApproval(user, "x", []byte(value), time.Time{})
+			tx.PutApproval(user, "x", []byte("request"), []byte(value), time.Time{})
 			tx.PutNote(user, "x", []byte(value), time.Time{})
 		})
 		both(value)
@@ -44,6 +45,38 @@ func recordsAreKept(f *fixture) {
 		})
 		both(missing)
 	}
+}
+
+func requestsStay(f *fixture) {
+	other := f.open()
+	both := func(r store.Reader) ([]byte, error) {
+		return []byte(show(r.Request("x")) + " " + show(r.Approval("x"))), nil
+	}
+	for _, step := range []struct {
+		request []byte
+		state   string
+		keep    time.Time
+		want    string
+	}{
+		{[]byte("asked"), "one", time.Time{}, "asked one"},
+		{nil, "two", f.now().Add(time.Hour), "asked two"},
+		{nil, "three", time.Time{}, "asked three"},
+		{[]byte("again"), "four", time.Time{}, "again four"},
+	} {
+		var inChange string
+		f.change(func(tx store.Tx) {
+			tx.PutApproval(user, "x", step.request, []byte("first"), step.keep)
+			tx.PutApproval(user, "x", nil, []byte(step.state), step.keep)
+			inChange = show(both(tx))
+		})
+		equal(f, "in the change", inChange, step.want)
+		equal(f, "afterwards", f.view(other, both), step.want)
+	}
+	f.change(func(tx store.Tx) { tx.DeleteApproval(user, "x") })
+	f.must(f.Scrub(f.Context()))
+	equal(f, "deleted", f.view(other, both), missing+" "+missing)
+	status, err := f.Status(f.Context())
+	equal(f, "the store has a size", err == nil && status.Size > 0, true)
 }
 
 func namesAreOpaque(f *fixture) {
@@ -69,13 +102,13 @@ func retention(f *fixture) {
 	keep := f.now().Add(time.Hour)
 	f.change(func(tx store.Tx) {
 		for _, name := range []string{"brief", "renewed"} {
-			tx.PutApproval(user, name, []byte("v"), keep)
+			tx.PutApproval(user, name, []byte("request"), []byte("v"), keep)
 			tx.PutNote(user, name, []byte("v"), keep)
 		}
 		tx.PutNote(user, "stale", []byte("v"), f.now())
 	})
 	f.change(func(tx store.Tx) {
-		tx.PutApproval(user, "renewed", []byte("v"), time.Time{})
+		tx.PutApproval(user, "renewed", []byte("request"), []byte("v"), time.Time{})
 		tx.PutNote(user, "renewed", []byte("v"), time.Time{})
 	})
 	equal(f, "a note that was stale when written", f.note(f.Store, "stale"), missing)
@@ -91,7 +124,7 @@ func retention(f *fixture) {
 }
 
 func recordsOutlastClose(f *fixture) {
-	f.change(func(tx store.Tx) { tx.PutApproval(user, "a", []byte("v"), time.Time{}) })
+	f.change(func(tx store.Tx) { tx.PutApproval(user, "a", []byte("request"), []byte("v"), time.Time{}) })
 	f.must(f.Ping(f.Context()))
 	f.must(f.Close())
 	if f.Ping(f.Context()) == nil || f.Update(f.Context(), f.shard, func(store.Tx) error { return nil }) == nil {
@@ -103,14 +136,14 @@ func recordsOutlastClose(f *fixture) {
 func recent(f *fixture) {
 	f.change(func(tx store.Tx) {
 		for _, id := range []string{"b", "d", "a", "e", "c", "b"} {
-			tx.PutApproval(user, id, []byte("v"), time.Time{})
+			tx.PutApproval(user, id, []byte("request"), []byte("v"), time.Time{})
 		}
-		tx.PutApproval(userIn(f.shard), "f", []byte("v"), time.Time{})
+		tx.PutApproval(userIn(f.shard), "f", []byte("request"), []byte("v"), time.Time{})
 		tx.PutNote(user, "g", []byte("v"), time.Time{})
 	})
 	f.change(func(tx store.Tx) {
 		tx.DeleteApproval(user, "d")
-		tx.PutApproval(user, "a", []byte("again"), f.now().Add(time.Hour))
+		tx.PutApproval(user, "a", []byte("request"), []byte("again"), f.now().Add(time.Hour))
 	})
 	for _, page := range []struct {
 		before string
@@ -133,12 +166,12 @@ func scan(f *fixture) {
 				if i%2 == 0 {
 					keep = f.now().Add(time.Hour)
 				}
-				tx.PutApproval(owner, name, []byte("a"+name), keep)
+				tx.PutApproval(owner, name, []byte("request"), []byte("a"+name), keep)
 				tx.PutNote(owner, name, []byte("n"+name), keep)
-				want["a"+name] = store.Record{User: owner, Approval: name, Value: []byte("a" + name), Keep: keep}
+				want["a"+name] = store.Record{User: owner, Approval: name, Request: []byte("request"), Value: []byte("a" + name), Keep: keep}
 				want["n"+name] = store.Record{User: owner, Note: name, Value: []byte("n" + name), Keep: keep}
 			}
-			tx.PutApproval(owner, "old"+owner, []byte("old"), f.now().Add(time.Second))
+			tx.PutApproval(owner, "old"+owner, []byte("request"), []byte("old"), f.now().Add(time.Second))
 			tx.PutNote(owner, "old", []byte("old"), f.now().Add(time.Second))
 		})
 	}

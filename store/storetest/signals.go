@@ -64,7 +64,7 @@ func watch(f *fixture) {
 		stopEarly()
 		stopEarly()
 		f.changeOn(writer, f.shard, func(tx store.Tx) {
-			tx.PutApproval(user, id, []byte("v"), time.Time{})
+			tx.PutApproval(user, id, []byte("request"), []byte("v"), time.Time{})
 			tx.Wake(id)
 		})
 		for _, signal := range []<-chan struct{}{first, second} {

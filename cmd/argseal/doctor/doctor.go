@@ -51,9 +51,7 @@ func (e *exam) say(level Level, check, format string, args ...any) {
 func Examine(ctx context.Context, cfg *config.Config, now func() time.Time, report func(Finding)) {
 	e := &exam{cfg, now, report}
 	var keys *jose.JSONWebKeySet
-	if st := e.openStore(ctx); st == nil {
-		e.say(Unchecked, "master key", "needs the store")
-	} else {
+	if st := e.openStore(ctx); st != nil {
 		defer st.Close()
 		e.checkStoreClock(ctx, st)
 		keys = e.checkTenant(ctx, st)
@@ -65,7 +63,13 @@ func Examine(ctx context.Context, cfg *config.Config, now func() time.Time, repo
 	e.checkIssuer(ctx, keys)
 }
 
+// openStore reports on the master key too, if it returns nil.
 func (e *exam) openStore(ctx context.Context) store.Store {
+	failed := func(format string, args ...any) store.Store {
+		e.say(Fault, "store", format, args...)
+		e.say(Unchecked, "master key", "needs the store")
+		return nil
+	}
 	where, fix := "Redis", "see that Redis is up, takes writes and has memory left"
 	if e.config.Postgres != nil {
 		where, fix = "Postgres", "see that Postgres is up, takes writes and has disk space left"
@@ -73,25 +77,29 @@ func (e *exam) openStore(ctx context.Context) store.Store {
 	if e.config.DataDir != "" {
 		where, fix = string(e.config.DataDir), "free some space on that disk, and see that this user may write there"
 		if entries, err := os.ReadDir(where); errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0 {
-			e.say(Fault, "store", "there is none in %s; correct data_dir, or run `argseal serve` to make a new one", where)
-			return nil
+			return failed("there is none in %s; correct data_dir, or run `argseal serve` to make a new one", where)
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	st, err := tenant.OpenStore(ctx, e.config, tenant.Options{})
-	if err != nil {
-		e.say(Fault, "store", "%v", err)
+	st, err := tenant.OpenStoreAsItIs(ctx, e.config)
+	if errors.Is(err, masterkey.ErrWrongKey) || errors.Is(err, tenant.ErrNoMasterKey) {
+		e.say(Unchecked, "store", "needs the master key")
+		e.say(Fault, "master key", "%v", err)
 		return nil
 	}
+	if err != nil {
+		return failed("%v", err)
+	}
 	if err := st.Ping(ctx); err != nil {
-		e.say(Fault, "store", "%s takes no write (%v); %s", where, err, fix)
 		_ = st.Close()
-		return nil
+		return failed("%s takes no write (%v); %s", where, err, fix)
 	}
 	switch status, err := st.Status(ctx); {
 	case err != nil:
 		e.say(Fault, "store", "%s: %v; %s", where, err, fix)
+	case status.Low:
+		e.say(Warning, "store", "%s took a write, but it holds %d MiB and has room for only %d more; give it more room, or set audit.archive_dir or audit.retention", where, status.Size>>20, status.Room>>20)
 	case status.Risk != "":
 		e.say(Warning, "store", "%s took a write, but %s, so a restart or failover ends every open approval and can lose recent changes; use a server whose settings show that it keeps every write", where, status.Risk)
 	default:
@@ -102,15 +110,7 @@ func (e *exam) openStore(ctx context.Context) store.Store {
 
 // checkTenant returns the tenant's public keys, or nil if it cannot be opened.
 func (e *exam) checkTenant(ctx context.Context, st store.Store) *jose.JSONWebKeySet {
-	if _, err := tenant.ReadMasterKey(e.config); err != nil {
-		e.say(Fault, "master key", "%v", err)
-		return nil
-	}
 	t, err := tenant.Open(ctx, e.config, tenant.Options{Store: st})
-	if errors.Is(err, masterkey.ErrWrongKey) {
-		e.say(Fault, "master key", "%v", err)
-		return nil
-	}
 	var keys jose.JSONWebKeySet
 	if err == nil {
 		keys, err = t.Keys.Public(ctx)

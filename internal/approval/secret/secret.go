@@ -41,7 +41,7 @@ var (
 func (d *Deriver) sign(h handle, id string, extra ...byte) string {
 	parsed, _ := approval.ParseID(id)
 	data := append(parsed[:], extra...)
-	return base64.RawURLEncoding.EncodeToString(append(data, d.master.MAC(h.purpose+" "+d.issuer, data)[:h.macSize]...))
+	return base64.RawURLEncoding.EncodeToString(append(data, d.master.At(parsed.Time()).MAC(h.purpose+" "+d.issuer, data)[:h.macSize]...))
 }
 
 func (d *Deriver) open(h handle, text string) (id string, extra []byte, ok bool) {

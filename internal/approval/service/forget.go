@@ -35,7 +35,7 @@ func (s *Service) Forget(ctx context.Context, user, actor string) error {
 
 // forgetApprover takes an erased person out of another user's approval.
 func (s *Service) forgetApprover(ctx context.Context, id string, record store.Record) error {
-	if a, err := s.cache.decode(record.Approval, record.Value); err != nil || a.Team.Find(id) == nil {
+	if a, err := s.cache.scanned(record); err != nil || a.Team.Find(id) == nil {
 		return err
 	}
 	_, err := s.update(ctx, record.Approval, func(c *change, a *approval.Approval) error {

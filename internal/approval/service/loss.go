@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval"
-	"github.com/argseal/argseal/internal/records/codec"
 	"github.com/argseal/argseal/store"
 )
 
@@ -13,7 +12,7 @@ import (
 // token could still be used. It is for a store that may lack later writes, and
 // so cannot tell what became of the approval. It reports whether it ended it.
 func (s *Service) VoidIfUsable(ctx context.Context, stored store.Record, now time.Time, actor, reason string) (ended bool, err error) {
-	a, err := codec.Decode[approval.Approval](stored.Value)
+	a, err := s.cache.scanned(stored)
 	// A token of plain CIBA is not open, but may have been revoked since.
 	if err != nil || !a.Open() && (a.State != approval.Issued || a.Token.Expires.Before(now)) {
 		return false, err

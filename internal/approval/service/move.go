@@ -95,10 +95,12 @@ func (c *change) move(a *approval.Approval, to approval.State, body event.Body) 
 		c.closeDeliveries(a)
 		c.callBack(a)
 	}
-	if from != "" {
+	if from == "" {
+		c.saveWhole(a)
+	} else {
 		c.Tx().Wake(a.ID)
+		c.save(a)
 	}
-	c.save(a)
 	c.recordFor(a, event.Entered(to), body)
 	if a.Permitted && (to == approval.Denied || to == approval.Cancelled) {
 		if err := c.endPermits(body.Actor, "its approval was withdrawn", func(p *approval.Permit) bool { return p.ID == a.ID }); err != nil {
@@ -108,7 +110,12 @@ func (c *change) move(a *approval.Approval, to approval.State, body event.Body) 
 	return c.rememberEnd(a)
 }
 
-func (c *change) save(a *approval.Approval) {
+// save writes the state of an approval whose request is stored already.
+func (c *change) save(a *approval.Approval) { c.put(a, nil) }
+
+func (c *change) saveWhole(a *approval.Approval) { c.put(a, records.Encode(c.Change, a.Request)) }
+
+func (c *change) put(a *approval.Approval, request []byte) {
 	var keep time.Time
 	if !a.Open() {
 		bounds := []time.Time{c.Now().Add(c.service.parts.Config.Retention), a.Keep}
@@ -117,9 +124,15 @@ func (c *change) save(a *approval.Approval) {
 		}
 		keep = slices.MaxFunc(bounds, time.Time.Compare)
 	}
-	data := records.Encode(c.Change, a)
-	c.service.cache.remember(data, a.Clone())
-	c.Tx().PutApproval(a.Request.User, a.ID, data, keep)
+	apart := *a
+	apart.Request = nil
+	state := records.Encode(c.Change, &apart)
+	if request != nil {
+		c.service.cache.remember(&decoded{state, a.Clone(), len(request)})
+	} else if known := c.service.cache.entry(a.ID); known != nil {
+		c.service.cache.remember(&decoded{state, a.Clone(), known.requestSize})
+	}
+	c.Tx().PutApproval(a.Request.User, a.ID, request, state, keep)
 }
 
 func (c *change) recordFor(a *approval.Approval, kind event.Type, body event.Body) {

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 
@@ -42,7 +43,7 @@ func (s *Service) read(r store.Reader, id string) (*approval.Approval, error) {
 	case data == nil:
 		return nil, notFound()
 	}
-	return s.cache.decode(id, data)
+	return s.cache.decode(id, data, r.Request)
 }
 
 // Request returns the part of an approval that never changes.
@@ -87,6 +88,9 @@ func (s *Service) EachOf(ctx context.Context, user string, visit func(*approval.
 			}
 			if err != nil {
 				return err
+			}
+			if a.Request.User != user {
+				return fmt.Errorf("the store lists approval %s under another user than its own; find out who can write to the store", a.ID)
 			}
 			if more, err := visit(a); !more || err != nil {
 				return err

@@ -21,7 +21,7 @@ func (s *Service) Reinstate(ctx context.Context, a *approval.Approval) error {
 		} else if !refusal.Is(err, refusal.NotFound) {
 			return err
 		}
-		c.save(a)
+		c.saveWhole(a)
 		return nil
 	})
 }

@@ -1,6 +1,7 @@
 // Package backup writes a tenant's state to one file that any store can be
-// filled from, and fills a store from it. The file never holds the master key,
-// and a restore never revives anything that could be used.
+// filled from, and fills a store from it. The file is sealed and never holds
+// the master key, and a restore never revives anything that could be used. The
+// upgrade of a store and its recovery from lost writes are kinds of restore.
 package backup
 
 import (
@@ -14,12 +15,12 @@ import (
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/text/progress"
 	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/store/sealed"
 )
 
 // Parts are what is backed up or restored.
 type Parts struct {
 	Store   store.Store
-	Master  *masterkey.Key
 	Service *service.Service
 	Records *records.DB
 	Audit   *audit.Log
@@ -38,7 +39,15 @@ type Contents struct {
 //
 // The log is copied last, so it has the events behind every record. It may have
 // later ones too; a restore brings the records up to those.
-func (p Parts) Write(ctx context.Context, w, out io.Writer) (*Contents, error) {
+func (p Parts) Write(ctx context.Context, master *masterkey.Key, w, out io.Writer) (*Contents, error) {
+	envelope, err := sealed.ReadEnvelope(ctx, p.Store)
+	if err != nil {
+		return nil, err
+	}
+	ring, err := envelope.Open(master)
+	if err != nil {
+		return nil, err
+	}
 	before, err := p.Audit.Snapshot(ctx)
 	if err != nil {
 		return nil, err
@@ -47,7 +56,7 @@ func (p Parts) Write(ctx context.Context, w, out io.Writer) (*Contents, error) {
 	if contents.Made, err = p.Records.Now(ctx); err != nil {
 		return nil, err
 	}
-	file := newWriter(w)
+	file := newWriter(w, envelope, ring)
 	// A failed write is kept, and reported by every later one.
 	_ = file.frame(kindStart, number(contents.Made.UnixMilli()), number(before.Size))
 	if err := p.writeRecords(ctx, file, contents, progress.Start(out, "Copying approvals and notes", 0)); err != nil {
@@ -59,7 +68,7 @@ func (p Parts) Write(ctx context.Context, w, out io.Writer) (*Contents, error) {
 	if err := p.writeLog(ctx, file, contents, out); err != nil {
 		return nil, err
 	}
-	return contents, file.finish(p.Master)
+	return contents, file.finish()
 }
 
 func (p Parts) writeRecords(ctx context.Context, file *writer, contents *Contents, bar *progress.Bar) error {
@@ -73,7 +82,7 @@ func (p Parts) writeRecords(ctx context.Context, file *writer, contents *Content
 		switch {
 		case r.Approval != "":
 			contents.Approvals++
-			return file.frame(kindApproval, []byte(r.User), []byte(r.Approval), number(keep), r.Value)
+			return file.frame(kindApproval, []byte(r.User), []byte(r.Approval), number(keep), r.Value, r.Request)
 		case records.InBackup(r):
 			return file.frame(kindNote, []byte(r.User), []byte(r.Note), number(keep), r.Value)
 		}

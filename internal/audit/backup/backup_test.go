@@ -21,6 +21,7 @@ import (
 	"github.com/argseal/argseal/internal/refusal"
 	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/store/sqlite"
 )
 
 var must = audittest.Must
@@ -99,6 +100,14 @@ func TestARestoreRevivesNothing(t *testing.T) {
 	wantState(t, restored(t, file, time.Hour), issued, approval.Lapsed, "restored from a backup")
 }
 
+func masterOf(tb testing.TB, f *audittest.Fixture) *masterkey.Key {
+	master, err := tenant.ReadMasterKey(f.Config)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return master
+}
+
 // busyStore changes things just after a backup has read the records.
 type busyStore struct {
 	store.Store
@@ -121,7 +130,7 @@ func TestWhatMovesDuringABackupIsRestoredAsTheLogHasIt(t *testing.T) {
 		must(t, err)
 	}}
 	var file bytes.Buffer
-	_, err := backup.Parts{Store: busy, Master: f.Master, Service: f.Service, Records: f.Records, Audit: f.Audit}.Write(t.Context(), &file, nil)
+	_, err := backup.Parts{Store: busy, Service: f.Service, Records: f.Records, Audit: f.Audit}.Write(t.Context(), masterOf(t, f), &file, nil)
 	must(t, err)
 
 	back := restored(t, file.Bytes(), 0)
@@ -142,7 +151,7 @@ func (s stutteringStore) Scan(ctx context.Context, visit func(store.Record) erro
 func TestARecordThatIsScannedTwiceIsCancelledOnce(t *testing.T) {
 	f, into := audittest.Start(t, ""), audittest.Prepare(t, "")
 	a := f.Ask("u1", "refund")
-	empty, err := tenant.OpenStore(t.Context(), into.Load(), tenant.Options{Clock: into.Now})
+	empty, err := sqlite.Open(string(into.Load().DataDir), sqlite.Options{Clock: into.Now})
 	must(t, err)
 	contents, err := tenant.Restore(t.Context(), into.Load(), tenant.Options{Store: stutteringStore{empty}}, bytes.NewReader(backUp(t, f)), nil)
 	must(t, errors.Join(err, empty.Close()))
@@ -166,7 +175,7 @@ func TestABadFileIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		"cut short":             file[:len(file)-1],
 		"as binary":             bytes.ReplaceAll(file, []byte("\n"), []byte("\r\n")),
 		"damaged":               append(bytes.Clone(file), 0),
-		"upgrade":               bytes.Replace(file, []byte("backup 1"), []byte("backup 2"), 1),
+		"upgrade":               bytes.Replace(file, []byte("backup 2"), []byte("backup 3"), 1),
 		"gunzip":                {0x1f, 0x8b, 8},
 		"not an Argseal backup": nil,
 	} {
@@ -176,10 +185,11 @@ func TestABadFileIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 	if _, err := os.Stat(filepath.Join(into.Dir, "data")); !os.IsNotExist(err) {
 		t.Errorf("a store was made (%v)", err)
 	}
+	master := masterOf(t, f)
 	for at := 0; at < len(file); at += 1 + at%5 {
 		edited := bytes.Clone(file)
 		edited[at] ^= 1 << (at % 8)
-		if _, err := backup.Check(bytes.NewReader(edited), f.Master, nil); err == nil {
+		if _, err := backup.Check(bytes.NewReader(edited), master, nil); err == nil {
 			t.Fatalf("an edit at byte %d was not noticed", at)
 		}
 	}
@@ -225,12 +235,12 @@ func TestAnInterruptedRestoreCannotBeServed(t *testing.T) {
 // FuzzCheck checks that nothing but the very file passes.
 func FuzzCheck(f *testing.F) {
 	fixture := audittest.Start(f, "")
-	file := backUp(f, fixture)
+	file, master := backUp(f, fixture), masterOf(f, fixture)
 	f.Add(17, []byte("S\xff\xff\xff\xff\x7f"))
 	f.Add(len(file)-1, []byte{})
 	f.Fuzz(func(t *testing.T, at int, tail []byte) {
 		edited := append(bytes.Clone(file[:min(max(at, 0), len(file))]), tail...)
-		if _, err := backup.Check(bytes.NewReader(edited), fixture.Master, nil); (err == nil) != bytes.Equal(edited, file) {
+		if _, err := backup.Check(bytes.NewReader(edited), master, nil); (err == nil) != bytes.Equal(edited, file) {
 			t.Fatalf("got %v", err)
 		}
 	})

@@ -2,24 +2,23 @@ package backup
 
 import (
 	"bufio"
-	"bytes"
-	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"hash"
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/store"
 )
 
 // A backup is the magic line and then frames. A frame is its kind, its length
-// and its fields, each after its own length. Lengths are unsigned varints.
+// and its fields, each after its own length. Lengths are unsigned varints. The
+// first frame has the store's wrapped keys. From there to the last, the fields
+// of each are sealed together, as one field. Format 1 had no keys and sealed nothing.
 const (
 	magicStem = "argseal-backup "
-	version   = 1
 	// maxFrame is far above any record or segment, and bounds a reader's memory.
 	maxFrame = 64 << 20
 	purpose  = "backup"
@@ -29,8 +28,9 @@ const (
 type kind byte
 
 const (
+	kindKeys     kind = 'K' // a copy of the ring for each master key
 	kindStart    kind = 'S' // the time, and the log's size before any record was read
-	kindApproval kind = 'A' // user, id, keep, value
+	kindApproval kind = 'A' // user, id, keep, state, request
 	kindNote     kind = 'N' // user, name, keep, value
 	kindUser     kind = 'U' // id, value, keys…
 	kindSegment  kind = 'L' // first, count, tree, events
@@ -41,6 +41,8 @@ const (
 // fields returns how many fields the kind has at least, or 0 for an unknown one.
 func (k kind) fields() int {
 	switch k {
+	case kindKeys:
+		return 1
 	case kindStart, kindUser, kindHead, kindEnd:
 		return 2
 	case kindApproval, kindNote, kindSegment:
@@ -51,7 +53,7 @@ func (k kind) fields() int {
 
 var (
 	errDamaged = errors.New("the backup is damaged or cut short; copy it again, as binary, or use another")
-	errForeign = errors.New("the backup was made with another master key, or was edited; set master_key or master_key_file to the key of the store that it was made from")
+	errForeign = errors.New("the backup was made with another master key, or was edited; set master_key or master_key_file to the key that the store had when the backup was made")
 )
 
 func number(n int64) []byte { return binary.AppendVarint(nil, n) }
@@ -61,115 +63,57 @@ func numberOf(field []byte) int64 {
 	return n
 }
 
-type writer struct {
-	*bufio.Writer
-	sum     hash.Hash
-	payload []byte
+func pack(to []byte, fields ...[]byte) []byte {
+	for _, field := range fields {
+		to = append(binary.AppendUvarint(to, uint64(len(field))), field...)
+	}
+	return to
 }
 
-func newWriter(w io.Writer) *writer {
+func unpack(packed []byte) (fields [][]byte, err error) {
+	for len(packed) > 0 {
+		size, n := binary.Uvarint(packed)
+		if n <= 0 || size > uint64(len(packed)-n) {
+			return nil, errDamaged
+		}
+		fields, packed = append(fields, packed[n:][:size:size]), packed[n:][size:]
+	}
+	return fields, nil
+}
+
+type writer struct {
+	*bufio.Writer
+	key *masterkey.Key
+	sum hash.Hash
+}
+
+func newWriter(w io.Writer, envelope masterkey.Envelope, ring *masterkey.Ring) *writer {
 	sum := sha256.New()
-	file := &writer{Writer: bufio.NewWriterSize(io.MultiWriter(w, sum), 256<<10), sum: sum}
-	_, _ = file.WriteString(magicStem + strconv.Itoa(version) + "\n")
+	file := &writer{Writer: bufio.NewWriterSize(io.MultiWriter(w, sum), 256<<10), key: ring.Key(purpose), sum: sum}
+	// A failed write is kept, and reported by every later one.
+	_, _ = file.WriteString(magicStem + strconv.Itoa(store.Format) + "\n")
+	_ = file.clearFrame(kindKeys, envelope...)
 	return file
 }
 
 func (w *writer) frame(k kind, fields ...[]byte) error {
-	w.payload = w.payload[:0]
-	for _, field := range fields {
-		w.payload = append(binary.AppendUvarint(w.payload, uint64(len(field))), field...)
-	}
-	if len(w.payload) > maxFrame {
+	return w.clearFrame(k, w.key.Seal(string(k), pack(nil, fields...)))
+}
+
+func (w *writer) clearFrame(k kind, fields ...[]byte) error {
+	payload := pack(nil, fields...)
+	if len(payload) > maxFrame {
 		return errors.New("a record is over the limit of 64 MiB")
 	}
-	_, _ = w.Write(binary.AppendUvarint([]byte{byte(k)}, uint64(len(w.payload))))
-	_, err := w.Write(w.payload)
+	_, _ = w.Write(binary.AppendUvarint([]byte{byte(k)}, uint64(len(payload))))
+	_, err := w.Write(payload)
 	return err
 }
 
-func (w *writer) finish(master *masterkey.Key) error {
+func (w *writer) finish() error {
 	if err := w.Flush(); err != nil {
 		return err
 	}
 	sum := w.sum.Sum(nil)
-	return errors.Join(w.frame(kindEnd, sum, master.MAC(purpose, sum)), w.Flush())
-}
-
-// read visits every frame but the last, and then checks the whole file. visit
-// is told how many bytes the frame took, and may keep its fields.
-func read(r io.Reader, master *masterkey.Key, visit func(k kind, fields [][]byte, size int) error) error {
-	file, sum := bufio.NewReaderSize(r, 256<<10), sha256.New()
-	line, _ := file.ReadSlice('\n')
-	if err := checkMagic(string(line)); err != nil {
-		return err
-	}
-	sum.Write(line)
-	for {
-		k, frame, fields, err := readFrame(file)
-		if err != nil {
-			return err
-		}
-		if k == kindEnd {
-			switch _, err := file.ReadByte(); {
-			case !errors.Is(err, io.EOF) || !bytes.Equal(fields[0], sum.Sum(nil)):
-				return errDamaged
-			case !hmac.Equal(fields[1], master.MAC(purpose, fields[0])):
-				return errForeign
-			}
-			return nil
-		}
-		sum.Write(frame)
-		if err := visit(k, fields, len(frame)); err != nil {
-			return err
-		}
-	}
-}
-
-func checkMagic(line string) error {
-	rest, ours := strings.CutPrefix(line, magicStem)
-	switch found, _ := strconv.Atoi(strings.TrimSuffix(rest, "\n")); {
-	case strings.HasPrefix(line, "\x1f\x8b"):
-		return errors.New("the file is compressed; unpack it with gunzip first")
-	case !ours:
-		return errors.New("this is not an Argseal backup; give a file that `argseal backup FILE` wrote")
-	case found > version:
-		return errors.New("the backup was written by a newer release of Argseal; upgrade to restore it")
-	case found != version:
-		return errDamaged
-	}
-	return nil
-}
-
-func readFrame(file *bufio.Reader) (k kind, frame []byte, fields [][]byte, err error) {
-	start, err := file.Peek(1 + binary.MaxVarintLen32)
-	if err != nil {
-		return 0, nil, nil, cutShort(err)
-	}
-	k = kind(start[0])
-	length, n := binary.Uvarint(start[1:])
-	if k.fields() == 0 || n <= 0 || length > maxFrame {
-		return 0, nil, nil, errDamaged
-	}
-	frame = make([]byte, 1+n+int(length))
-	if _, err := io.ReadFull(file, frame); err != nil {
-		return 0, nil, nil, cutShort(err)
-	}
-	for rest := frame[1+n:]; len(rest) > 0; {
-		size, n := binary.Uvarint(rest)
-		if n <= 0 || size > uint64(len(rest)-n) {
-			return 0, nil, nil, errDamaged
-		}
-		fields, rest = append(fields, rest[n:][:size:size]), rest[n:][size:]
-	}
-	if len(fields) < k.fields() {
-		return 0, nil, nil, errDamaged
-	}
-	return k, frame, fields, nil
-}
-
-func cutShort(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errDamaged
-	}
-	return err
+	return errors.Join(w.clearFrame(kindEnd, sum, w.key.MAC(purpose, sum)), w.Flush())
 }

@@ -13,12 +13,15 @@ import (
 type health struct {
 	store        store.Store
 	up, unsealed *prometheus.Desc
+	size, room   *prometheus.Desc
 }
 
 func newHealth(st store.Store) *health {
 	return &health{
 		store:    st,
 		up:       prometheus.NewDesc("argseal_store_up", "1 if the store can make changes durable.", nil, nil),
+		size:     prometheus.NewDesc("argseal_store_bytes", "What the store takes on disk, or in Redis's memory.", nil, nil),
+		room:     prometheus.NewDesc("argseal_store_room_bytes", "How much more the store can take. Postgres does not tell.", nil, nil),
 		unsealed: prometheus.NewDesc("argseal_oldest_unsealed_event_seconds", "Age of the oldest event that is not yet in the sealed log; 0 if there is none.", nil, nil),
 	}
 }
@@ -26,6 +29,8 @@ func newHealth(st store.Store) *health {
 func (h *health) Describe(to chan<- *prometheus.Desc) {
 	to <- h.up
 	to <- h.unsealed
+	to <- h.size
+	to <- h.room
 }
 
 func (h *health) Collect(to chan<- prometheus.Metric) {
@@ -36,6 +41,12 @@ func (h *health) Collect(to chan<- prometheus.Metric) {
 		up = 1
 	}
 	to <- prometheus.MustNewConstMetric(h.up, prometheus.GaugeValue, up)
+	if status, err := h.store.Status(ctx); err == nil {
+		to <- prometheus.MustNewConstMetric(h.size, prometheus.GaugeValue, float64(status.Size))
+		if status.Room != store.UnknownRoom {
+			to <- prometheus.MustNewConstMetric(h.room, prometheus.GaugeValue, float64(status.Room))
+		}
+	}
 	// An age that cannot be read is left out, because 0 would say that all is well.
 	if age, err := h.oldestUnsealed(ctx); err == nil {
 		to <- prometheus.MustNewConstMetric(h.unsealed, prometheus.GaugeValue, age.Seconds())

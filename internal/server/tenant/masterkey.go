@@ -5,68 +5,124 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
-	"time"
 
+	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/internal/masterkey"
+	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/text/textfile"
 	"github.com/argseal/argseal/store"
+	"github.com/argseal/argseal/store/sealed"
 )
 
-// keyCheck names a note sealed with the master key, by which a store knows its own.
-const keyCheck = "master_key_check"
+// openRing returns the keys of a store that has some, if the config's master key opens them.
+func openRing(ctx context.Context, cfg *config.Config, st store.Store) (*masterkey.Ring, error) {
+	envelope, err := sealed.ReadEnvelope(ctx, st)
+	if err != nil {
+		return nil, err
+	}
+	master, err := ReadMasterKey(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return envelope.Open(master)
+}
 
-func openMasterKey(ctx context.Context, cfg *config.Config, st store.Store, log *slog.Logger) (*masterkey.Key, error) {
-	shard := store.ShardOf(store.Tenant)
-	var sealed []byte
-	err := st.View(ctx, shard, func(r store.Reader) (err error) {
-		sealed, err = r.Note(store.Tenant, keyCheck)
-		return err
+func openTenantKey(ctx context.Context, cfg *config.Config, st store.Store) (*masterkey.Key, error) {
+	ring, err := openRing(ctx, cfg, st)
+	if err != nil {
+		return nil, err
+	}
+	return ring.TenantKey()
+}
+
+// The events of a change of master key.
+const (
+	masterKeyAdded    event.Type = "master_key.added"
+	masterKeysRetired event.Type = "master_key.retired"
+)
+
+// AddMasterKey lets the key in a file open the store too. If there is no such
+// file, it first writes a new key there.
+func (t *Tenant) AddMasterKey(ctx context.Context, path string) (generated bool, err error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if err := writeNewKey(path); err != nil {
+			return false, fmt.Errorf("write the new master key: %w", err)
+		}
+		generated = true
+	}
+	added, err := readKeyFile(path)
+	if err != nil {
+		return false, err
+	}
+	return generated, t.rewrap(ctx, masterKeyAdded, func(stored masterkey.Envelope, _ *masterkey.Key, ring *masterkey.Ring) (masterkey.Envelope, error) {
+		return stored.With(added, ring)
+	})
+}
+
+// RetireMasterKeys makes the config's master key the only one that opens the
+// store, and returns how many others there were.
+func (t *Tenant) RetireMasterKeys(ctx context.Context) (retired int, err error) {
+	err = t.rewrap(ctx, masterKeysRetired, func(stored masterkey.Envelope, own *masterkey.Key, ring *masterkey.Ring) (masterkey.Envelope, error) {
+		retired = len(stored) - 1
+		return masterkey.Envelope{}.With(own, ring)
 	})
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	key, err := ReadMasterKey(cfg)
-	if errors.Is(err, fs.ErrNotExist) && sealed == nil && cfg.DataDir != "" {
-		if err := writeNewKey(string(cfg.MasterKeyFile)); err != nil {
-			return nil, fmt.Errorf("write the master key: %w", err)
-		}
-		log.Info("generated the master key; keep a copy apart from the store's backups", "file", cfg.MasterKeyFile)
-		key, err = ReadMasterKey(cfg)
-	}
-	if err == nil && sealed == nil {
-		err = st.Update(ctx, shard, func(tx store.Tx) (err error) {
-			if sealed, err = tx.Note(store.Tenant, keyCheck); sealed == nil && err == nil {
-				sealed = key.Seal(keyCheck, nil)
-				tx.PutNote(store.Tenant, keyCheck, sealed, time.Time{})
-			}
-			return err
-		})
-	}
-	if err != nil {
-		return nil, err
-	}
-	if _, err := key.Open(keyCheck, sealed); err != nil {
-		return nil, err
-	}
-	return key, nil
+	return retired, t.Store.Scrub(ctx)
 }
+
+// rewrap changes which master keys open the store. The store's own keys stay,
+// so nothing else is rewritten and running nodes are not disturbed.
+func (t *Tenant) rewrap(ctx context.Context, kind event.Type, change func(masterkey.Envelope, *masterkey.Key, *masterkey.Ring) (masterkey.Envelope, error)) error {
+	own, err := ReadMasterKey(t.Config)
+	if err != nil {
+		return err
+	}
+	return t.Records.Change(ctx, store.Tenant, func(c *records.Change) error {
+		stored, err := sealed.EnvelopeIn(c.Tx())
+		if err != nil {
+			return err
+		}
+		ring, err := stored.Open(own)
+		if err != nil {
+			return err
+		}
+		next, err := change(stored, own, ring)
+		if err == nil && len(next) != len(stored) {
+			sealed.PutEnvelope(c.Tx(), next)
+			c.Record(kind, event.Body{Actor: "command"})
+		}
+		return err
+	})
+}
+
+// ErrNoMasterKey begins the error of a master key that cannot be read.
+var ErrNoMasterKey = errors.New("read the master key")
 
 // ReadMasterKey returns the key that the config gives or names.
 func ReadMasterKey(cfg *config.Config) (*masterkey.Key, error) {
 	if cfg.MasterKey != "" {
 		return masterkey.Parse(string(cfg.MasterKey))
 	}
-	text, err := textfile.ReadFile(string(cfg.MasterKeyFile), 1<<10)
+	key, err := readKeyFile(string(cfg.MasterKeyFile))
 	if err != nil {
-		return nil, fmt.Errorf("read the master key: %w; put this store's key in that file or in master_key (for a new store on Postgres or Redis, make one with `openssl rand -base64 32` and give it to every node)", err)
+		return nil, fmt.Errorf("%w: %w; put this store's key in that file or in master_key (for a new store on Postgres or Redis, make one with `openssl rand -base64 32` and give it to every node)", ErrNoMasterKey, err)
+	}
+	return key, nil
+}
+
+func readKeyFile(path string) (*masterkey.Key, error) {
+	text, err := textfile.ReadFile(path, 1<<10)
+	if err != nil {
+		return nil, err
 	}
 	key, err := masterkey.Parse(string(text))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", cfg.MasterKeyFile, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return key, nil
 }

@@ -5,25 +5,35 @@ import (
 	"errors"
 	"time"
 
-	"github.com/argseal/argseal/internal/config"
 	"github.com/argseal/argseal/store"
 )
 
-// recoverStore ends whatever was open, if the store may have lost writes.
-func recoverStore(ctx context.Context, cfg *config.Config, options Options, st store.Store) error {
-	return st.Recover(ctx, func(lost store.Store) (err error) {
-		t := newTenant(cfg, options)
-		t.Store = lost
-		if t.Master, err = openMasterKey(ctx, cfg, lost, t.Log); err != nil {
-			return err
+// endWhatWasOpen repairs a store that may have lost writes.
+func (t *Tenant) endWhatWasOpen(ctx context.Context, lost store.Store) error {
+	repair := newTenant(t.Config, t.options)
+	repair.Store, repair.Master = lost, t.Master
+	repair.openService()
+	ended, err := repair.backupParts().Recover(ctx)
+	if err == nil {
+		t.Log.Warn("the store may have lost writes in a restart or failover, so every open approval and invitation was ended; repeat any recent change to users, devices or keys", "approvals", ended)
+	}
+	return err
+}
+
+// watchRoom warns once an hour while the store is running out of room.
+func (t *Tenant) watchRoom(ctx context.Context) {
+	for {
+		wait := 10 * time.Second
+		if status, err := t.Store.Status(ctx); err == nil && status.Low {
+			t.Log.Warn("the store is running out of room; give it more, or set audit.archive_dir or audit.retention", "bytes", status.Size, "room", status.Room)
+			wait = time.Hour
 		}
-		t.openService()
-		ended, err := t.backupParts().Recover(ctx)
-		if err == nil {
-			t.Log.Warn("the store may have lost writes in a restart or failover, so every open approval and invitation was ended; repeat any recent change to users, devices or keys", "approvals", ended)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
 		}
-		return err
-	})
+	}
 }
 
 // watchStore notices a restart or a failover of the store, also on an idle node.
@@ -37,7 +47,8 @@ func (t *Tenant) watchStore(ctx context.Context) {
 		case <-ticker.C:
 		}
 		// An outage is reported by the requests that meet it.
-		if err := recoverStore(ctx, t.Config, t.options, t.Store); errors.Is(err, store.ErrGone) && !reported {
+		err := t.Store.Recover(ctx, func(lost store.Store) error { return t.endWhatWasOpen(ctx, lost) })
+		if errors.Is(err, store.ErrGone) && !reported {
 			t.Log.Error("this node serves nothing until the store is back", "error", err)
 			reported = true
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/argseal/argseal/store"
 	"github.com/argseal/argseal/store/postgres"
 	"github.com/argseal/argseal/store/redis"
+	"github.com/argseal/argseal/store/sealed"
 	"github.com/argseal/argseal/store/sqlite"
 )
 
@@ -29,17 +30,45 @@ func OpenStore(ctx context.Context, cfg *config.Config, options Options, neighbo
 	for _, other := range neighbours {
 		issuers = append(issuers, other.Issuer)
 	}
-	st, err := openBackend(ctx, cfg, options, issuers)
+	return openStore(ctx, cfg, options, issuers, func(keyCheck []byte) (err error) {
+		if keyCheck != nil {
+			_, err = checkFormat1(cfg, keyCheck)
+		}
+		return err
+	})
+}
+
+// OpenStoreAsItIs is OpenStore that refuses a store of format 1, and leaves it as it is.
+func OpenStoreAsItIs(ctx context.Context, cfg *config.Config) (store.Store, error) {
+	return openStore(ctx, cfg, Options{}, nil, nil)
+}
+
+func openStore(ctx context.Context, cfg *config.Config, options Options, neighbours []string, mayUpgrade store.MayUpgrade) (st store.Store, err error) {
+	ctx = store.Rescue(ctx)
+	backend, err := openBackend(ctx, cfg, options, neighbours, mayUpgrade)
 	if err != nil {
 		return nil, err
 	}
-	if err := recoverStore(ctx, cfg, options, st); err != nil {
-		return nil, errors.Join(err, st.Close())
+	err = backend.Recover(ctx, func(lost store.Store) (err error) {
+		t := newTenant(cfg, options)
+		if lost, err = unseal(ctx, cfg, options, lost); err == nil {
+			t.Master, err = openTenantKey(ctx, cfg, lost)
+		}
+		if err != nil {
+			return err
+		}
+		return t.endWhatWasOpen(ctx, lost)
+	})
+	if err == nil {
+		st, err = unseal(ctx, cfg, options, backend)
+	}
+	if err != nil {
+		return nil, errors.Join(err, backend.Close())
 	}
 	return st, nil
 }
 
-func openBackend(ctx context.Context, cfg *config.Config, options Options, neighbours []string) (store.Store, error) {
+func openBackend(ctx context.Context, cfg *config.Config, options Options, neighbours []string, mayUpgrade store.MayUpgrade) (store.Store, error) {
 	isOwn := func(r store.Reader) bool { return hasMasterKey(cfg, r) }
 	if p := cfg.Postgres; p != nil {
 		return postgres.Open(ctx, postgres.Options{
@@ -48,7 +77,7 @@ func openBackend(ctx context.Context, cfg *config.Config, options Options, neigh
 	}
 	r := cfg.Redis
 	if r == nil {
-		return sqlite.Open(string(cfg.DataDir), sqlite.Options{Issuer: cfg.Issuer, Clock: options.Clock, Log: options.Log})
+		return sqlite.Open(string(cfg.DataDir), sqlite.Options{Issuer: cfg.Issuer, MayUpgrade: mayUpgrade, Clock: options.Clock, Log: options.Log})
 	}
 	secure, err := redisTLS(r)
 	if err != nil {
@@ -57,7 +86,7 @@ func openBackend(ctx context.Context, cfg *config.Config, options Options, neigh
 	silenceRedisClient()
 	return redis.Open(ctx, redis.Options{
 		URL: string(r.URL), Addresses: r.Addresses, SentinelMaster: r.SentinelMaster, SentinelPassword: string(r.SentinelPassword), TLS: secure,
-		Namespace: r.Namespace, Issuer: cfg.Issuer, IsOwn: isOwn, Neighbours: neighbours,
+		Namespace: r.Namespace, Issuer: cfg.Issuer, IsOwn: isOwn, Neighbours: neighbours, MayUpgrade: mayUpgrade,
 		Replicas: r.Replicas, AllowLoss: r.AllowLoss, Clock: options.Clock, Log: options.Log,
 	})
 }
@@ -68,9 +97,9 @@ func hasMasterKey(cfg *config.Config, r store.Reader) bool {
 	if err != nil {
 		return false
 	}
-	sealed, err := r.Note(store.Tenant, keyCheck)
+	envelope, err := sealed.EnvelopeIn(r)
 	if err == nil {
-		_, err = key.Open(keyCheck, sealed)
+		_, err = envelope.Open(key)
 	}
 	return err == nil
 }

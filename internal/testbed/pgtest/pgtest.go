@@ -41,7 +41,9 @@ func Start(tb testing.TB, settings ...string) *Server {
 }
 
 func newServer(tb testing.TB) *Server {
-	s := &Server{tb: tb, Address: fmt.Sprint("127.0.0.1:", port.Free(tb)), dir: privateDir(tb)}
+	dir, err := PrivateDir("")
+	check(tb, err)
+	s := &Server{tb: tb, Address: fmt.Sprint("127.0.0.1:", port.Free(tb)), dir: dir}
 	s.URL = "postgres://argseal@" + s.Address + "/argseal"
 	return s
 }
@@ -89,6 +91,9 @@ func (s *Server) remove() {
 	s.Crash()
 	_ = os.RemoveAll(s.dir)
 }
+
+// Dir returns the folder of the server's files.
+func (s *Server) Dir() string { return s.dir }
 
 // Do runs a statement in the database argseal, as the superuser.
 func (s *Server) Do(sql string) {

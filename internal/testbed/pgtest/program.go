@@ -1,6 +1,7 @@
 package pgtest
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -8,30 +9,35 @@ import (
 	"testing"
 )
 
-// command finds a program on PATH, or where Debian puts those of a server.
-func command(tb testing.TB, name string, args ...string) *exec.Cmd {
-	tb.Helper()
+// Program finds one of Postgres's programs on PATH, or where Debian puts those
+// of a server. It runs as the owner of a [PrivateDir].
+func Program(name string, args ...string) (*exec.Cmd, error) {
 	installed, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name)
 	slices.Reverse(installed)
 	for _, candidate := range append(installed, name, "/usr/sbin/"+name) {
 		if path, err := exec.LookPath(candidate); err == nil {
 			cmd := exec.Command(path, args...)
 			cmd.Dir, cmd.SysProcAttr = os.TempDir(), unprivileged()
-			return cmd
+			return cmd, nil
 		}
 	}
-	tb.Fatalf("%s is not on PATH; scripts/test installs it", name)
-	return nil
+	return nil, fmt.Errorf("%s is not on PATH; scripts/test installs it", name)
 }
 
-// privateDir makes a folder that belongs to the user whom the programs run as.
-func privateDir(tb testing.TB) string {
-	dir, err := os.MkdirTemp("", "argseal-postgres-")
+func command(tb testing.TB, name string, args ...string) *exec.Cmd {
+	tb.Helper()
+	cmd, err := Program(name, args...)
 	check(tb, err)
-	if os.Geteuid() == 0 {
-		check(tb, os.Chown(dir, nobody, nobody))
+	return cmd
+}
+
+// PrivateDir makes a folder for a server in parent, or with "" in the temporary one.
+func PrivateDir(parent string) (string, error) {
+	dir, err := os.MkdirTemp(parent, "argseal-postgres-")
+	if err == nil && os.Geteuid() == 0 {
+		err = os.Chown(dir, nobody, nobody)
 	}
-	return dir
+	return dir, err
 }
 
 // nobody is the user and group that root runs the programs as, since they refuse root.

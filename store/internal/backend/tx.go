@@ -15,7 +15,14 @@ import (
 // ErrClosed is returned by a store that has been closed.
 var ErrClosed = errors.New("the store is closed")
 
-// Write is a record as a change leaves it. A nil Value deletes it.
+// ErrFormat1 refuses a store of format 1 to a caller who will not upgrade it.
+var ErrFormat1 = errors.New("the store has format 1, and was left as it is; back it up with the earlier release, and then start `argseal serve`, which upgrades it")
+
+// FreeSpace ends the message of a store that is full.
+const FreeSpace = "give it more room, or free some with `argseal audit erase --before` or audit.archive_dir"
+
+// Write is a record as a change leaves it. A nil Value deletes it, and a nil
+// Request leaves the stored one.
 type Write = store.Record
 
 // JobWrite adds or removes a job.
@@ -73,6 +80,16 @@ func (t *Tx) Approval(id string) ([]byte, error) {
 	return t.stored.Approval(id)
 }
 
+// Request implements [store.Reader].
+func (t *Tx) Request(id string) ([]byte, error) {
+	for i := range slices.Backward(t.Writes) {
+		if w := &t.Writes[i]; w.Note == "" && w.Approval == id && (w.Request != nil || w.Value == nil) {
+			return w.Request, nil
+		}
+	}
+	return t.stored.Request(id)
+}
+
 // Note implements [store.Reader].
 func (t *Tx) Note(user, name string) ([]byte, error) {
 	for i := range slices.Backward(t.Writes) {
@@ -84,8 +101,8 @@ func (t *Tx) Note(user, name string) ([]byte, error) {
 }
 
 // PutApproval implements [store.Tx].
-func (t *Tx) PutApproval(user, id string, value []byte, keep time.Time) {
-	t.write(Write{User: user, Approval: id, Value: NotNil(value), Keep: keep})
+func (t *Tx) PutApproval(user, id string, request, state []byte, keep time.Time) {
+	t.write(Write{User: user, Approval: id, Request: request, Value: NotNil(state), Keep: keep})
 }
 
 // DeleteApproval implements [store.Tx].
@@ -110,6 +127,9 @@ func (t *Tx) write(w Write) {
 	const lookBack = 8
 	for i := len(t.Writes) - 1; i >= max(0, len(t.Writes)-lookBack); i-- {
 		if old := &t.Writes[i]; old.Approval == w.Approval && old.Note == w.Note && old.User == w.User {
+			if w.Request == nil && w.Value != nil {
+				w.Request = old.Request
+			}
 			*old = w
 			return
 		}

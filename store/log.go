@@ -6,7 +6,7 @@ import "context"
 type Segment struct {
 	// First is the position of its first event in the log, counted from 0.
 	First, Count int64
-	// Tree never changes, and is small beside Events.
+	// Tree is small beside Events.
 	Tree, Events []byte
 	// Keys are what the segment can be found by, each once. Reads leave them out.
 	Keys []string
@@ -14,6 +14,13 @@ type Segment struct {
 
 // End is the position that follows the segment.
 func (s Segment) End() int64 { return s.First + s.Count }
+
+// Rewrite puts one segment in the place of one or more adjacent ones.
+type Rewrite struct {
+	// Old are those segments. Only their First and Keys are needed.
+	Old []Segment
+	New Segment
+}
 
 // Head is where a log stands. That of an empty log is zero.
 type Head struct {
@@ -34,8 +41,11 @@ type Log interface {
 	Read(ctx context.Context, from, to int64, events bool) ([]Segment, error)
 	// Find returns, for each key, the First of every segment that has it, in order.
 	Find(ctx context.Context, keys ...string) ([][]int64, error)
-	// Replace sets the Events of each segment that is still there.
-	Replace(ctx context.Context, segments ...Segment) error
+	// Replace makes each rewrite, with its keys. It passes over one unless a
+	// segment begins where New begins, and one ends where New ends.
+	Replace(ctx context.Context, rewrites ...Rewrite) error
+	// SetHead replaces the head's value, if the log still has that size.
+	SetHead(ctx context.Context, size int64, head []byte) error
 	// Drop removes the oldest segments, given in order with their Keys, and
 	// moves Base past them.
 	Drop(ctx context.Context, segments ...Segment) error

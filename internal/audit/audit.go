@@ -3,8 +3,8 @@
 //
 // Events are sealed in segments. A segment is appended only if the log still
 // ends where it begins, and the outbox's cursor moves in the same step, so any
-// node or command may seal at any time. What the store holds of the tree is
-// authenticated with the master key; checkpoints are signed when asked for.
+// node or command may seal at any time. Each segment is compressed and encrypted,
+// and small ones are merged later. Checkpoints are signed when asked for.
 //
 // For a console, each of these first seals what has been acknowledged:
 //

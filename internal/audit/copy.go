@@ -29,13 +29,29 @@ func (l *Log) Snapshot(ctx context.Context) (*Snapshot, error) {
 
 // Segments visits the segments from from up to to, wherever they are kept.
 func (l *Log) Segments(ctx context.Context, from, to int64, out io.Writer, visit func(store.Segment) error) error {
-	return l.walk(ctx, from, to, progress.Start(out, "Copying the log", to-from), visit)
+	return l.walk(ctx, from, to, progress.Start(out, "Copying the log", to-from), func(segment store.Segment) error {
+		if segment.First < from || segment.End() > to {
+			// It was merged during the copy.
+			whole := l.open(segment)
+			if whole.damaged {
+				return damaged(segment.First, "begins a segment that was changed")
+			}
+			whole.tree.complete(whole.events)
+			segment = l.pack(between(whole.events, from, to), whole.tree)
+		}
+		from = segment.End()
+		return visit(segment)
+	})
 }
 
 // Load appends the next segment of a copy. Until it has been given a snapshot's
-// Head with that snapshot's last segment, the log reads as damaged.
+// Head with that snapshot's last segment, the log reads as damaged. A copy in
+// format 1 is converted on the way.
 func (l *Log) Load(ctx context.Context, segment store.Segment, head []byte) error {
-	switch added, err := l.segments.Append(ctx, withKeys(segment), head); {
+	if isFormat1(segment) {
+		segment = l.converted([]opened{l.openFormat1(segment)}).New
+	}
+	switch added, err := l.segments.Append(ctx, l.withKeys(segment), l.convertedHead(head)); {
 	case err != nil:
 		return err
 	case !added:
@@ -64,7 +80,9 @@ func (l *Log) Touched(ctx context.Context, from int64) ([]string, error) {
 	}
 	var ids []string
 	err = l.walk(ctx, from, t.Size, nil, func(segment store.Segment) error {
-		ids = append(ids, withKeys(segment).Keys...)
+		// A damaged segment must not stop a restore.
+		events, _ := l.eventsOf(segment)
+		ids = append(ids, keysOf(between(events, from, t.Size))...)
 		return nil
 	})
 	return distinct(ids), err

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/text/progress"
 	"github.com/argseal/argseal/store"
 )
@@ -16,13 +15,8 @@ import (
 // no user, and is itself never erased.
 const Erased event.Type = "audit.erased"
 
-const (
-	// eraseBytes bounds the segments that are rewritten in one step.
-	eraseBytes = 16 << 20
-)
-
-// retained marks where the retention period has been applied up to.
-var retained = records.Define[int64]("audit/retained", records.BackedUp, records.Impersonal)
+// eraseBytes bounds the events that are rewritten in one step.
+const eraseBytes = 16 << 20
 
 // Erasure says which events lose their bodies: those that have User as their
 // user or their approver, or else all those from before Before. An event that
@@ -58,45 +52,58 @@ func (l *Log) Erase(ctx context.Context, erasure Erasure, out io.Writer) (count 
 	err = l.awaiting(ctx, rewriting, func(ctx context.Context) error {
 		t, err := l.seal(ctx)
 		if err == nil {
-			count, err = l.erase(ctx, erasure, 0, t.Size, progress.Start(out, "Erasing", t.Size))
+			count, err = l.rewrite(ctx, &eraser{Erasure: erasure}, 0, t.Size, progress.Start(out, "Erasing", t.Size))
 		}
 		return err
 	})
 	return count, err
 }
 
-// eraser gathers rewritten segments, and stores them a batch at a time.
+// eraser gathers rewritten segments, which are stored a batch at a time.
 type eraser struct {
 	Erasure
-	log      *Log
-	match    func(*Event) bool
-	segments []store.Segment
+	// pruneTo, if set, has every event before that position pruned instead.
+	pruneTo int64
+
+	rewrites []store.Rewrite
 	// indexes are the events that lose everything, and unnamed those that lose their names.
 	indexes, unnamed []int64
 	size             int
 	count            int64
 }
 
-func (l *Log) erase(ctx context.Context, erasure Erasure, from, to int64, bar *progress.Bar) (int64, error) {
-	e := &eraser{Erasure: erasure, log: l, match: Query{User: erasure.User, Until: erasure.Before}.matcher()}
+func (l *Log) rewrite(ctx context.Context, e *eraser, from, to int64, bar *progress.Bar) (int64, error) {
 	err := l.walk(ctx, from, to, bar, func(segment store.Segment) error {
-		if err := e.rewrite(segment); err != nil || e.size < eraseBytes {
+		events, err := l.eventsOf(segment)
+		if err != nil {
 			return err
 		}
-		return e.flush(ctx)
+		segment.Keys = keysOf(events)
+		before, size := e.pending(), sizeOf(events)
+		if e.pruneTo > 0 {
+			events = e.prune(events)
+		} else {
+			e.erase(events)
+		}
+		if e.pending() > before {
+			e.rewrites, e.size = append(e.rewrites, store.Rewrite{Old: []store.Segment{segment}, New: l.withEvents(segment, events)}), e.size+size
+		}
+		if e.size < eraseBytes {
+			return nil
+		}
+		return l.flush(ctx, e)
 	})
 	if err == nil {
-		err = e.flush(ctx)
+		err = l.flush(ctx, e)
 	}
 	return e.count, err
 }
 
-func (e *eraser) rewrite(segment store.Segment) error {
-	events, err := eventsOf(segment)
-	before := e.pending()
+func (e *eraser) erase(events []Event) {
+	match := Query{User: e.User, Until: e.Before}.matcher()
 	for i := range events {
 		found := &events[i]
-		if found.Erased || found.Type == Erased || !e.match(found) {
+		if found.Erased || found.Type == Erased || !match(found) {
 			continue
 		}
 		if e.User == "" || found.belongsTo(e.User) {
@@ -107,15 +114,6 @@ func (e *eraser) rewrite(segment store.Segment) error {
 			e.unnamed = append(e.unnamed, found.Index)
 		}
 	}
-	if err != nil || e.pending() == before {
-		return err
-	}
-	segment.Events = nil
-	for i := range events {
-		segment.Events = appendEvent(segment.Events, &events[i])
-	}
-	e.segments, e.size = append(e.segments, segment), e.size+len(segment.Events)+len(segment.Tree)
-	return nil
 }
 
 func (e *Event) belongsTo(id string) bool {
@@ -127,54 +125,23 @@ func (e *eraser) pending() int { return len(e.indexes) + len(e.unnamed) }
 
 // flush seals the account before it removes anything, so that the log verifies
 // at every moment.
-func (e *eraser) flush(ctx context.Context) error {
+func (l *Log) flush(ctx context.Context, e *eraser) error {
 	if e.pending() > 0 && !e.DryRun {
 		account := event.Body{Actor: e.Actor, Reason: e.reason(), Details: map[string]string{"events": ranges(e.indexes)}}
 		if len(e.unnamed) > 0 {
 			account.Details["names"] = ranges(e.unnamed)
 		}
-		if err := e.log.parts.Records.Record(ctx, store.Tenant, Erased, account); err != nil {
+		if err := l.parts.Records.Record(ctx, store.Tenant, Erased, account); err != nil {
 			return err
 		}
-		if _, err := e.log.seal(ctx); err != nil {
+		if _, err := l.seal(ctx); err != nil {
 			return err
 		}
-		if err := e.log.segments.Replace(ctx, e.segments...); err != nil {
+		if err := l.segments.Replace(ctx, e.rewrites...); err != nil {
 			return err
 		}
 	}
 	e.count += int64(e.pending())
-	e.segments, e.indexes, e.unnamed, e.size = nil, nil, nil, 0
+	e.rewrites, e.indexes, e.unnamed, e.size = nil, nil, nil, 0
 	return nil
-}
-
-// RunRetention erases events as they pass the retention period, until ctx ends.
-func (l *Log) RunRetention(ctx context.Context) {
-	l.every(ctx, min(l.parts.Config.Audit.Retention/4, 10*time.Minute), "cannot erase events that are past audit.retention", l.applyRetention)
-}
-
-func (l *Log) applyRetention(ctx context.Context) error {
-	now, err := l.parts.Records.Now(ctx)
-	if err != nil {
-		return err
-	}
-	from, err := retained.Read(ctx, l.parts.Records, store.Tenant)
-	if err != nil {
-		return err
-	}
-	t, err := l.tip(ctx)
-	if err != nil {
-		return err
-	}
-	erasure := Erasure{Before: now.Add(-l.parts.Config.Audit.Retention), Actor: "retention"}
-	to, err := l.firstSince(ctx, t, erasure.Before)
-	if err != nil || to <= *from {
-		return err
-	}
-	return l.trying(ctx, rewriting, func(ctx context.Context) error {
-		if _, err := l.erase(ctx, erasure, *from, to, nil); err != nil {
-			return err
-		}
-		return l.setMark(ctx, retained, to)
-	})
 }

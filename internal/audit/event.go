@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"maps"
+	"math/bits"
 	"slices"
 	"time"
+
+	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/argseal/argseal/internal/approval/event"
 	"github.com/argseal/argseal/internal/audit/receipt"
@@ -26,6 +29,22 @@ type Event struct {
 	// body and names are what a receipt shows, and withheld is what it does not.
 	// Every event has a body. names holds [receipt.Names].
 	body, names, withheld part
+	// last is set on the last event of one sealing. Only there can a checkpoint end.
+	last bool
+	// pruned, unless it is 0, makes this no event but a stand-in for that many that
+	// retention has removed. They fill a subtree, and body is its root.
+	pruned int64
+}
+
+// end is the position that follows the event.
+func (e *Event) end() int64 { return e.Index + max(e.pruned, 1) }
+
+// node returns the event's place in the tree, and its hash there.
+func (e *Event) node() (node, tlog.Hash) {
+	if e.pruned > 0 {
+		return node{bits.TrailingZeros64(uint64(e.pruned)), e.end()}, tlog.Hash(e.body.hash())
+	}
+	return node{0, e.end()}, e.leaf().Hash()
 }
 
 // part is a salt and then JSON, or, once erased, the hash of those. It is empty

@@ -84,11 +84,10 @@ func (l *Log) feed(ctx context.Context, client *http.Client) error {
 	_, checkpoint, err := l.checkpointAt(ctx, t)
 	for err == nil && next < t.Size {
 		first, data := next, feedData{Issuer: l.parts.Config.Issuer, Checkpoint: checkpoint}
-		if data.Events, err = l.batch(ctx, first, min(first+feedEvents, t.Size)); err != nil {
-			return err
+		if data.Events, next, err = l.batch(ctx, first, t.Size); err == nil && len(data.Events) > 0 {
+			err = l.post(ctx, client, fmt.Sprintf("audit_%d_%d", first, next-1), data)
 		}
-		next += int64(len(data.Events))
-		if err = l.post(ctx, client, fmt.Sprintf("audit_%d_%d", first, next-1), data); err == nil {
+		if err == nil {
 			err = l.setMark(ctx, fed, next)
 		}
 	}
@@ -102,24 +101,23 @@ type feedData struct {
 	Checkpoint string           `json:"checkpoint"`
 }
 
-// batch returns as many of the events from from up to to as fit in one post.
-func (l *Log) batch(ctx context.Context, from, to int64) (events []jsontext.Value, err error) {
+// batch returns as many of the events from from up to to as fit in one post, and
+// the position at which the next post begins.
+func (l *Log) batch(ctx context.Context, from, to int64) (events []jsontext.Value, next int64, err error) {
 	size := 0
 	err = l.walkEvents(ctx, from, to, nil, func(e *Event) error {
 		line := e.JSON()
-		if size += len(line) + len(","); len(events) > 0 && size > feedBytes {
+		if size += len(line) + len(","); len(events) == feedEvents || len(events) > 0 && size > feedBytes {
+			next = e.Index
 			return errPostFull
 		}
 		events = append(events, line)
 		return nil
 	})
-	if err != nil && !errors.Is(err, errPostFull) {
-		return nil, err
+	if errors.Is(err, errPostFull) {
+		return events, next, nil
 	}
-	if len(events) == 0 {
-		return nil, damaged(from, "was removed")
-	}
-	return events, nil
+	return events, to, err
 }
 
 func (l *Log) post(ctx context.Context, client *http.Client, id string, data feedData) error {

@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"encoding/csv"
+	"math/bits"
 	"slices"
 	"strings"
 	"testing"
@@ -16,28 +17,63 @@ import (
 	"github.com/argseal/argseal/store"
 )
 
+func sampleEvents(count int) (events []Event) {
+	for i := range count {
+		e := draft(&store.Event{Type: "sample", Body: []byte(`{}`)})
+		e.Index = int64(i)
+		events = append(events, e)
+	}
+	return events
+}
+
 func TestTheFrontierGrowsTheSameTreeAsTlog(t *testing.T) {
 	var ours frontier
-	var stored []byte
-	var theirs []tlog.Hash
+	var stored, theirs []tlog.Hash
 	reader := tlog.HashReaderFunc(func(indexes []int64) (hashes []tlog.Hash, _ error) {
 		for _, index := range indexes {
 			hashes = append(hashes, theirs[index])
 		}
 		return hashes, nil
 	})
-	for n := range int64(300) {
-		if root, err := tlog.TreeHash(n, reader); err != nil || receipt.Hash(root) != ours.root() {
-			t.Fatalf("the roots differ at size %d (%v)", n, err)
+	for _, e := range sampleEvents(300) {
+		if root, err := tlog.TreeHash(e.Index, reader); err != nil || receipt.Hash(root) != ours.root() {
+			t.Fatalf("the roots differ at size %d (%v)", e.Index, err)
 		}
-		added, _ := tlog.StoredHashes(n, []byte{byte(n)}, reader)
-		theirs, stored = append(theirs, added...), ours.add(tlog.RecordHash([]byte{byte(n)}), stored)
+		added, _ := tlog.StoredHashesForRecordHash(e.Index, e.leaf().Hash(), reader)
+		theirs = append(theirs, added...)
+		ours.add(&e, func(_ node, hash tlog.Hash) { stored = append(stored, hash) })
 	}
-	for i, want := range theirs {
-		if (tree{hashes: stored}).hash(0, int64(i)) != want {
-			t.Fatalf("stored hash %d differs", i)
+	if !slices.Equal(stored, theirs) {
+		t.Error("the hashes differ")
+	}
+}
+
+func TestPruningKeepsTheRootAtTheEndOfEverySealing(t *testing.T) {
+	roots := func(events []Event) (all []receipt.Hash) {
+		var grown frontier
+		for i := range events {
+			if grown.add(&events[i], func(node, tlog.Hash) {}); events[i].last {
+				all = append(all, grown.root())
+			}
 		}
+		return append(all, grown.root())
 	}
+	rapid.Check(t, func(t *rapid.T) {
+		events := sampleEvents(rapid.IntRange(1, 100).Draw(t, "count"))
+		ends := rapid.SliceOfN(rapid.IntRange(0, len(events)-1), 0, 5).Draw(t, "ends")
+		for _, end := range ends {
+			events[end].last = true
+		}
+		want, count := roots(events), int64(len(events))
+		for _, to := range []int64{rapid.Int64Range(1, count).Draw(t, "first pass"), count} {
+			if events = (&eraser{pruneTo: to}).prune(events); !slices.Equal(roots(events), want) {
+				t.Fatalf("the roots differ after pruning to %d", to)
+			}
+		}
+		if most := 2 * bits.Len64(uint64(count)) * (len(ends) + 1); len(events) > most {
+			t.Fatalf("%d hashes are left, want at most %d", len(events), most)
+		}
+	})
 }
 
 func TestShardsMergeByTimeAndKeepTheirOwnOrder(t *testing.T) {
@@ -111,9 +147,12 @@ func FuzzSegment(f *testing.F) {
 	f.Add(appendEvent(nil, &e))
 	e.erase()
 	f.Add(appendEvent(nil, &e))
+	e = draft(&store.Event{Type: "vote.cast", Approval: "a", Body: []byte(`{"roles":["users [\"a\"]"]}`)})
+	f.Add(appendEvent(appendEvent(nil, new(standIn(0, 4, tlog.Hash{1}, true))), &e))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		events, _ := eventsOf(store.Segment{Count: 1, Events: data})
+		events, _ := decodeEvents(store.Segment{Count: 1}, data)
 		for _, e := range events {
+			e.node()
 			if line := row(&e); strings.Count(string(line), "\n") != 1 {
 				t.Fatalf("a row takes several lines: %q", line)
 			}

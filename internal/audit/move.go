@@ -19,6 +19,9 @@ var errFull = errors.New("the archive file is full")
 
 // RunArchiver moves sealed events to the archive folder until ctx ends.
 func (l *Log) RunArchiver(ctx context.Context) {
+	if err := l.convertPutBack(ctx); err != nil && ctx.Err() == nil {
+		l.parts.Logger.Error("cannot convert a file of an earlier release in audit.archive_dir", "error", err)
+	}
 	l.every(ctx, min(l.parts.Config.Audit.ArchiveAfter, 2*time.Second), "cannot move events to audit.archive_dir; they stay in the store", l.archive)
 }
 
@@ -33,7 +36,7 @@ func (l *Log) archive(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if now, err := l.parts.Records.Now(ctx); err != nil || now.Sub(oldest.earliest) < l.parts.Config.Audit.ArchiveAfter {
+		if now, err := l.parts.Records.Now(ctx); err != nil || now.Sub(time.UnixMilli(oldest.earliest)) < l.parts.Config.Audit.ArchiveAfter {
 			return err
 		}
 	}
@@ -54,7 +57,9 @@ func (l *Log) moveOut(ctx context.Context, to int64) error {
 		case end > head.Base:
 			err = l.dropArchived(ctx, head.Base, min(end, head.Size))
 		default:
-			err = l.writeFile(ctx, head.Base, to)
+			if err = l.merge(ctx); err == nil {
+				err = l.writeFile(ctx, head.Base, min(to, head.Base+2*archiveEvents))
+			}
 		}
 		if err != nil {
 			return err
@@ -66,7 +71,7 @@ func (l *Log) writeFile(ctx context.Context, from, to int64) error {
 	return l.segments.Write(ctx, func(add func(store.Segment)) error {
 		size := 0
 		err := l.walk(ctx, from, to, nil, func(segment store.Segment) error {
-			add(withKeys(segment))
+			add(l.withKeys(segment))
 			if size += len(segment.Tree) + len(segment.Events); size >= archiveBytes {
 				return errFull
 			}
@@ -87,7 +92,7 @@ func (l *Log) dropArchived(ctx context.Context, from, to int64) error {
 			return err
 		}
 		for i := range segments {
-			segments[i] = withKeys(segments[i])
+			segments[i] = l.withKeys(segments[i])
 		}
 		if err := l.segments.Release(ctx, segments); err != nil {
 			return err
@@ -99,8 +104,11 @@ func (l *Log) dropArchived(ctx context.Context, from, to int64) error {
 
 // withKeys works out Keys again. A damaged segment is moved or copied as it is,
 // since it is evidence too.
-func withKeys(segment store.Segment) store.Segment {
-	events, _ := eventsOf(segment)
+func (l *Log) withKeys(segment store.Segment) store.Segment {
+	if isFormat1(segment) {
+		return l.openFormat1(segment).Segment
+	}
+	events, _ := l.eventsOf(segment)
 	segment.Keys = keysOf(events)
 	return segment
 }

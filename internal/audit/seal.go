@@ -3,8 +3,11 @@ package audit
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"time"
+
+	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/argseal/argseal/store"
 )
@@ -78,13 +81,13 @@ func (l *Log) seal(ctx context.Context) (*tip, error) {
 			return nil, err
 		case !won:
 			lost = segment.First
-		case segment.Count == int64(len(batch)) && len(batch) < batchEvents && sizeOf(batch) < batchBytes:
+		case segment.Count == int64(len(batch)) && len(batch) < batchEvents && queuedSize(batch) < batchBytes:
 			return t, nil
 		}
 	}
 }
 
-func sizeOf(batch []store.Queued) (size int) {
+func queuedSize(batch []store.Queued) (size int) {
 	for i := range batch {
 		size += len(batch[i].Body)
 	}
@@ -105,25 +108,20 @@ func (l *Log) commit(ctx context.Context, segment store.Segment, t *tip) (won bo
 
 // fold makes a segment of as many events as fit, and moves the tip past them.
 func (l *Log) fold(t *tip, batch []store.Queued) store.Segment {
-	const envelope = 96
-	segment := store.Segment{First: t.Size, Events: make([]byte, 0, sizeOf(batch)+envelope*len(batch))}
-	grown := tree{earliest: batch[0].Time, hashes: make([]byte, 0, 64*(len(batch)+32))}
+	events, size := make([]Event, 0, len(batch)), 0
+	grown := tree{earliest: math.MaxInt64, hashes: make(map[node]tlog.Hash, 2*len(batch))}
 	for _, queued := range inOrder(batch) {
 		e := draft(&queued.Event)
-		segment.Events, segment.Keys = appendEvent(segment.Events, &e), append(segment.Keys, e.Approval)
-		grown.hashes = t.add(e.leaf().Hash(), grown.hashes)
-		if e.Time.Before(grown.earliest) {
-			grown.earliest = e.Time
-		}
+		e.Index = t.Size
+		t.add(&e, func(n node, hash tlog.Hash) { grown.hashes[n] = hash })
+		grown.earliest = min(grown.earliest, e.Time.UnixMilli())
 		t.Latest, t.Cursor[queued.Shard] = max(t.Latest, e.Time.UnixMilli()), queued.Seq
-		if len(segment.Events) >= batchBytes {
+		if events, size = append(events, e), size+len(queued.Body); size >= batchBytes {
 			break
 		}
 	}
-	grown.latest = time.UnixMilli(t.Latest)
-	segment.Count, segment.Keys = t.Size-segment.First, distinct(segment.Keys)
-	segment.Tree = l.encodeTree(segment, grown)
-	return segment
+	events[len(events)-1].last, grown.latest = true, t.Latest
+	return l.pack(events, grown)
 }
 
 // inOrder merges the shards by time. Each keeps its own order, even where the

@@ -124,12 +124,12 @@ func (l *Log) walkBack(ctx context.Context, from, to int64, visit func(*Event) (
 		return 0, err
 	}
 	for _, segment := range slices.Backward(segments) {
-		events, err := eventsOf(segment)
+		events, err := l.eventsOf(segment)
 		if err != nil {
 			return 0, err
 		}
 		for i := len(events) - 1; i >= 0; i-- {
-			if e := &events[i]; e.Index < to && !visit(e) {
+			if e := &events[i]; e.Index < to && e.pruned == 0 && !visit(e) {
 				return e.Index, nil
 			}
 		}

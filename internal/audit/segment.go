@@ -2,109 +2,87 @@ package audit
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/binary"
+	"fmt"
 	"slices"
-	"time"
+	"sort"
 
-	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/argseal/argseal/store"
 )
 
 // format begins every value that this package stores.
-const format = 1
+const format = 2
 
-// A segment's Events are the format, and then for each event: its time in Unix
-// milliseconds, a mark, and its type, approval, body and withheld part, each
-// after its length.
+// The purposes for which a segment's two values are encrypted. Its span is part
+// of each, so that no value can stand in another's place.
 const (
-	markWhole  = 'W'
-	markErased = 'E'
-	// An event's names follow it, as a zero, one of these marks and one field.
-	markNames       = 'N'
-	markErasedNames = 'n'
+	eventsPurpose = "audit events"
+	treePurpose   = "audit tree"
 )
 
-func appendEvent(data []byte, e *Event) []byte {
-	if len(data) == 0 {
-		data = append(data, format)
-	}
-	mark := byte(markWhole)
-	if e.Erased {
-		mark = markErased
-	}
-	data = append(binary.AppendUvarint(data, uint64(e.Time.UnixMilli())), mark)
-	data = appendField(appendField(appendField(appendField(data, e.Type), e.Approval), e.body.data), e.withheld.data)
-	switch {
-	case e.names.erased:
-		return appendField(append(data, 0, markErasedNames), e.names.data)
-	case len(e.names.data) > 0:
-		return appendField(append(data, 0, markNames), e.names.data)
-	}
-	return data
+// Neither can fail with these options, and both are safe for concurrent use.
+var (
+	compressor, _   = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(4), zstd.WithWindowSize(1<<18), zstd.WithEncoderCRC(false))
+	decompressor, _ = zstd.NewReader(nil)
+)
+
+func spanned(purpose string, s store.Segment) string {
+	return fmt.Sprintf("%s %d %d", purpose, s.First, s.Count)
 }
 
-func appendField[Text ~string | ~[]byte](data []byte, field Text) []byte {
-	return append(binary.AppendUvarint(data, uint64(len(field))), field...)
+func (l *Log) encrypt(purpose string, s store.Segment, plain []byte) []byte {
+	return append([]byte{format}, l.parts.Master.Seal(spanned(purpose, s), plain)...)
 }
 
-// eventsOf returns a segment's events, which share its bytes. With an error, it
-// returns those that come before the damage.
-func eventsOf(segment store.Segment) ([]Event, error) {
-	data, known := bytes.CutPrefix(segment.Events, []byte{format})
-	if !known {
-		return nil, damaged(segment.First, "cannot be read")
-	}
-	events := make([]Event, 0, min(max(segment.Count, 0), batchEvents))
-	for len(data) > 0 {
-		e := Event{Index: segment.First + int64(len(events))}
-		var ok bool
-		if data, ok = e.decode(data); !ok {
-			return events, damaged(e.Index, "was changed, and cannot be read")
-		}
-		events = append(events, e)
-	}
-	return events, nil
+func (l *Log) decrypt(purpose string, s store.Segment, value []byte) (plain []byte, ok bool) {
+	value, known := bytes.CutPrefix(value, []byte{format})
+	plain, err := l.parts.Master.Open(spanned(purpose, s), value)
+	return plain, known && err == nil
 }
 
-func (e *Event) decode(data []byte) (rest []byte, ok bool) {
-	ms, n := binary.Uvarint(data)
-	if n <= 0 || n == len(data) || data[n] != markWhole && data[n] != markErased {
-		return nil, false
+// eventsOf returns a segment's events.
+func (l *Log) eventsOf(segment store.Segment) ([]Event, error) {
+	compressed, ok := l.decrypt(eventsPurpose, segment, segment.Events)
+	data, err := decompressor.DecodeAll(compressed, nil)
+	if !ok || err != nil {
+		return nil, damaged(segment.First, "begins a segment of %d whose events were changed or moved", segment.Count)
 	}
-	e.Time, e.Erased, data = time.UnixMilli(int64(ms)).UTC(), data[n] == markErased, data[n+1:]
-	var fields [4][]byte
-	for i := range fields {
-		if fields[i], data, ok = cutField(data); !ok {
-			return nil, false
-		}
-	}
-	e.Type, e.Approval = event.Type(fields[0]), string(fields[1])
-	e.body, e.withheld = part{fields[2], e.Erased}, part{fields[3], e.Erased && len(fields[3]) > 0}
-	if len(data) > 1 && data[0] == 0 && (data[1] == markNames || data[1] == markErasedNames) {
-		e.names.erased = data[1] == markErasedNames
-		if e.names.data, data, ok = cutField(data[2:]); !ok || !e.names.fits() {
-			return nil, false
-		}
-	}
-	return data, e.body.fits() && (len(e.withheld.data) == 0 || e.withheld.fits())
+	return decodeEvents(segment, data)
 }
 
-func cutField(data []byte) (field, rest []byte, ok bool) {
-	size, n := binary.Uvarint(data)
-	if n <= 0 || size > uint64(len(data)-n) {
-		return nil, nil, false
+// withEvents returns a segment with other events for the same positions, and with their Keys.
+func (l *Log) withEvents(segment store.Segment, events []Event) store.Segment {
+	data := make([]byte, 0, sizeOf(events))
+	for i := range events {
+		data = appendEvent(data, &events[i])
 	}
-	return data[n:][:size:size], data[n:][size:], true
+	segment.Events, segment.Keys = l.encrypt(eventsPurpose, segment, compressor.EncodeAll(data, nil)), keysOf(events)
+	return segment
 }
 
-func (p part) fits() bool {
-	if p.erased {
-		// A hash of zeros would make the same leaf as no part.
-		return len(p.data) == sha256.Size && receipt.Hash(p.data) != receipt.Hash{}
+// pack makes a segment. t may have more hashes than the segment keeps.
+func (l *Log) pack(events []Event, t tree) store.Segment {
+	segment := store.Segment{First: events[0].Index, Count: events[len(events)-1].end() - events[0].Index}
+	segment.Tree = l.encodeTree(segment, t)
+	return l.withEvents(segment, events)
+}
+
+// sizeOf returns about how many bytes events take before compression.
+func sizeOf(events []Event) (size int) {
+	const envelope = 64
+	for i := range events {
+		size += envelope + len(events[i].body.data) + len(events[i].names.data) + len(events[i].withheld.data)
 	}
-	return len(p.data) > receipt.SaltSize
+	return size
+}
+
+// between returns those of the events that are from from up to to.
+func between(events []Event, from, to int64) []Event {
+	at := func(position int64) int {
+		return sort.Search(len(events), func(i int) bool { return events[i].Index >= position })
+	}
+	return events[at(from):max(at(from), at(to))]
 }
 
 // keysOf returns the approvals that events concern, each once.

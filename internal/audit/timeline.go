@@ -37,36 +37,24 @@ func (l *Log) timeline(ctx context.Context, id string) (line timeline, err error
 	if err != nil {
 		return line, err
 	}
+	next := int64(0)
 	for _, first := range found[0] {
-		err := l.walkSegment(ctx, first, line.tip.Size, func(e *Event) {
-			if e.Approval == id {
-				line.add(e)
-			}
-		})
+		// Segments may have been merged since the index was read.
+		if first < next || first >= line.tip.Size {
+			continue
+		}
+		segment, events, err := l.eventsAt(ctx, first)
 		if err != nil {
 			return line, err
 		}
+		for _, e := range between(events, next, line.tip.Size) {
+			if e.Approval == id {
+				line.add(&e)
+			}
+		}
+		next = segment.End()
 	}
 	return line, nil
-}
-
-// walkSegment visits the events of the segment that begins at first, if that is before end.
-func (l *Log) walkSegment(ctx context.Context, first, end int64, visit func(*Event)) error {
-	if first >= end {
-		return nil
-	}
-	segments, err := l.read(ctx, first, first+1, true)
-	if err != nil || segments[0].First != first {
-		return err
-	}
-	events, err := eventsOf(segments[0])
-	if err == nil && int64(len(events)) != segments[0].Count {
-		return damaged(first, "begins a segment that has lost or gained events")
-	}
-	for i := range events {
-		visit(&events[i])
-	}
-	return err
 }
 
 func (t *timeline) add(e *Event) {

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -33,7 +32,6 @@ type ledger struct{ blank, accounted positions }
 type verifier struct {
 	log *Log
 	frontier
-	hashes []byte
 	// checkpoints are those not yet reached, smallest first.
 	checkpoints []*receipt.Checkpoint
 
@@ -100,7 +98,7 @@ func (v *verifier) checkUpTo(ctx context.Context, t *tip, bar *progress.Bar) err
 		return err
 	}
 	err := v.log.walk(ctx, v.Size, t.Size, bar, func(segment store.Segment) error {
-		if err := v.checkSegment(segment); err != nil || len(v.keys) < batchEvents {
+		if err := v.checkSegment(segment, t.Size); err != nil || len(v.keys) < batchEvents {
 			return err
 		}
 		return v.checkIndex(ctx)
@@ -114,28 +112,25 @@ func (v *verifier) checkUpTo(ctx context.Context, t *tip, bar *progress.Bar) err
 	return v.checkIndex(ctx)
 }
 
-func (v *verifier) checkSegment(segment store.Segment) error {
+// checkSegment takes in the events of a segment that are new to v and come before end.
+func (v *verifier) checkSegment(segment store.Segment, end int64) error {
 	sealed, err := v.log.treeOf(segment)
 	if err != nil {
 		return err
 	}
-	events, unreadable := eventsOf(segment)
-	v.hashes = v.hashes[:0]
+	events, err := v.log.eventsOf(segment)
+	if err != nil {
+		return err
+	}
+	events, fits := between(events, v.Size, end), true
 	for i := range events {
-		e, from := &events[i], len(v.hashes)
-		leaf := e.leaf().Hash()
-		if v.hashes = v.add(leaf, v.hashes); len(v.hashes) > len(sealed.hashes) || !bytes.Equal(v.hashes[from:], sealed.hashes[from:len(v.hashes)]) {
-			return diagnose(segment, sealed, e, len(events))
+		v.add(&events[i], func(n node, hash tlog.Hash) { fits = fits && (!n.keptBy(segment) || sealed.hashes[n] == hash) })
+		if !fits {
+			return damaged(segment.First, "begins a segment of %d whose events do not match its hashes; they were changed, or come from another copy of the log", segment.Count)
 		}
-		if err := cmp.Or(v.account(e), v.passCheckpoints()); err != nil {
+		if err := cmp.Or(v.account(&events[i]), v.passCheckpoints()); err != nil {
 			return err
 		}
-	}
-	if unreadable != nil {
-		return unreadable
-	}
-	if v.Size != segment.End() {
-		return damaged(v.Size, "was removed")
 	}
 	for _, key := range keysOf(events) {
 		v.keys, v.firsts = append(v.keys, key), append(v.firsts, segment.First)
@@ -143,26 +138,11 @@ func (v *verifier) checkSegment(segment store.Segment) error {
 	return nil
 }
 
-// diagnose says what became of the first event that does not fit its hashes.
-func diagnose(segment store.Segment, sealed tree, e *Event, found int) error {
-	leaf := e.leaf().Hash()
-	for index := segment.First; index < segment.End(); index++ {
-		switch {
-		case sealed.hash(segment.First, tlog.StoredHashIndex(0, index)) != leaf:
-		case index == e.Index:
-			return damaged(e.Index, "does not continue the events before it; part of another copy of the log was put in")
-		case index > e.Index && int64(found) < segment.Count:
-			return damaged(e.Index, "was removed")
-		default:
-			return damaged(e.Index, "was reordered: event %d stands in its place", index)
-		}
-	}
-	return damaged(e.Index, "was changed; it now reads as type %.60q, approval %.40q, time %s", e.Type, e.Approval, e.Time.Format(receipt.TimeLayout))
-}
-
 func (v *verifier) account(e *Event) error {
 	if e.Erased {
-		v.bodies.blank.add(e.Index)
+		for index := e.Index; index < e.end(); index++ {
+			v.bodies.blank.add(index)
+		}
 	} else if e.names.erased {
 		v.names.blank.add(e.Index)
 	}
@@ -179,8 +159,8 @@ func (v *verifier) account(e *Event) error {
 
 func (v *verifier) passCheckpoints() error {
 	for ; len(v.checkpoints) > 0 && v.checkpoints[0].Size <= v.Size; v.checkpoints = v.checkpoints[1:] {
-		if v.checkpoints[0].Root != v.root() {
-			return &Damage{0, fmt.Sprintf("it was rebuilt: its first %d events are not those of the checkpoint", v.Size)}
+		if c := v.checkpoints[0]; c.Size != v.Size || c.Root != v.root() {
+			return &Damage{0, fmt.Sprintf("it was rebuilt: its first %d events are not those of the checkpoint", c.Size)}
 		}
 	}
 	return nil
@@ -193,10 +173,28 @@ func (v *verifier) checkIndex(ctx context.Context) error {
 		return err
 	}
 	for i, first := range v.firsts {
-		if !slices.Contains(found[i], first) {
-			return damaged(first, "begins a segment that the index no longer lists for approval %s", v.keys[i])
+		if slices.Contains(found[i], first) {
+			continue
+		}
+		if err := v.log.checkListed(ctx, v.keys[i], first); err != nil {
+			return err
 		}
 	}
 	v.keys, v.firsts = v.keys[:0], v.firsts[:0]
 	return nil
+}
+
+// checkListed looks again at a key that the index did not list for a segment,
+// since that segment may have been merged or pruned after it was read.
+func (l *Log) checkListed(ctx context.Context, key string, position int64) error {
+	found, err := l.segments.Find(ctx, key)
+	if err != nil {
+		return err
+	}
+	segment, events, err := l.eventsAt(ctx, position)
+	inSegment := func(first int64) bool { return segment.First <= first && first <= position }
+	if err != nil || slices.ContainsFunc(found[0], inSegment) || !slices.Contains(keysOf(events), key) {
+		return err
+	}
+	return damaged(position, "begins a segment that the index no longer lists for approval %s", key)
 }

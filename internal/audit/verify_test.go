@@ -71,19 +71,23 @@ func editEvents(t *testing.T, f *audittest.Fixture, position int64, edit func([]
 	t.Helper()
 	segments, err := f.Store.Log().Read(t.Context(), position, position+1, true)
 	must(t, err)
-	must(t, f.Store.Log().Replace(t.Context(), audit.Edited(segments[0], edit)))
+	must(t, f.Store.Log().Replace(t.Context(), f.Audit.Edited(segments[0], edit)))
 }
 
-func TestVerifyNamesTheEventThatWasTamperedWith(t *testing.T) {
-	for problem, edit := range map[string]func([]audit.Event) []audit.Event{
-		"event 8 was changed":                                 func(e []audit.Event) []audit.Event { e[2].Time = e[2].Time.Add(time.Millisecond); return e },
-		"event 8 was removed":                                 func(e []audit.Event) []audit.Event { return slices.Delete(e, 2, 3) },
-		"event 10 was removed":                                func(e []audit.Event) []audit.Event { return e[:4] },
-		"event 7 was reordered":                               func(e []audit.Event) []audit.Event { e[1], e[3] = e[3], e[1]; return e },
-		"event 11 was reordered: event 6 stands in its place": func(e []audit.Event) []audit.Event { return append(e, e[0]) },
-		"event 9 had its body removed":                        func(e []audit.Event) []audit.Event { e[3].Blank(); return e },
+func TestVerifyFindsEditsBySomeoneWhoHasTheKey(t *testing.T) {
+	const changed, resized = "event 6 begins a segment of 5 whose events do not match", "event 6 begins a segment that has lost or gained events"
+	for name, c := range map[string]struct {
+		problem string
+		edit    func([]audit.Event) []audit.Event
+	}{
+		"changed":   {changed, func(e []audit.Event) []audit.Event { e[2].Time = e[2].Time.Add(time.Millisecond); return e }},
+		"reordered": {changed, func(e []audit.Event) []audit.Event { e[1], e[3] = e[3], e[1]; return e }},
+		"removed":   {resized, func(e []audit.Event) []audit.Event { return slices.Delete(e, 2, 3) }},
+		"added":     {resized, func(e []audit.Event) []audit.Event { return append(e, e[0]) }},
+		"blanked":   {"event 9 had its body removed", func(e []audit.Event) []audit.Event { e[3].Blank(); return e }},
 	} {
-		t.Run(problem, func(t *testing.T) {
+		t.Run(name, func(t *testing.T) {
+			problem, edit := c.problem, c.edit
 			f, ids := threeSegments(t, "")
 			editEvents(t, f, 6, edit)
 			wantDamage(t, f, problem)
@@ -94,12 +98,14 @@ func TestVerifyNamesTheEventThatWasTamperedWith(t *testing.T) {
 	}
 }
 
-func TestVerifyFindsRowsThatWereRemoved(t *testing.T) {
+func TestVerifyFindsRowsThatWereRemovedOrSwapped(t *testing.T) {
 	for statement, problem := range map[string]string{
 		`DELETE FROM log_segments WHERE first = 6`:  "event 6 was removed, with all up to event 10",
 		`DELETE FROM log_segments WHERE first = 11`: "event 11 was removed",
 		`DELETE FROM log_keys WHERE first = 6`:      "event 6 begins a segment that the index no longer lists",
-		`DELETE FROM log_head`:                      "event 0 is stored beyond the recorded end",
+		`UPDATE log_segments SET (tree, events) = (SELECT tree, events FROM log_segments WHERE first = 1) WHERE first = 6`: "event 6 begins a segment of 5 whose hashes were changed or moved",
+		`UPDATE log_segments SET events = (SELECT events FROM log_segments WHERE first = 1) WHERE first = 6`:               "event 6 begins a segment of 5 whose events were changed or moved",
+		`DELETE FROM log_head`: "event 0 is stored beyond the recorded end",
 	} {
 		f, _ := threeSegments(t, "")
 		execute(t, database(t, f), statement)
@@ -130,7 +136,7 @@ func TestAnyOneEditedValueInTheStoredLogIsRefused(t *testing.T) {
 			}
 		}
 	}
-	if report := intact(t, f); report.Erased != 5 || edits < 2000 {
+	if report := intact(t, f); report.Erased != 5 || edits < 1500 {
 		t.Errorf("%d events are erased after %d edits", report.Erased, edits)
 	}
 }

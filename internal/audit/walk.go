@@ -49,6 +49,7 @@ func (l *Log) read(ctx context.Context, from, to int64, events bool) ([]store.Se
 }
 
 // walk visits, in order, the segments that hold the positions from from up to to.
+// If segments are merged meanwhile, one can overlap the one before it.
 func (l *Log) walk(ctx context.Context, from, to int64, bar *progress.Bar, visit func(store.Segment) error) error {
 	defer bar.Finish()
 	for from < to {
@@ -67,13 +68,25 @@ func (l *Log) walk(ctx context.Context, from, to int64, bar *progress.Bar, visit
 	return nil
 }
 
-// walkEvents is walk by events.
+// eventsAt returns the segment that holds a position, and its events.
+func (l *Log) eventsAt(ctx context.Context, position int64) (store.Segment, []Event, error) {
+	segments, err := l.read(ctx, position, position+1, true)
+	if err != nil {
+		return store.Segment{}, nil, err
+	}
+	events, err := l.eventsOf(segments[0])
+	return segments[0], events, err
+}
+
+// walkEvents is walk by events. It passes over those that were pruned.
 func (l *Log) walkEvents(ctx context.Context, from, to int64, bar *progress.Bar, visit func(*Event) error) error {
 	return l.walk(ctx, from, to, bar, func(segment store.Segment) error {
-		events, err := eventsOf(segment)
+		events, err := l.eventsOf(segment)
+		// A segment that was merged meanwhile begins with events that have been visited.
+		events, from = between(events, from, to), segment.End()
 		for i := 0; i < len(events) && err == nil; i++ {
-			if e := &events[i]; from <= e.Index && e.Index < to {
-				err = visit(e)
+			if events[i].pruned == 0 {
+				err = visit(&events[i])
 			}
 		}
 		return err
@@ -91,11 +104,11 @@ func (l *Log) firstSince(ctx context.Context, t *tip, since time.Time) (int64, e
 		switch {
 		case err != nil:
 			return 0, err
-		case found.latest.Before(since):
+		case time.UnixMilli(found.latest).Before(since):
 			low = segment.End()
 		default:
 			high = segment.First
 		}
 	}
-	return low, nil
+	return min(low, t.Size), nil
 }

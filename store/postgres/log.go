@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"slices"
 
 	"github.com/argseal/argseal/store"
 	"github.com/argseal/argseal/store/internal/backend"
@@ -50,11 +51,30 @@ func (l log) Find(ctx context.Context, keys ...string) ([][]int64, error) {
 	})
 }
 
-func (l log) Replace(ctx context.Context, segments ...store.Segment) error {
+func (l log) Replace(ctx context.Context, rewrites ...store.Rewrite) error {
+	// This holds if the first statement of a rewrite found its segments.
+	const replaced = `EXISTS (SELECT FROM {}.log_segments WHERE first = $1 AND first + count = $2)`
 	return l.write(ctx, bulkLimit, func(b *batch) {
-		for _, s := range segments {
-			b.exec(`UPDATE {}.log_segments SET events = $2 WHERE first = $1`, s.First, backend.NotNil(s.Events))
+		for _, r := range rewrites {
+			first, end := r.New.First, r.New.End()
+			var keys [][]byte
+			var firsts []int64
+			for _, old := range r.Old {
+				keys, firsts = append(keys, rawAll(old.Keys)...), append(firsts, slices.Repeat([]int64{old.First}, len(old.Keys))...)
+			}
+			b.exec(`UPDATE {}.log_segments SET count = $2::bigint - $1::bigint, tree = $3, events = $4
+				WHERE first = $1 AND EXISTS (SELECT FROM {}.log_segments WHERE first >= $1 AND first < $2 AND first + count = $2)`,
+				first, end, backend.NotNil(r.New.Tree), backend.NotNil(r.New.Events))
+			b.exec(`DELETE FROM {}.log_segments WHERE first > $1 AND first < $2 AND `+replaced, first, end)
+			b.exec(`DELETE FROM {}.log_keys WHERE (key, first) IN (SELECT * FROM unnest($3::bytea[], $4::bigint[])) AND `+replaced, first, end, keys, firsts)
+			b.exec(`INSERT INTO {}.log_keys SELECT key, $1::bigint FROM unnest($3::bytea[]) AS key WHERE `+replaced+` ON CONFLICT DO NOTHING`, first, end, rawAll(r.New.Keys))
 		}
+	})
+}
+
+func (l log) SetHead(ctx context.Context, size int64, head []byte) error {
+	return l.write(ctx, bulkLimit, func(b *batch) {
+		b.exec(`UPDATE {}.log_head SET value = $1 WHERE size = $2`, backend.NotNil(head), size)
 	})
 }
 

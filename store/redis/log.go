@@ -92,43 +92,55 @@ for _, part in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], ARGV[2], '+inf', 'WIT
 end
 return spans`)
 
-func (l log) Read(ctx context.Context, from, to int64, events bool) (segments []store.Segment, err error) {
-	reply, err := l.quickScript(ctx, tenantShard, spansScript, l.keys(), from, max(to, from+1))
-	if err != nil {
-		return nil, err
-	}
-	spans, err := reply.StringSlice()
-	if err != nil {
-		return nil, errReply
-	}
-	var firsts []string
-	for pair := range slices.Chunk(spans, 2) {
-		text, _, _ := strings.Cut(pair[0], " ")
-		first, _ := strconv.ParseInt(text, 10, 64)
-		end, _ := strconv.ParseInt(pair[1], 10, 64)
-		if first < to {
-			segments, firsts = append(segments, store.Segment{First: first, Count: end - first}), append(firsts, text)
+func (l log) Read(ctx context.Context, from, to int64, events bool) ([]store.Segment, error) {
+	for {
+		reply, err := l.quickScript(ctx, tenantShard, spansScript, l.keys(), from, max(to, from+1))
+		if err != nil {
+			return nil, err
+		}
+		pairs, err := reply.StringSlice()
+		if err != nil {
+			return nil, errReply
+		}
+		var segments []store.Segment
+		var spans []string
+		for pair := range slices.Chunk(pairs, 2) {
+			text, _, _ := strings.Cut(pair[0], " ")
+			first, _ := strconv.ParseInt(text, 10, 64)
+			end, _ := strconv.ParseInt(pair[1], 10, 64)
+			if first < to {
+				segments, spans = append(segments, store.Segment{First: first, Count: end - first}), append(spans, pair[0])
+			}
+		}
+		if len(segments) == 0 {
+			return nil, nil
+		}
+		if filled, current, err := l.fill(ctx, segments, spans, events); current || err != nil {
+			return filled, err
 		}
 	}
-	if len(segments) == 0 {
-		return nil, nil
-	}
-	return l.fill(ctx, segments, firsts, events)
 }
 
-// fill reads the segments' bytes, and leaves out any that was dropped meanwhile.
-func (l log) fill(ctx context.Context, segments []store.Segment, firsts []string, events bool) (kept []store.Segment, err error) {
+// fill reads the segments' bytes. current is false if any of their spans was
+// dropped or replaced meanwhile, so that the bytes may be those of other segments.
+func (l log) fill(ctx context.Context, segments []store.Segment, spans []string, events bool) (filled []store.Segment, current bool, err error) {
+	firsts := make([]string, len(segments))
+	for i, s := range segments {
+		firsts[i] = strconv.FormatInt(s.First, 10)
+	}
 	var trees, bodies *goredis.SliceCmd
-	// Dropping takes both at once, so a tree that is read second shows that the events were there.
+	var after *goredis.FloatSliceCmd
 	_, err = l.client.Pipelined(ctx, func(pipe goredis.Pipeliner) error {
 		if events {
 			bodies = pipe.HMGet(ctx, l.keys()[3], firsts...)
 		}
 		trees = pipe.HMGet(ctx, l.keys()[2], firsts...)
+		after = pipe.ZMScore(ctx, l.keys()[1], spans...)
 		return nil
 	})
-	if err != nil {
-		return nil, err
+	// A span that is gone reads as ending at 0.
+	if err != nil || slices.Contains(after.Val(), 0) {
+		return nil, false, err
 	}
 	for i, s := range segments {
 		tree, there := trees.Val()[i].(string)
@@ -137,10 +149,10 @@ func (l log) fill(ctx context.Context, segments []store.Segment, firsts []string
 			s.Events = []byte(body)
 		}
 		if there {
-			kept = append(kept, s)
+			filled = append(filled, s)
 		}
 	}
-	return kept, nil
+	return filled, true, nil
 }
 
 func (l log) Find(ctx context.Context, keys ...string) ([][]int64, error) {
@@ -164,20 +176,46 @@ func (l log) Find(ctx context.Context, keys ...string) ([][]int64, error) {
 	return found, nil
 }
 
+// replaceScript takes first, end, tree, events and the number of old members,
+// and then the old members and the new.
 var replaceScript = goredis.NewScript(`
-for i = 1, #ARGV, 2 do
-  if redis.call('HEXISTS', KEYS[4], ARGV[i]) == 1 then
-    redis.call('HSET', KEYS[4], ARGV[i], ARGV[i + 1])
-  end
+local first, finish, stop = ARGV[1], ARGV[2], 5 + tonumber(ARGV[5])
+if redis.call('HEXISTS', KEYS[3], first) == 0 or redis.call('ZCOUNT', KEYS[2], finish, finish) == 0 then
+  return 0
 end
+for _, span in ipairs(redis.call('ZRANGEBYSCORE', KEYS[2], '(' .. first, finish)) do
+  redis.call('ZREM', KEYS[2], span)
+  redis.call('HDEL', KEYS[3], string.match(span, '%S+'))
+  redis.call('HDEL', KEYS[4], string.match(span, '%S+'))
+end
+redis.call('ZADD', KEYS[2], finish, first .. ' ' .. finish)
+redis.call('HSET', KEYS[3], first, ARGV[3])
+redis.call('HSET', KEYS[4], first, ARGV[4])
+for i = 6, stop do redis.call('ZREM', KEYS[5], ARGV[i]) end
+for i = stop + 1, #ARGV do redis.call('ZADD', KEYS[5], '0', ARGV[i]) end
 return 1`)
 
-func (l log) Replace(ctx context.Context, segments ...store.Segment) error {
-	var args []any
-	for _, s := range segments {
-		args = append(args, s.First, s.Events)
+// Replace sends each rewrite by itself, so that Redis serves others in between.
+func (l log) Replace(ctx context.Context, rewrites ...store.Rewrite) error {
+	for _, r := range rewrites {
+		var old []any
+		for _, s := range r.Old {
+			old = append(old, filed(s)...)
+		}
+		args := slices.Concat([]any{r.New.First, r.New.End(), r.New.Tree, r.New.Events, len(old)}, old, filed(r.New))
+		if _, err := l.script(ctx, tenantShard, replaceScript, l.keys(), args...); err != nil {
+			return err
+		}
 	}
-	_, err := l.script(ctx, tenantShard, replaceScript, l.keys(), args...)
+	return nil
+}
+
+var setHeadScript = goredis.NewScript(`
+if redis.call('HGET', KEYS[1], 'size') == ARGV[1] then redis.call('HSET', KEYS[1], 'value', ARGV[2]) end
+return 1`)
+
+func (l log) SetHead(ctx context.Context, size int64, head []byte) error {
+	_, err := l.script(ctx, tenantShard, setHeadScript, l.keys(), size, head)
 	return err
 }
 

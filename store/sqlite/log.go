@@ -74,14 +74,39 @@ func (l log) Find(ctx context.Context, keys ...string) ([][]int64, error) {
 	})
 }
 
-func (l log) Replace(ctx context.Context, segments ...store.Segment) error {
+func (l log) Replace(ctx context.Context, rewrites ...store.Rewrite) error {
 	return l.write(ctx, func(c *conn) error {
-		// What is replaced was erased, so it must not linger in free pages.
+		// What is replaced may have been erased, so it must not linger in free pages.
 		err := c.script(`PRAGMA secure_delete = ON`)
-		for i := 0; i < len(segments) && err == nil; i++ {
-			err = c.exec(`UPDATE OR FAIL log_segments SET events = ? WHERE first = ?`, blob(segments[i].Events), integer(segments[i].First))
+		for i := 0; i < len(rewrites) && err == nil; i++ {
+			err = c.rewrite(rewrites[i])
 		}
 		return errors.Join(err, c.script(`PRAGMA secure_delete = OFF`))
+	})
+}
+
+func (c *conn) rewrite(r store.Rewrite) error {
+	first, end := integer(r.New.First), integer(r.New.End())
+	err := c.exec(`UPDATE OR FAIL log_segments SET count = ?2 - ?1, tree = ?3, events = ?4
+		WHERE first = ?1 AND EXISTS (SELECT 1 FROM log_segments WHERE first >= ?1 AND first < ?2 AND first + count = ?2)`,
+		first, end, blob(r.New.Tree), blob(r.New.Events))
+	if err != nil || c.changed() == 0 {
+		return err
+	}
+	if err := c.exec(`DELETE FROM log_segments WHERE first > ? AND first < ?`, first, end); err != nil {
+		return err
+	}
+	for _, old := range r.Old {
+		if err := c.execEach(`DELETE FROM log_keys WHERE key = ? AND first = ?`, old.Keys, old.First); err != nil {
+			return err
+		}
+	}
+	return c.execEach(`INSERT OR IGNORE INTO log_keys VALUES (?, ?)`, r.New.Keys, r.New.First)
+}
+
+func (l log) SetHead(ctx context.Context, size int64, head []byte) error {
+	return l.write(ctx, func(c *conn) error {
+		return c.exec(`UPDATE log_head SET value = ? WHERE size = ?`, blob(head), integer(size))
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/argseal/argseal/store"
 )
 
@@ -18,7 +20,9 @@ func RunLog(t *testing.T, backend Backend) {
 		{"of racing appends exactly one wins", racingAppends},
 		{"a read gives the segments that overlap it", readsOverlapping},
 		{"keys lead to their segments", findsByKey},
-		{"replacing changes only the events", replacesEvents},
+		{"a rewrite takes the place of whole segments and their keys", replacesSegments},
+		{"a read during a rewrite gives the old segments or the new", readsDuringRewrites},
+		{"the head's value is set only at its size", setsHead},
 		{"dropping takes segments and their keys", dropsOldest},
 		{"large segments and many keys are kept whole", largeSegment},
 	})
@@ -113,14 +117,50 @@ func findsByKey(f *fixture) {
 	equal(f, "found", f.firsts("b", "a", "c", "ab", "a"), "[[10] [0 9 10 310] [] [0] [0 9 10 310]]")
 }
 
-func replacesEvents(f *fixture) {
-	f.appendSegments(segment(0, 2, "a"), segment(2, 2))
-	f.must(f.Log().Replace(f.Context(), store.Segment{First: 0, Events: []byte("erased")}, segment(4, 1)))
-	want := segment(0, 2)
-	want.Events = []byte("erased")
-	equal(f, "segments", f.segments(0, 10, true), []store.Segment{want, segment(2, 2)})
-	equal(f, "head", f.logHead(), store.Head{Size: 4, Value: []byte("head 4")})
-	equal(f, "found", f.firsts("a"), "[[0]]")
+func rewrite(first, count int64, old []store.Segment, keys ...string) store.Rewrite {
+	return store.Rewrite{Old: old, New: store.Segment{First: first, Count: count, Tree: fmt.Append(nil, "new ", count), Events: []byte("new\x00"), Keys: keys}}
+}
+
+func replacesSegments(f *fixture) {
+	all := []store.Segment{segment(0, 2, "a"), segment(2, 2, "a", "b"), segment(4, 2, "b", "c"), segment(6, 1, "c")}
+	f.appendSegments(all...)
+	f.must(f.Log().Replace(f.Context(), rewrite(1, 3, all[:2], "x"), rewrite(0, 3, all[:2], "x"), rewrite(7, 1, nil, "x")))
+	equal(f, "found after rewrites that fit no segments", f.firsts("a", "x"), "[[0 2] []]")
+
+	merged, emptied := rewrite(2, 4, all[1:3], "a", "b"), rewrite(0, 2, all[:1])
+	f.must(f.Log().Replace(f.Context(), emptied, merged, merged))
+	merged.New.Keys = nil
+	equal(f, "segments", f.segments(0, 10, true), []store.Segment{emptied.New, merged.New, segment(6, 1)})
+	equal(f, "from the middle", f.segments(4, 5, true), []store.Segment{merged.New})
+	equal(f, "head", f.logHead(), store.Head{Size: 7, Value: []byte("head 7")})
+	equal(f, "found", f.firsts("a", "b", "c"), "[[2] [2] [6]]")
+}
+
+func readsDuringRewrites(f *fixture) {
+	const size = 20
+	for first := range int64(size) {
+		f.appendSegments(rewrite(first, 1, nil).New)
+	}
+	var merging errgroup.Group
+	merging.Go(func() (err error) {
+		for count := int64(2); count <= size && err == nil; count++ {
+			err = f.Log().Replace(f.Context(), rewrite(0, count, nil))
+		}
+		return err
+	})
+	for tries, left := 0, size; left > 1 && tries < 10_000; tries++ {
+		segments := f.segments(0, size, true)
+		left = len(segments)
+		equal(f, "the first segment", segments[0], rewrite(0, int64(size-left+1), nil).New)
+	}
+	f.must(merging.Wait())
+}
+
+func setsHead(f *fixture) {
+	f.appendSegments(segment(0, 2))
+	f.must(f.Log().SetHead(f.Context(), 2, []byte("set")))
+	f.must(f.Log().SetHead(f.Context(), 1, []byte("late")))
+	equal(f, "head", f.logHead(), store.Head{Size: 2, Value: []byte("set")})
 }
 
 func dropsOldest(f *fixture) {
@@ -128,7 +168,7 @@ func dropsOldest(f *fixture) {
 	f.appendSegments(all...)
 	f.must(f.Log().Drop(f.Context(), all[:2]...))
 	f.must(f.Log().Drop(f.Context(), all[0]))
-	f.must(f.Log().Replace(f.Context(), all[0]))
+	f.must(f.Log().Replace(f.Context(), store.Rewrite{Old: all[:1], New: all[0]}))
 	equal(f, "head", f.logHead(), store.Head{Base: 4, Size: 6, Value: []byte("head 6")})
 	equal(f, "segments", f.segments(0, 10, true), []store.Segment{segment(4, 2)})
 	equal(f, "found", f.firsts("a", "b"), "[[] [4]]")

@@ -19,7 +19,7 @@ import (
 )
 
 // Log is a store's log together with its archive. Only one process at a time
-// may call Replace or Write.
+// may call Replace, Write or Convert.
 type Log struct {
 	store.Log
 	dir string
@@ -124,9 +124,10 @@ func (l *Log) Read(ctx context.Context, from, to int64, events bool) ([]store.Se
 func (l *Log) readFiles(names []name, from, to int64, events bool) (segments []store.Segment, err error) {
 	for _, n := range overlapping(names, from, to) {
 		err := l.use(n, func(f *file) error {
-			found, err := f.read(from, to, events)
-			segments = append(segments, found...)
-			return err
+			return f.each(from, to, events, func(s store.Segment) error {
+				segments = append(segments, s)
+				return nil
+			})
 		})
 		if err != nil {
 			return nil, err
@@ -185,17 +186,18 @@ func (l *Log) Find(ctx context.Context, keys ...string) ([][]int64, error) {
 	return found, nil
 }
 
-// Replace is as in [store.Log], for segments given in order. After a crash, a
-// segment can be both in a file and in the store, so it goes to both.
-func (l *Log) Replace(ctx context.Context, segments ...store.Segment) error {
+// Replace is as in [store.Log], for rewrites given in order. One that is of an
+// archived segment must keep its span. After a crash, a segment can be both in a
+// file and in the store, so a rewrite goes to both.
+func (l *Log) Replace(ctx context.Context, rewrites ...store.Rewrite) error {
 	names, err := l.list()
-	if err != nil || len(segments) == 0 {
+	if err != nil || len(rewrites) == 0 {
 		return err
 	}
-	for _, n := range overlapping(names, segments[0].First, segments[len(segments)-1].End()) {
-		if err := l.use(n, func(f *file) error { return l.rewrite(ctx, f, segments) }); err != nil {
+	for _, n := range overlapping(names, rewrites[0].New.First, rewrites[len(rewrites)-1].New.End()) {
+		if err := l.use(n, func(f *file) error { return l.replaceIn(ctx, f, rewrites) }); err != nil {
 			return err
 		}
 	}
-	return l.Log.Replace(ctx, segments...)
+	return l.Log.Replace(ctx, rewrites...)
 }

@@ -120,12 +120,10 @@ func (f *file) bytes(from, to int64) ([]byte, error) {
 	return data, err
 }
 
-func (f *file) read(from, to int64, events bool) (segments []store.Segment, err error) {
+// each visits the segments that hold any position from from up to to.
+func (f *file) each(from, to int64, events bool, visit func(store.Segment) error) error {
 	table, err := f.bytes(f.table, f.index)
-	if err != nil {
-		return nil, err
-	}
-	for ; len(table) > 0 && number(table, 0) < to; table = table[tableRow:] {
+	for ; err == nil && len(table) > 0 && number(table, 0) < to; table = table[tableRow:] {
 		s := store.Segment{First: number(table, 0), Count: number(table, 1)}
 		if s.End() <= from {
 			continue
@@ -133,12 +131,11 @@ func (f *file) read(from, to int64, events bool) (segments []store.Segment, err 
 		if s.Tree, err = f.bytes(number(table, 2), number(table, 3)); err == nil && events {
 			s.Events, err = f.bytes(number(table, 3), number(table, 4))
 		}
-		if err != nil {
-			return nil, err
+		if err == nil {
+			err = visit(s)
 		}
-		segments = append(segments, s)
 	}
-	return segments, nil
+	return err
 }
 
 // find adds to found[i] the segments of this file that have keys[i].

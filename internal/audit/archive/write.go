@@ -115,29 +115,3 @@ func (w *writer) finish() error {
 	w.put(appendNumbers(nil, int64(len(w.table)/tableRow), int64(len(w.index))))
 	return errors.Join(w.buffered.Flush(), w.file.Sync(), w.file.Close())
 }
-
-// rewrite replaces a file with one that has the given segments' Events.
-func (l *Log) rewrite(ctx context.Context, old *file, replacements []store.Segment) error {
-	const positionsAtOnce = 1024
-	return l.write(ctx, func(w *writer) error {
-		for from := old.first; from < old.end; from = w.name.end {
-			segments, err := old.read(from, from+positionsAtOnce, true)
-			if err != nil {
-				return err
-			}
-			if len(segments) == 0 || segments[len(segments)-1].End() <= from {
-				return errDamaged
-			}
-			for _, s := range segments {
-				if i, found := slices.BinarySearchFunc(replacements, s.First, func(r store.Segment, first int64) int { return int(r.First - first) }); found {
-					s.Events = replacements[i].Events
-				}
-				w.add(s)
-			}
-		}
-		index, err := old.bytes(old.index, old.footer)
-		w.name, w.index = old.name, slices.Collect(slices.Chunk(index, indexRow))
-		// Windows cannot replace a file that is open.
-		return errors.Join(err, old.Close())
-	})
-}

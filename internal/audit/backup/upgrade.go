@@ -66,7 +66,7 @@ func (p Parts) Upgrade(ctx context.Context, earlier store.Upgradable, out io.Wri
 			if err := p.upgradeRecords(ctx, earlier, out); err != nil {
 				return err
 			}
-			return p.upgradeLog(ctx, out)
+			return p.Audit.Migrate(ctx, out)
 		})
 	})
 	if err != nil {
@@ -100,9 +100,4 @@ func (p Parts) upgradeRecords(ctx context.Context, earlier store.Upgradable, out
 		defer bar.Add(int64(len(batch.Records) + len(batch.Entries)))
 		return fill(ctx, p.Store, batch)
 	})
-}
-
-func (p Parts) upgradeLog(ctx context.Context, _ io.Writer) error {
-	_, err := p.Audit.Snapshot(ctx)
-	return err
 }

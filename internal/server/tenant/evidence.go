@@ -20,7 +20,7 @@ func (t *Tenant) mountEvidence(ctx context.Context) error {
 	}
 	t.Audit = audit.New(audit.Parts{Config: t.Config, Store: t.Store, Master: t.Master, Service: t.Service, Records: t.Records, Sign: t.Keys.Sign, Logger: t.Log})
 	t.Audit.Mount(t.mux, t.Auth.JSON)
-	t.workers = append(t.workers, t.Audit.RunSealer, t.watchStore, t.watchRoom)
+	t.workers = append(t.workers, t.Audit.RunSealer, t.Audit.RunMerger, t.watchStore, t.watchRoom)
 	keys := t.Config.Audit
 	if keys.ArchiveDir != "" {
 		t.workers = append(t.workers, rescuing(t.Audit.RunArchiver))

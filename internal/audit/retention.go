@@ -1,0 +1,85 @@
+package audit
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/argseal/argseal/internal/records"
+	"github.com/argseal/argseal/store"
+)
+
+// retained marks where the retention period has been applied up to.
+var retained = records.Define[int64]("audit/pruned", records.BackedUp, records.Impersonal)
+
+// RunRetention prunes events as they pass the retention period, until ctx ends.
+func (l *Log) RunRetention(ctx context.Context) {
+	l.every(ctx, min(l.parts.Config.Audit.Retention/4, 10*time.Minute), "cannot erase events that are past audit.retention", l.applyRetention)
+}
+
+func (l *Log) applyRetention(ctx context.Context) error {
+	now, err := l.parts.Records.Now(ctx)
+	if err != nil {
+		return err
+	}
+	from, err := retained.Read(ctx, l.parts.Records, store.Tenant)
+	if err != nil {
+		return err
+	}
+	erasure := Erasure{Before: now.Add(-l.parts.Config.Audit.Retention), Actor: "retention"}
+	to, err := l.firstKept(ctx, erasure.Before)
+	if err != nil || to <= *from {
+		return err
+	}
+	return l.trying(ctx, rewriting, func(ctx context.Context) error {
+		if _, err := l.rewrite(ctx, &eraser{Erasure: erasure, pruneTo: to}, *from, to, nil); err != nil {
+			return err
+		}
+		return l.setMark(ctx, retained, to)
+	})
+}
+
+// firstKept returns the position of the first event that is not from before a
+// time. Pruning stops there, so that no approval loses an event before its first.
+func (l *Log) firstKept(ctx context.Context, before time.Time) (int64, error) {
+	t, err := l.tip(ctx)
+	if err != nil {
+		return 0, err
+	}
+	position, err := l.firstSince(ctx, t, before)
+	if err != nil || position == t.Size {
+		return position, err
+	}
+	segment, events, err := l.eventsAt(ctx, position)
+	if i := slices.IndexFunc(events, func(e Event) bool { return !e.Time.Before(before) }); i >= 0 {
+		return events[i].Index, err
+	}
+	return segment.End(), err
+}
+
+// prune puts the roots of subtrees in the place of events. No subtree reaches
+// across the end of a sealing, so every checkpoint can still be checked.
+func (e *eraser) prune(events []Event) (left []Event) {
+	for _, next := range events {
+		if next.pruned == 0 && next.Index < e.pruneTo && next.Type != Erased {
+			_, hash := next.node()
+			e.indexes, next = append(e.indexes, next.Index), standIn(next.Index, 1, hash, next.last)
+		}
+		for len(left) > 0 {
+			sibling := &left[len(left)-1]
+			if next.pruned == 0 || sibling.pruned != next.pruned || sibling.last || sibling.Index%(2*next.pruned) != 0 {
+				break
+			}
+			root := tlog.NodeHash(tlog.Hash(sibling.body.hash()), tlog.Hash(next.body.hash()))
+			next, left = standIn(sibling.Index, 2*next.pruned, root, next.last), left[:len(left)-1]
+		}
+		left = append(left, next)
+	}
+	return left
+}
+
+func standIn(first, count int64, root tlog.Hash, last bool) Event {
+	return Event{Index: first, Erased: true, pruned: count, body: part{root[:], true}, last: last}
+}

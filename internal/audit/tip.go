@@ -1,0 +1,90 @@
+package audit
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/argseal/argseal/internal/audit/receipt"
+	"github.com/argseal/argseal/internal/records/codec"
+	"github.com/argseal/argseal/store"
+)
+
+// frontier is the right edge of the tree: all that it takes to grow it.
+type frontier struct {
+	Size int64 `json:"size"`
+	// Peaks are the roots of the complete subtrees, largest first.
+	Peaks []receipt.Hash `json:"peaks"`
+}
+
+// add takes in the next event, and calls completed for it and for each node that it completes.
+func (f *frontier) add(e *Event, completed func(node, tlog.Hash)) {
+	n, hash := e.node()
+	for completed(n, hash); n.isRight(); completed(n, hash) {
+		last := len(f.Peaks) - 1
+		n, hash, f.Peaks = n.parent(), tlog.NodeHash(tlog.Hash(f.Peaks[last]), hash), f.Peaks[:last]
+	}
+	f.Size, f.Peaks = n.end, append(f.Peaks, receipt.Hash(hash))
+}
+
+func (f *frontier) root() receipt.Hash {
+	if len(f.Peaks) == 0 {
+		return sha256.Sum256(nil)
+	}
+	root := tlog.Hash(f.Peaks[len(f.Peaks)-1])
+	for _, peak := range slices.Backward(f.Peaks[:len(f.Peaks)-1]) {
+		root = tlog.NodeHash(tlog.Hash(peak), root)
+	}
+	return receipt.Hash(root)
+}
+
+// tip is the value of the log's head. It carries a MAC, or the next seal would
+// vouch for whatever someone had written in its place.
+type tip struct {
+	frontier
+	// Latest is the greatest time of any event, in Unix milliseconds.
+	Latest int64        `json:"latest"`
+	Cursor store.Cursor `json:"cursor"`
+}
+
+const tipPurpose = "audit tip"
+
+func (l *Log) encodeTip(t *tip) ([]byte, error) {
+	data, err := codec.Encode(t)
+	return l.signHead(data), err
+}
+
+func (l *Log) signHead(tip []byte) []byte {
+	data := append([]byte{format}, tip...)
+	return append(data, l.parts.Master.MAC(tipPurpose, data)...)
+}
+
+// openHead returns a head's value without its MAC: the format, and then the tip.
+func (l *Log) openHead(value []byte) (data []byte, genuine bool) {
+	end := max(len(value)-sha256.Size, 0)
+	return value[:end], end > 0 && hmac.Equal(value[end:], l.parts.Master.MAC(tipPurpose, value[:end]))
+}
+
+// tip reads where the log stands.
+func (l *Log) tip(ctx context.Context) (*tip, error) {
+	head, err := l.segments.Head(ctx)
+	if err != nil || head.Size == 0 && len(head.Value) == 0 {
+		return &tip{}, err
+	}
+	data, genuine := l.openHead(head.Value)
+	if !genuine {
+		return nil, &Damage{Index: head.Size, Problem: "the record of where the log ends was changed"}
+	}
+	if data[0] > format {
+		return nil, store.ErrNewerFormat
+	}
+	t, err := codec.Decode[tip](data[1:])
+	if err == nil && t.Size != head.Size {
+		return nil, &Damage{Index: min(t.Size, head.Size), Problem: fmt.Sprintf("the log's size was changed from %d to %d", t.Size, head.Size)}
+	}
+	return t, err
+}

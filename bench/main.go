@@ -27,6 +27,7 @@ type bench struct {
 	scale       int
 	only        string
 	profile     string
+	earlier     string
 }
 
 type measure struct {
@@ -50,6 +51,7 @@ func measures() []measure {
 		{"team", "the acknowledgement of a request that prompts 50 people", true, (*bench).team},
 		{"neighbours", "a well-behaved client beside each kind of noisy one", true, (*bench).neighbours},
 		{"hook", "the time that a coding agent's hook adds to a call, process start included", true, (*bench).hook},
+		{"upgrade", "the first start on -scale events that the -earlier release stored, and on a tenth of that", true, (*bench).upgrade},
 		{"soak", "steady flows for -duration, watching memory, threads and files", true, (*bench).soak},
 	}
 }
@@ -59,7 +61,8 @@ func main() {
 	flag.DurationVar(&b.duration, "duration", 10*time.Second, "length of each timed run")
 	flag.IntVar(&b.workers, "workers", 64, "requests in flight")
 	flag.IntVar(&b.scale, "scale", 1_000_000, "size of the large case of pending and users")
-	flag.StringVar(&b.only, "only", "", "run one server: embedded, redis or peer")
+	flag.StringVar(&b.only, "only", "", "run one server: embedded, redis, postgres or peer")
+	flag.StringVar(&b.earlier, "earlier", "", "the `program` of an earlier release, for upgrade")
 	flag.StringVar(&b.profile, "profile", "", "write a CPU profile of Argseal's timed flows or polls to this `file`")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Usage, from the repository's root: go run ./bench [flags] [measure ...]")

@@ -1479,11 +1479,12 @@ components:
         result: {nullable: true, description: "Any JSON value."}
     Checkpoint:
       type: object
-      required: [size, root, checkpoint]
+      required: [size, root, checkpoint, note]
       properties:
         size: {type: integer, format: int64}
         root: {type: string}
         checkpoint: {type: string, description: "A JWS over the size and root."}
+        note: {type: string, description: "The same as a C2SP signed note."}
     LinkAnswer:
       type: object
       required: [card, decision]
@@ -1815,6 +1816,8 @@ components:
         card: {type: object}
         events: {type: array, items: {type: object}}
         omitted_events: {type: integer, format: int64}
+        permit: {type: object, description: "The receipt of the yes whose permit allowed the call."}
+        witnessed: {type: array, items: {type: object}}
         checkpoint: {type: string}
         signature: {type: string}
     AdminCancellation:

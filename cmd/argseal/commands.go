@@ -33,14 +33,14 @@ func rootCommand() *cobra.Command {
 			channelsPauseCommand("resume", "Send on a paused channel again", false)),
 		group("admin", "Let the admins and auditors of the config into the console",
 			inviteAdminCommand(), listAdminsCommand(), resetAdminCommand()),
-		group("keys", "List, rotate and remove signing keys", keysListCommand(), keysRotateCommand(), keysRemoveCommand(), keysAddMasterCommand(), keysRetireMastersCommand()),
+		group("keys", "Rotate signing keys, and change the master key", keysListCommand(), keysRotateCommand(), keysRemoveCommand(), keysAddMasterCommand(), keysRetireMastersCommand()),
 		group("clients", "Make credentials for clients", clientSecretCommand()),
 		group("user-code", "Set or clear the code that some clients must get from a person", userCodeSetCommand(), userCodeClearCommand()),
 		localeCommand(), schemaCommand())
 	section(root, "For auditors:",
 		group("audit", "Read, check and erase the audit log",
 			auditExportCommand(), auditStatsCommand(), auditVerifyCommand(), auditCheckpointCommand(),
-			auditReceiptCommand(), auditEraseCommand(), auditFeedCommand()),
+			auditReceiptCommand(), auditEraseCommand(), auditFeedCommand(), auditWitnessesCommand()),
 		verifyCommand())
 	root.AddCommand(versionCommand())
 	addBuiltIns(root)

@@ -19,6 +19,7 @@ import (
 	"github.com/argseal/argseal/internal/admin"
 	"github.com/argseal/argseal/internal/agent/hook"
 	"github.com/argseal/argseal/internal/config"
+	"github.com/argseal/argseal/internal/server"
 	"github.com/argseal/argseal/internal/server/tenant"
 	"github.com/argseal/argseal/push/dispatch"
 )
@@ -88,7 +89,7 @@ func (f *personalFlags) run(cmd *cobra.Command, file string) error {
 	if err := explainRunning(cmd.OutOrStdout(), program, file); err != nil || !confirm(cmd, "Start the server in this terminal now?") {
 		return err
 	}
-	return serve(cmd, []string{file}, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+	return serve(cmd, server.NewFiles([]string{file}), slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
 }
 
 // config writes the config unless it is there, and returns it.

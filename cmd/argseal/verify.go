@@ -22,9 +22,15 @@ func verifyCommand() *cobra.Command {
 	}
 	keyFile := cmd.Flags().String("keys", "", "the issuer's public keys: a saved `file` of its /.well-known/jwks.json")
 	pageFile := cmd.Flags().String("html", "", "also write a printable page to this `file`")
+	var witnesses witnessFlags
+	witnesses.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *keyFile == "" {
 			return errors.New("--keys is needed; save the issuer's /.well-known/jwks.json and give that file")
+		}
+		demand, err := witnesses.demand()
+		if err != nil {
+			return err
 		}
 		keys, err := readPublicKeys(cmd, *keyFile)
 		if err != nil {
@@ -35,6 +41,9 @@ func verifyCommand() *cobra.Command {
 			return err
 		}
 		verified, err := receipt.Verify(text, keys)
+		if err == nil {
+			err = demand(verified)
+		}
 		if err != nil {
 			// The cause may quote the file.
 			return fmt.Errorf("%s is NOT valid: %s", args[0], card.Visible(err.Error()))

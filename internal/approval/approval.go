@@ -39,6 +39,8 @@ type Approval struct {
 	Reminders int `json:"reminders,omitzero"`
 	// Permitted is set if the yes also granted the permit that the card offered.
 	Permitted bool `json:"permitted,omitzero"`
+	// Reported is set if the user said that they had not asked for it, after it had ended.
+	Reported bool `json:"reported,omitzero"`
 	// Keep is the earliest time at which the approval may leave the working set.
 	Keep time.Time `json:"keep,omitzero"`
 

@@ -11,6 +11,8 @@ type Checkpoint struct {
 	Size   int64        `json:"size"`
 	Root   receipt.Hash `json:"root"`
 	Signed string       `json:"checkpoint"`
+	// Note is the same as a C2SP signed note.
+	Note string `json:"note"`
 }
 
 // Checkpoint signs the log as it stands, with all that has been acknowledged.
@@ -19,8 +21,16 @@ func (l *Log) Checkpoint(ctx context.Context) (*Checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
+	signer, err := l.NoteSigner()
+	if err != nil {
+		return nil, err
+	}
+	note, err := signer.Sign(t.tree())
+	if err != nil {
+		return nil, err
+	}
 	_, signed, err := l.checkpointAt(ctx, t)
-	return &Checkpoint{t.Size, t.root(), signed}, err
+	return &Checkpoint{t.Size, t.root(), signed, note}, err
 }
 
 func (l *Log) checkpointAt(ctx context.Context, t *tip) (*receipt.Checkpoint, string, error) {

@@ -128,6 +128,7 @@ func (e *Event) JSON() []byte { return encode(e.exported()) }
 type summary struct {
 	User        string         `json:"user"`
 	Approver    string         `json:"approver"`
+	Actor       string         `json:"actor"`
 	Client      string         `json:"client"`
 	Tool        string         `json:"tool"`
 	Correlation string         `json:"correlation_id"`

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"golang.org/x/mod/sumdb/tlog"
 
@@ -18,6 +19,10 @@ func (l *Log) ArchiveOnce(ctx context.Context) error { return l.archive(ctx) }
 func (l *Log) RetainOnce(ctx context.Context) error { return l.applyRetention(ctx) }
 
 func (l *Log) MergeOnce(ctx context.Context) error { return l.mergeIfDue(ctx) }
+
+func (l *Log) CosignOnce(ctx context.Context, i int) error {
+	return l.cosign(ctx, http.DefaultClient, l.parts.Config.Audit.Witnesses[i].Witness())
+}
 
 func (l *Log) ConvertPutBack(ctx context.Context) error { return l.convertPutBack(ctx) }
 

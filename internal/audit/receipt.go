@@ -99,6 +99,9 @@ func (l *Log) prove(ctx context.Context, id string, line timeline) (*receipt.Rec
 		}
 		r.Events = append(r.Events, shown)
 	}
+	if r.Witnessed, err = l.witnessed(ctx, r.LastMove(), line.tip.tree(), hashes); err != nil {
+		return nil, err
+	}
 	if r.Permit, err = l.permitReceipt(ctx, line.events[0].summary().Grant.Permit); err != nil {
 		return nil, err
 	}

@@ -20,6 +20,8 @@ type Query struct {
 	Own  bool
 
 	Approver, Client, Tool, Correlation, Approval string
+	// Actor picks the changes that one admin, token or source made.
+	Actor string
 	// Type is an event's type, or the part before its dot.
 	Type string
 	// State picks the events of entering that state.
@@ -38,12 +40,12 @@ func (q Query) matcher() func(*Event) bool {
 			q.Type != "" && string(e.Type) != q.Type && !strings.HasPrefix(string(e.Type), family):
 			return false
 		}
-		if q.User+q.Approver+q.Client+q.Tool+q.Correlation == "" {
+		if q.User+q.Actor+q.Approver+q.Client+q.Tool+q.Correlation == "" {
 			return true
 		}
 		s := e.summary()
 		concerned := fits(q.User, s.User) || !q.Own && (q.User == s.Approver || e.namesPerson(q.User))
-		return concerned && fits(q.Approver, s.Approver) && fits(q.Client, s.Client) && fits(q.Tool, s.Tool) && fits(q.Correlation, s.Correlation)
+		return concerned && fits(q.Actor, s.Actor) && fits(q.Approver, s.Approver) && fits(q.Client, s.Client) && fits(q.Tool, s.Tool) && fits(q.Correlation, s.Correlation)
 	}
 }
 

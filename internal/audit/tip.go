@@ -42,6 +42,8 @@ func (f *frontier) root() receipt.Hash {
 	return receipt.Hash(root)
 }
 
+func (f *frontier) tree() tlog.Tree { return tlog.Tree{N: f.Size, Hash: tlog.Hash(f.root())} }
+
 // tip is the value of the log's head. It carries a MAC, or the next seal would
 // vouch for whatever someone had written in its place.
 type tip struct {

@@ -1,8 +1,11 @@
 package config
 
 import (
+	"regexp"
 	"strings"
 	"time"
+
+	"github.com/argseal/argseal/internal/audit/witness"
 )
 
 // Evidence holds the keys of the audit log.
@@ -16,6 +19,21 @@ type Audit struct {
 	ArchiveDir   Path          `yaml:"archive_dir" doc:"Move sealed events out of the store into this folder, which every node shares."`
 	ArchiveAfter time.Duration `yaml:"archive_after" doc:"How long an event may stay in the store before it is archived. The default is 1h."`
 	Feed         *Feed         `yaml:"feed" doc:"Post every event, signed and in order, as to a SIEM."`
+	Witnesses    []Witness     `yaml:"witnesses" doc:"Services that cosign the log's checkpoints, so that nobody can rebuild it. At most 16."`
+	WitnessEvery time.Duration `yaml:"witness_every" doc:"How often a log that has grown is sent to them. The default is 10s."`
+	Origin       string        `yaml:"origin" doc:"The name that witnesses know the log by. The default is the issuer without https://."`
+}
+
+// Witness is a service that speaks the tlog-witness protocol.
+type Witness struct {
+	URL string `yaml:"url" doc:"Its address, without /add-checkpoint."`
+	Key string `yaml:"key" doc:"Its verifier key, as it publishes it."`
+}
+
+// Witness returns the witness of a config that has been checked.
+func (w Witness) Witness() witness.Witness {
+	key, _ := witness.ParseKey(w.Key)
+	return witness.Witness{URL: w.URL, Key: key}
 }
 
 // Feed is the receiver of all events.
@@ -43,7 +61,33 @@ func (c *Config) checkEvidence(f *Faults) {
 	if audit.Feed != nil {
 		audit.Feed.check(at.At("feed"), f)
 	}
+	audit.checkWitnesses(c.Issuer, at, f)
 }
+
+func (audit *Audit) checkWitnesses(issuer string, at Pos, f *Faults) {
+	const most = 16
+	if len(audit.Witnesses) > most {
+		f.Add(at.At("witnesses"), "has %d witnesses; keep at most %d", len(audit.Witnesses), most)
+	}
+	for i, w := range audit.Witnesses {
+		f.URL(at.At("witnesses").Index(i).At("url"), w.URL)
+		if _, err := witness.ParseKey(w.Key); err != nil {
+			f.Add(at.At("witnesses").Index(i).At("key"), "%v", err)
+		}
+	}
+	if every := at.At("witness_every"); every.Set() {
+		Between(f, every, audit.WitnessEvery, time.Second, 24*time.Hour)
+	} else {
+		audit.WitnessEvery = 10 * time.Second
+	}
+	if audit.Origin == "" {
+		audit.Origin = witness.OriginOf(issuer)
+	} else if !originShape.MatchString(audit.Origin) {
+		f.Add(at.At("origin"), "must be up to 255 ASCII characters, with no space or plus sign; write it like auth.example.com/2")
+	}
+}
+
+var originShape = regexp.MustCompile(`^[!-*,-~]{1,255}$`)
 
 func (feed *Feed) check(at Pos, f *Faults) {
 	f.URL(at.At("url"), feed.URL)

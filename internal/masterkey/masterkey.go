@@ -77,6 +77,9 @@ func (k *Key) At(handedOut time.Time) *Key {
 	return k
 }
 
+// Own returns the key without any part that the master key of format 1 has in it.
+func (k *Key) Own() *Key { return cmp.Or(k.own, k) }
+
 // MAC returns 32 bytes that only a holder of the key can compute from data.
 // purpose is a constant that keeps one use apart from all others.
 func (k *Key) MAC(purpose string, data []byte) []byte {

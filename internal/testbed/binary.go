@@ -41,8 +41,7 @@ var build = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Several checkouts may link to one .tools folder, and each needs its own build.
-	path := filepath.Join(dir, ".tools", "build", filepath.Base(dir), "argseal")
+	path := filepath.Join(dir, ".tools", "build", "argseal")
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return "", err
 	}

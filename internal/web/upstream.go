@@ -30,11 +30,20 @@ func (s *server) mountUpstream(mux *http.ServeMux) {
 
 func (s *server) leaveForUpstream(w http.ResponseWriter, r *http.Request) error {
 	url, err := s.Upstream.Begin(w, r, callbackRoute)
-	if err == nil {
-		w.Header().Set("Cache-Control", "no-store")
-		http.Redirect(w, r, url, http.StatusSeeOther)
+	if err != nil {
+		return s.offerRestart(w, r, err)
 	}
-	return err
+	w.Header().Set("Cache-Control", "no-store")
+	http.Redirect(w, r, url, http.StatusSeeOther)
+	return nil
+}
+
+// offerRestart answers an outage. A reload would not help, since the provider's code works once.
+func (s *server) offerRestart(w http.ResponseWriter, r *http.Request, outage error) error {
+	httpx.LogOutage(r, s.Site.Log, outage)
+	words := s.Site.Words(r, "")
+	onward := &site.Link{Route: upstreamRoute, Text: words.Text("pages.upstream.restart")}
+	return s.pages.Say(w, words, site.Message{Key: "pages.upstream.outage", Status: http.StatusServiceUnavailable, Onward: onward})
 }
 
 func (s *server) returnFromUpstream(w http.ResponseWriter, r *http.Request) error {
@@ -44,7 +53,7 @@ func (s *server) returnFromUpstream(w http.ResponseWriter, r *http.Request) erro
 	case err == nil:
 		return s.Site.Redirect(w, strings.TrimPrefix(invitation.URL, s.Site.Config.URL("")))
 	case refused == nil:
-		return err
+		return s.offerRestart(w, r, err)
 	}
 	s.Site.Log.Info("a sign-in at the upstream provider led to no enrolment", "reason", refused.Description)
 	words, key := s.Site.Words(r, ""), "pages.upstream.refused"

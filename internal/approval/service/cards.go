@@ -52,7 +52,7 @@ func (s *Service) makeCards(ctx context.Context, q *admission) error {
 	if tool != nil && r.Route == approval.RouteGate && r.Needs.Tier == tier.Tap && q.ruling.Approvers == nil {
 		r.Permit = q.ruling.Tool.Permit.Offer(r.Call, q.conversation())
 	}
-	described := tool != nil && tool.Describe != nil && !r.Decoy
+	described := tool != nil && tool.Describe != nil && !r.Decoy && !q.preview
 	if described || q.size() > cheapCall || len(q.candidates) > maxRenderings {
 		q.trial = true
 		err := s.change(ctx, q.user.ID, func(c *change) error { return c.try(q) })

@@ -175,6 +175,15 @@ func (s *Service) recheckVotes(ctx context.Context, id string) error {
 // Cancel withdraws an approval. One that has already ended stays as it is, and
 // one that was redeemed is an already_redeemed refusal. actor is as in an event.
 func (s *Service) Cancel(ctx context.Context, id, actor, reason string) (*approval.Approval, error) {
+	return s.cancel(ctx, id, actor, reason, nil)
+}
+
+// CancelOpen is Cancel that also refuses an approval that has already ended.
+func (s *Service) CancelOpen(ctx context.Context, id, actor, reason string) (*approval.Approval, error) {
+	return s.cancel(ctx, id, actor, reason, refusal.New(refusal.Conflict, "the approval has already ended, so there is nothing to cancel"))
+}
+
+func (s *Service) cancel(ctx context.Context, id, actor, reason string, ifEnded error) (*approval.Approval, error) {
 	return s.update(ctx, id, func(c *change, a *approval.Approval) error {
 		switch {
 		case a.State == approval.Redeemed:
@@ -182,7 +191,7 @@ func (s *Service) Cancel(ctx context.Context, id, actor, reason string) (*approv
 		case approval.Cancelled.Follows(a.State):
 			return c.move(a, approval.Cancelled, event.Body{Actor: actor, Reason: reason})
 		}
-		return nil
+		return ifEnded
 	})
 }
 
@@ -247,7 +256,7 @@ func (s *Service) Review(ctx context.Context) error {
 		if record.Approval == "" {
 			return nil
 		}
-		a, err := s.cache.decode(record.Approval, record.Value)
+		a, err := s.cache.scanned(record)
 		if err != nil || !a.Open() {
 			return err
 		}

@@ -80,6 +80,8 @@ type admission struct {
 	warnings warnings
 	// trial is set while a change only checks the limits, and will be undone.
 	trial bool
+	// preview is set if the whole change is to be undone, and nothing recorded.
+	preview bool
 	// unprompted is set by a change that asks nobody anew.
 	unprompted bool
 }
@@ -113,7 +115,9 @@ func (s *Service) hold(ctx context.Context, q *admission, err error) (admitted A
 	for admit := err == nil; admit; {
 		err = s.change(ctx, q.user.ID, func(c *change) (err error) {
 			admitted.Now = c.Now()
-			admitted.Approval, err = c.admit(q)
+			if admitted.Approval, err = c.admit(q); err == nil && q.preview {
+				return errTrialPassed
+			}
 			return err
 		})
 		if errors.Is(err, errOtherCards) {
@@ -124,7 +128,10 @@ func (s *Service) hold(ctx context.Context, q *admission, err error) (admitted A
 			admit = false
 		}
 	}
-	if refused := refusal.From(err); refused != nil {
+	if errors.Is(err, errTrialPassed) {
+		return admitted, nil
+	}
+	if refused := refusal.From(err); refused != nil && !q.preview {
 		err = cmp.Or(s.recordRefusal(ctx, q, refused), err)
 	}
 	if err != nil {
@@ -138,12 +145,14 @@ func (s *Service) hold(ctx context.Context, q *admission, err error) (admitted A
 
 // assess does all that needs no look at the user's records.
 func (s *Service) assess(ctx context.Context, q *admission) (err error) {
-	if q.user, err = s.findUser(ctx, q.Submission); err != nil {
-		return err
+	if q.user == nil {
+		if q.user, err = s.findUser(ctx, q.Submission); err != nil {
+			return err
+		}
 	}
 	r := &q.request
 	r.User, r.Decoy = q.user.ID, q.user.Disabled
-	question := policy.Question{Client: q.Client.ForPolicy(), User: q.user, Scopes: q.Scopes, Call: q.Call, Floor: q.Floor, Self: q.Route == approval.RouteBackchannel}
+	question := policy.Question{Client: q.Client.ForPolicy(), User: q.user, Scopes: q.Scopes, Call: q.Call, Floor: q.Floor, Self: q.Route.SignsIn()}
 	if q.ruling = s.parts.Policy.Decide(question); q.NoVoice && q.ruling.Needs.Tier == tier.Voice {
 		question.Floor = tier.Tap
 		q.ruling = s.parts.Policy.Decide(question)

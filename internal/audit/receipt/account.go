@@ -213,6 +213,7 @@ func (v *Verified) checks() section {
 	s.text("Quorum", v.quorumCheck())
 	s.text("Permit", v.permitCheck())
 	s.text("Person", v.signatureCheck())
+	v.witnessChecks(&s)
 	return s
 }
 
@@ -247,6 +248,9 @@ func (v *Verified) summary() []string {
 		second = fmt.Sprintf("Its status is %s.", v.receipt.Status)
 	}
 	lines := []string{card.Visible(first), card.Visible(second)}
+	if len(v.sightings) > 0 {
+		lines = append(lines, fmt.Sprintf("Witnesses prove that this was on record by %s.", when(v.provenBy)))
+	}
 	if lost := v.quorum.lost(); lost != "" {
 		return append(lines, lost)
 	}

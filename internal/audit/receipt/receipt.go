@@ -36,6 +36,8 @@ type Receipt struct {
 	Permit jsontext.Value `json:"permit,omitzero"`
 	// Checkpoint is the signed state of the log that the proofs lead to.
 	Checkpoint string `json:"checkpoint"`
+	// Witnessed has an earlier state of the log for each witness that has seen the last move.
+	Witnessed []Witnessed `json:"witnessed,omitempty"`
 	// Signature covers all of the above.
 	Signature string `json:"signature,omitzero"`
 }
@@ -136,6 +138,9 @@ func (r *Receipt) held() (call, card jsontext.Value, err error) {
 
 // format returns the oldest format whose verifiers check all that the receipt says.
 func (r *Receipt) format() int {
+	if len(r.Witnessed) > 0 {
+		return 2
+	}
 	for i := range r.Events {
 		e := &r.Events[i]
 		body, err := e.facts()

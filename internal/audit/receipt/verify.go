@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
@@ -23,6 +24,9 @@ type Verified struct {
 	quorum *quorum
 	// permit is the receipt of the yes whose permit allowed the call, if this one holds it.
 	permit *Verified
+	// sightings are the cosignatures that were demanded, and provenBy the time by which enough had been made.
+	sightings []sighting
+	provenBy  time.Time
 }
 
 // Verify checks a receipt with the issuer's public keys and nothing else.
@@ -33,7 +37,7 @@ func Verify(text []byte, keys Keys) (*Verified, error) {
 	}
 	v := &Verified{receipt: r, keyID: keyID}
 	for _, check := range []func() error{
-		func() error { return v.checkInclusion(keys) }, v.checkRequest, v.checkMoves, v.checkQuorum,
+		func() error { return v.checkInclusion(keys) }, v.checkRequest, v.checkMoves, v.checkQuorum, v.checkWitnessed,
 		func() error { return v.checkPermit(keys) },
 	} {
 		if err := check(); err != nil {

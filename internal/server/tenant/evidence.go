@@ -28,6 +28,9 @@ func (t *Tenant) mountEvidence(ctx context.Context) error {
 	if keys.Retention > 0 {
 		t.workers = append(t.workers, rescuing(t.Audit.RunRetention))
 	}
+	if len(keys.Witnesses) > 0 {
+		t.workers = append(t.workers, t.Audit.RunWitnesses)
+	}
 	if keys.Feed != nil {
 		t.workers = append(t.workers, t.Audit.RunFeed)
 	}

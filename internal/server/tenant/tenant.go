@@ -140,7 +140,7 @@ func (t *Tenant) prepare(faults *config.Faults) {
 }
 
 func (t *Tenant) assemble(ctx context.Context) (err error) {
-	if t.Master, err = openMasterKey(ctx, t.Config, t.Store, t.Log); err != nil {
+	if t.Master, err = openTenantKey(ctx, t.Config, t.Store); err != nil {
 		return err
 	}
 	t.openPeople()

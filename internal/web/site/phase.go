@@ -28,6 +28,9 @@ func PhaseOf(a *approval.Approval) Phase {
 		}
 		return Phase{"denied", "bad"}
 	case approval.Unverified:
+		if a.WrongCodes >= approval.MaxWrongCodes {
+			return Phase{"wrong_code", "bad"}
+		}
 		return Phase{"unverified", "bad"}
 	case approval.Expired:
 		if a.AskAgain() {

@@ -5,6 +5,9 @@ pages.sign_out: تسجيل الخروج
 pages.offline: تعذّر الوصول إلى الخادم. تحقّق من اتصالك وحاول مرة أخرى.
 pages.ask_invitation: اطلب دعوة من المسؤول.
 pages.model_translated: تُرجمت هذه الصفحة بواسطة نموذج لغوي.
+pages.still: "لا تُحدَّث هذه الصفحة تلقائيًا. أعد تحميلها لمعرفة الوضع الحالي."
+pages.out_of_touch: "انقطع اتصال هذه الصفحة بالخادم، فقد لا تكون محدَّثة. المحاولة مستمرة."
+pages.reopen: "فتح الصفحة من جديد"
 
 pages.unknown.title: لا يوجد شيء هنا
 pages.unknown.text: قد يكون الرابط ناقصًا أو انتهى الطلب منذ مدة. افتح الرابط مجددًا من الرسالة التي وصلتك.
@@ -34,6 +37,11 @@ pages.card.result_caption: بحسب الخدمة التي نفّذته
 pages.card.tool: "الإجراء: {tool}"
 pages.card.reference: "المرجع: {id}"
 pages.card.requested: "وقت الطلب:"
+pages.card.suspect: "أبلغت عن طلب آخر من {client}. لا توافق على هذا الطلب إلا إذا كنت قد طلبته."
+pages.card.suspect_team: "ورد بلاغ من {user} عن طلب آخر من {client} لم يصدر عنه."
+pages.card.over: "انتهى وقت الإجابة."
+pages.card.elsewhere: "تمت الإجابة من صفحة أخرى أو جهاز آخر."
+pages.card.took_back: "سحبت موافقتك. يمكنك الإجابة من جديد."
 
 pages.phase.pending.title: بانتظارك
 pages.phase.pending.text: لن يحدث شيء ما لم توافق.
@@ -61,6 +69,10 @@ pages.phase.superseded.title: تم الاستبدال
 pages.phase.superseded.text: وصل طلب مصحَّح من {client} بدلًا من هذا الطلب، فلن يُنفَّذ هذا. ابحث عن الطلب الأحدث.
 pages.phase.cancelled.title: تم الإلغاء
 pages.phase.cancelled.text: أُلغي هذا الطلب ولن يُنفَّذ. لا يلزمك فعل أي شيء.
+pages.phase.wrong_code.title: "لم يتم التأكيد"
+pages.phase.wrong_code.text: "أُدخل رمز خاطئ ثلاث مرات، فلم تتم الموافقة على شيء. تواصل مع {client} إن كنت لا تزال تريد ذلك."
+pages.phase.resent.title: "أُعيد الإرسال"
+pages.phase.resent.text: "لا يمكن لجهازك الجديد الموافقة على طلب أقدم منه. إن كان {client} لا يزال ينتظر فسيصلك طلب جديد."
 
 pages.way.app: للموافقة، افتح التطبيق على هاتفك المسجَّل.
 pages.way.voice: للموافقة، أجب {client} في المحادثة.
@@ -68,6 +80,7 @@ pages.way.too_new: أُعدّ جهازك بعد إنشاء هذا الطلب، �
 pages.way.link_ended: أُزيل أحد أجهزتك بعد إنشاء هذا الطلب، لذا لا يمكن لهذا الرابط الموافقة عليه حفاظًا على أمانك. اطلب من {client} إرسال الطلب من جديد.
 pages.way.no_key: تتطلب الموافقة مفتاح مرور. أنشئ مفتاحًا ثم اطلب من {client} إرسال الطلب مجددًا.
 pages.way.address: تتطلب الموافقة مفتاح مرور، ومفاتيح المرور لا تعمل على هذا العنوان. أخبر المسؤول بأن الخدمة تحتاج إلى اسم نطاق بدلًا من عنوان IP.
+pages.way.weak_key: "تتطلب الموافقة جهازًا يتحقق من وجهك أو بصمتك أو رمزك السري، وجهازك لا يفعل ذلك. اطلب من المسؤول دعوة لإعداد مفتاح مرور."
 
 pages.problem.late: سبق الرد على هذا الطلب أو انتهى، فلم يغيّر ردك الأخير شيئًا.
 pages.problem.other_card: لم يكن ردك على ما هو معروض هنا. اقرأه ثم أجب مجددًا.
@@ -75,6 +88,7 @@ pages.problem.needs_key: لا يكفي هذا الرابط وحده للمواف
 pages.problem.needs_check: "يجب أن يتحقق جهازك من هويتك بالوجه أو البصمة أو رقم PIN. لم تتم الموافقة على شيء. المحاولات المتبقية: {tries}."
 pages.problem.check_failed: "لم ينجح التحقق بمفتاح المرور، فلم تتم الموافقة على شيء. حاول مجددًا أو استخدم جهازًا آخر. المحاولات المتبقية: {tries}."
 pages.problem.wrong_code: "الرمز غير صحيح. المحاولات المتبقية: {tries}."
+pages.problem.short_code: "يتكوّن الرمز من أربعة أرقام. لم تُحتسب هذه محاولة."
 
 pages.passkey.needs_script: تحتاج مفاتيح المرور إلى JavaScript. فعّله أو افتح الصفحة في متصفح آخر.
 pages.passkey.failed: لم يكتمل التحقق بمفتاح المرور. يمكنك المحاولة مجددًا.
@@ -91,6 +105,7 @@ pages.sign_in.button: استخدام مفتاح المرور
 pages.sign_in.first: ليس لديك مفتاح مرور؟
 pages.sign_in.lost: لم يتغيّر شيء. استخدم مفتاح المرور ثم أعد المحاولة.
 pages.sign_in.refused: لم يُقبل مفتاح المرور، وربما تمت إزالته. جرّب مفتاحًا آخر أو راجع المسؤول.
+pages.sign_in.repeat: "كانت جلستك قد انتهت، فلم يُنفَّذ آخر ما ضغطت عليه. أعده إن كنت لا تزال تريده."
 
 pages.upstream.button: سجّل الدخول عبر {provider} لإنشاء مفتاح
 pages.upstream.refused.title: لم ينجح تسجيل الدخول
@@ -101,6 +116,9 @@ pages.upstream.undated.title: اطلب دعوة
 pages.upstream.undated.text: لا يذكر مزوّد الهوية وقت تسجيل دخولك، لذا لا يمكن استخدام هذه الطريقة بعد. اطلب دعوة من المسؤول.
 pages.upstream.enrolled.title: لديك جهاز مسجَّل
 pages.upstream.enrolled.text: سجّل الدخول بمفتاح مروره لإضافة جهاز آخر. إن فقدته فاطلب دعوة من المسؤول.
+pages.upstream.outage.title: "تعذّر إكمال تسجيل الدخول"
+pages.upstream.outage.text: "يواجه مزوّدك أو هذه الخدمة مشكلة. انتظر قليلًا قبل إعادة المحاولة."
+pages.upstream.restart: "البدء من جديد"
 
 pages.enrol.title: إعداد مفتاح المرور
 pages.enrol.for: لحساب {user}
@@ -118,6 +136,9 @@ pages.inbox.title: الوارد
 pages.inbox.pending: بانتظارك
 pages.inbox.none_pending: لا يوجد ما يحتاج إلى ردك.
 pages.inbox.past: السابقة
+pages.inbox.open: "تمت الإجابة ولا تزال مفتوحة"
+pages.inbox.older: "عرض الطلبات الأقدم"
+pages.inbox.cut: "الطلبات الأقدم غير معروضة."
 
 pages.settings.title: الإعدادات
 pages.settings.user: مسجَّل الدخول باسم {user}
@@ -125,16 +146,25 @@ pages.done.enrolled: مفتاح المرور جاهز، ويمكنه الموا�
 pages.done.removed: تمت إزالة الجهاز.
 pages.done.channels: تم حفظ اختيارك.
 pages.done.user_code: تم حفظ رمزك الشخصي.
+pages.done.enrolled_admin: "مفتاح المرور جاهز. استخدمه لتسجيل الدخول إلى لوحة التحكم."
+pages.done.signed_out: "تم تسجيل خروجك."
+pages.done.permit: "انتهى الإذن. ستُسأل من جديد عن مثل هذه الطلبات."
+pages.done.uninvited: "لم تعد الدعوة صالحة."
+pages.done.renamed: "تم حفظ الاسم."
+pages.done.no_user_code: "تم مسح رمزك الشخصي."
 pages.not_done.removed: سبقت إزالة هذا الجهاز.
 pages.not_done.channels: اختر وسيلة تواصل واحدة على الأقل.
 pages.not_done.user_code: لم يتغيّر رمزك الشخصي. استخدم من 4 إلى 64 حرفًا.
+pages.not_done.uninvited: "كانت الدعوة قد استُخدمت أو انتهت. راجع قائمة أجهزتك."
+pages.not_done.renamed: "لم يتغيّر الاسم. استخدم اسمًا أقصر بنص عادي."
+pages.not_done.no_user_code: "لم يُمسح رمزك الشخصي."
 
 pages.devices.title: أجهزتك
 pages.devices.passkey: مفتاح مرور
 pages.devices.device_key: تطبيق
 pages.devices.this: مستخدَم هنا
 pages.devices.add: إضافة جهاز
-pages.devices.scan: امسح الرمز بالجهاز الجديد. يعمل مرة واحدة خلال 10 دقائق.
+pages.devices.scan: "امسح الرمز بالجهاز الجديد. يعمل مرة واحدة، حتى:"
 pages.devices.qr: رمز QR للدعوة
 pages.devices.keep_secret: من يستخدم هذا الرمز يمكنه الموافقة باسمك. لا تعطه لمتصل أو مساعد أبدًا.
 pages.devices.here: إضافة مفتاح مرور من هذا المتصفح
@@ -144,6 +174,13 @@ pages.devices.remove_named: إزالة {device}
 pages.devices.remove_text: لن يتمكن بعد الآن من تسجيل الدخول أو الموافقة أو تلقي الإشعارات.
 pages.devices.remove_this: سيتم تسجيل خروجك هنا.
 pages.devices.remove_last: هذا مفتاح مرورك الوحيد. من دونه لن تتمكن من فتح الوارد حتى تسجّل جهازًا مجددًا.
+pages.devices.rename: "تغيير الاسم"
+pages.devices.rename_named: "تغيير اسم {device}"
+pages.devices.new_name: "الاسم الجديد"
+pages.devices.outstanding: "توجد دعوة لإضافة جهاز، صالحة حتى:"
+pages.devices.show: "عرضها"
+pages.devices.uninvite: "إلغاؤها"
+pages.devices.replaces: "تحل الدعوة الجديدة محل الدعوة المفتوحة."
 
 pages.push.title: الإشعارات على هذا الجهاز
 pages.push.unsupported: لا يمكن لهذا المتصفح عرض الإشعارات. على iPhone أو iPad اختر «مشاركة» ثم «إضافة إلى الشاشة الرئيسية» وافتحه من هناك.
@@ -166,6 +203,9 @@ pages.channel.webhook: نظام مؤسستك
 pages.user_code.title: الرمز الشخصي
 pages.user_code.text: يجب على بعض الخدمات تقديم هذا الرمز قبل أن ترسل إليك طلبًا. استخدم من 4 إلى 64 حرفًا، ولا تستخدم كلمة مرور تستعملها في مكان آخر.
 pages.user_code.label: الرمز الجديد
+pages.user_code.set: "لديك رمز. لا يمكن عرضه."
+pages.user_code.unset: "ليس لديك رمز."
+pages.user_code.clear: "مسح رمزي"
 
 pages.team.user: "نيابةً عن"
 pages.team.why: "سبب سؤالك"

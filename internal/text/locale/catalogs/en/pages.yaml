@@ -5,6 +5,9 @@ pages.sign_out: Sign out
 pages.offline: The server could not be reached. Check your connection and try again.
 pages.ask_invitation: Ask your administrator for an invitation.
 pages.model_translated: This page was translated by a language model.
+pages.still: "This page does not update by itself. Reload it to see where things stand."
+pages.out_of_touch: "This page has lost touch with the server, so it may be out of date. It keeps trying."
+pages.reopen: "Open the page again"
 
 pages.unknown.title: Nothing is here
 pages.unknown.text: The link may be incomplete, or the request ended some time ago. Open the link again from the message that you received.
@@ -34,6 +37,11 @@ pages.card.result_caption: Reported by the service that ran it
 pages.card.tool: "Action: {tool}"
 pages.card.reference: "Reference: {id}"
 pages.card.requested: "Requested:"
+pages.card.suspect: "You reported another request from {client}. Approve this one only if you asked for it."
+pages.card.suspect_team: "{user} reported another request from {client} as one that they did not ask for."
+pages.card.over: "The time to answer has run out."
+pages.card.elsewhere: "This was answered on another page or device."
+pages.card.took_back: "You took back your approval. You can answer again."
 
 pages.phase.pending.title: Waiting for you
 pages.phase.pending.text: Nothing happens unless you approve.
@@ -61,6 +69,10 @@ pages.phase.superseded.title: Replaced
 pages.phase.superseded.text: "{client} replaced this with a corrected request, so this one will not go ahead. Look for the newer one."
 pages.phase.cancelled.title: Cancelled
 pages.phase.cancelled.text: This request was cancelled and will not go ahead. There is nothing for you to do.
+pages.phase.wrong_code.title: "Not confirmed"
+pages.phase.wrong_code.text: "The code was wrong three times, so nothing was approved. Contact {client} if you still want this."
+pages.phase.resent.title: "Sent again"
+pages.phase.resent.text: "Your new device cannot approve a request that is older than itself. If {client} is still waiting, a new request is on its way to you."
 
 pages.way.app: To approve this, open the app on your enrolled phone.
 pages.way.voice: To approve this, answer {client} in your conversation.
@@ -68,6 +80,7 @@ pages.way.too_new: Your device was set up after this request was made, so for yo
 pages.way.link_ended: One of your devices was removed after this request was made, so for your safety this link cannot approve it. Ask {client} to send the request again.
 pages.way.no_key: Approving this needs a passkey. Set one up, then ask {client} to send the request again.
 pages.way.address: Approving this needs a passkey, and passkeys do not work at this address. Tell your administrator that the service needs a domain name, not an IP address.
+pages.way.weak_key: "Approving this needs a device that checks your face, fingerprint or PIN, and yours does not. Ask your administrator for an invitation to set up a passkey."
 
 pages.problem.late: This request was already answered or had ended, so your last answer changed nothing.
 pages.problem.other_card: Your answer was not for what is shown here. Read it and answer again.
@@ -75,6 +88,7 @@ pages.problem.needs_key: This link alone cannot approve. Nothing was approved.
 pages.problem.needs_check: "Your device must check that it is you, by face, fingerprint or PIN. Nothing was approved. Tries left: {tries}."
 pages.problem.check_failed: "The passkey check did not succeed, so nothing was approved. Try again, or use another device. Tries left: {tries}."
 pages.problem.wrong_code: "That is not the code. Tries left: {tries}."
+pages.problem.short_code: "The code has four digits. That did not count as a try."
 
 pages.passkey.needs_script: Passkeys need JavaScript. Turn it on, or open this page in another browser.
 pages.passkey.failed: The passkey check did not finish. You can try again.
@@ -91,6 +105,7 @@ pages.sign_in.button: Use my passkey
 pages.sign_in.first: No passkey yet?
 pages.sign_in.lost: Nothing was changed. Use your passkey, then try again.
 pages.sign_in.refused: That passkey was not accepted. It may have been removed. Try another, or ask your administrator.
+pages.sign_in.repeat: "You had been signed out, so what you last pressed did not go through. Do it again if you still want to."
 
 pages.upstream.button: Sign in with {provider} to set one up
 pages.upstream.refused.title: That sign-in did not work
@@ -101,6 +116,9 @@ pages.upstream.undated.title: Ask for an invitation
 pages.upstream.undated.text: Your provider does not say when you signed in, so this way cannot be used yet. Ask your administrator for an invitation.
 pages.upstream.enrolled.title: You already have a device
 pages.upstream.enrolled.text: Sign in with its passkey to add another. If you have lost it, ask your administrator for an invitation.
+pages.upstream.outage.title: "The sign-in could not be finished"
+pages.upstream.outage.text: "Your provider or this service is having trouble. Wait a moment before you try again."
+pages.upstream.restart: "Start again"
 
 pages.enrol.title: Set up your passkey
 pages.enrol.for: For {user}
@@ -118,6 +136,9 @@ pages.inbox.title: Inbox
 pages.inbox.pending: Waiting for you
 pages.inbox.none_pending: Nothing needs your answer.
 pages.inbox.past: Earlier
+pages.inbox.open: "Answered, and still open"
+pages.inbox.older: "Show older requests"
+pages.inbox.cut: "Older requests are not shown."
 
 pages.settings.title: Settings
 pages.settings.user: Signed in as {user}
@@ -125,16 +146,25 @@ pages.done.enrolled: Your passkey is ready. It can approve requests made from no
 pages.done.removed: The device was removed.
 pages.done.channels: Your choice was saved.
 pages.done.user_code: Your personal code was saved.
+pages.done.enrolled_admin: "Your passkey is ready. Use it to sign in to the console."
+pages.done.signed_out: "You are signed out."
+pages.done.permit: "The permit has ended. You will be asked again for such calls."
+pages.done.uninvited: "The invitation no longer works."
+pages.done.renamed: "The name was saved."
+pages.done.no_user_code: "Your personal code was cleared."
 pages.not_done.removed: That device had already been removed.
 pages.not_done.channels: Choose at least one way to be reached.
 pages.not_done.user_code: Your personal code was not changed. Use 4 to 64 characters.
+pages.not_done.uninvited: "That invitation had already been used or had ended. Check the list of your devices."
+pages.not_done.renamed: "The name was not changed. Use a shorter one, in plain text."
+pages.not_done.no_user_code: "Your personal code was not cleared."
 
 pages.devices.title: Your devices
 pages.devices.passkey: Passkey
 pages.devices.device_key: App
 pages.devices.this: in use here
 pages.devices.add: Add a device
-pages.devices.scan: Scan this with the new device. It works once, for 10 minutes.
+pages.devices.scan: "Scan this with the new device. It works once, until:"
 pages.devices.qr: QR code of the invitation
 pages.devices.keep_secret: Whoever uses this can approve in your name. Never give it to a caller or an assistant.
 pages.devices.here: Add a passkey from this browser
@@ -144,6 +174,13 @@ pages.devices.remove_named: Remove {device}
 pages.devices.remove_text: It will no longer be able to sign in, approve, or get notifications.
 pages.devices.remove_this: You will be signed out here.
 pages.devices.remove_last: This is your only passkey. Without it you cannot open your inbox until you enrol again.
+pages.devices.rename: "Rename"
+pages.devices.rename_named: "Rename {device}"
+pages.devices.new_name: "New name"
+pages.devices.outstanding: "An invitation to add a device is open until:"
+pages.devices.show: "Show it"
+pages.devices.uninvite: "Revoke it"
+pages.devices.replaces: "A new invitation replaces the open one."
 
 pages.push.title: Notifications on this device
 pages.push.unsupported: This browser cannot show notifications. On an iPhone or iPad, choose Share, then Add to Home Screen, and open it from there.
@@ -166,6 +203,9 @@ pages.channel.webhook: Your organisation's own system
 pages.user_code.title: Personal code
 pages.user_code.text: Some services must give this code before they may send you a request. Use 4 to 64 characters, and not a password that you use elsewhere.
 pages.user_code.label: New code
+pages.user_code.set: "You have a code. It cannot be shown."
+pages.user_code.unset: "You have no code."
+pages.user_code.clear: "Clear my code"
 
 pages.team.user: "On behalf of"
 pages.team.why: "Why you are asked"

@@ -5,6 +5,9 @@ pages.sign_out: Cerrar sesión
 pages.offline: No se pudo conectar con el servidor. Revisa tu conexión e inténtalo de nuevo.
 pages.ask_invitation: Pide una invitación a tu administrador.
 pages.model_translated: Esta página fue traducida por un modelo de lenguaje.
+pages.still: "Esta página no se actualiza sola. Recárgala para ver el estado actual."
+pages.out_of_touch: "Esta página perdió la conexión con el servidor y puede estar desactualizada. Sigue intentándolo."
+pages.reopen: "Abrir la página de nuevo"
 
 pages.unknown.title: Aquí no hay nada
 pages.unknown.text: Puede que el enlace esté incompleto o que la solicitud haya terminado hace tiempo. Abre de nuevo el enlace desde el mensaje que recibiste.
@@ -34,6 +37,11 @@ pages.card.result_caption: Según el servicio que la ejecutó
 pages.card.tool: "Acción: {tool}"
 pages.card.reference: "Referencia: {id}"
 pages.card.requested: "Fecha de solicitud:"
+pages.card.suspect: "Avisaste de otra solicitud de {client}. Aprueba esta solo si la pediste tú."
+pages.card.suspect_team: "{user} avisó de que no pidió otra solicitud de {client}."
+pages.card.over: "Se acabó el tiempo para responder."
+pages.card.elsewhere: "Se respondió desde otra página u otro dispositivo."
+pages.card.took_back: "Retiraste tu aprobación. Puedes responder de nuevo."
 
 pages.phase.pending.title: Pendiente de ti
 pages.phase.pending.text: No ocurre nada si no la apruebas.
@@ -61,6 +69,10 @@ pages.phase.superseded.title: Sustituida
 pages.phase.superseded.text: "{client} la sustituyó por una solicitud corregida, así que esta no se llevará a cabo. Busca la más reciente."
 pages.phase.cancelled.title: Cancelada
 pages.phase.cancelled.text: Esta solicitud se canceló y no se llevará a cabo. No tienes que hacer nada.
+pages.phase.wrong_code.title: "Sin confirmar"
+pages.phase.wrong_code.text: "El código fue incorrecto tres veces, así que no se aprobó nada. Contacta con {client} si aún lo quieres."
+pages.phase.resent.title: "Enviada de nuevo"
+pages.phase.resent.text: "Tu nuevo dispositivo no puede aprobar una solicitud anterior a él. Si {client} sigue esperando, te llegará una nueva."
 
 pages.way.app: Para aprobarla, abre la aplicación en tu teléfono registrado.
 pages.way.voice: Para aprobarla, responde a {client} en la conversación.
@@ -68,6 +80,7 @@ pages.way.too_new: Tu dispositivo se configuró después de esta solicitud y, po
 pages.way.link_ended: Se quitó uno de tus dispositivos después de hacerse esta solicitud, así que, por tu seguridad, este enlace no puede aprobarla. Pide a {client} que la envíe de nuevo.
 pages.way.no_key: Para aprobarla necesitas una llave de acceso. Crea una y pide a {client} que envíe la solicitud de nuevo.
 pages.way.address: Para aprobarla necesitas una llave de acceso, y no funcionan en esta dirección. Avisa a tu administrador de que el servicio necesita un nombre de dominio, no una dirección IP.
+pages.way.weak_key: "Para aprobar esto hace falta un dispositivo que compruebe tu cara, huella o PIN, y el tuyo no lo hace. Pide a tu administrador una invitación para crear una llave de acceso."
 
 pages.problem.late: Esta solicitud ya se había respondido o había terminado, así que tu última respuesta no cambió nada.
 pages.problem.other_card: Tu respuesta no correspondía a lo que se muestra aquí. Léelo y responde de nuevo.
@@ -75,6 +88,7 @@ pages.problem.needs_key: Este enlace por sí solo no permite aprobar. No se apro
 pages.problem.needs_check: "Tu dispositivo debe comprobar que eres tú con el rostro, la huella o el PIN. No se aprobó nada. Intentos restantes: {tries}."
 pages.problem.check_failed: "La comprobación de la llave de acceso no se completó, así que no se aprobó nada. Reinténtalo o usa otro dispositivo. Intentos restantes: {tries}."
 pages.problem.wrong_code: "Ese no es el código. Intentos restantes: {tries}."
+pages.problem.short_code: "El código tiene cuatro dígitos. No se contó como intento."
 
 pages.passkey.needs_script: Las llaves de acceso necesitan JavaScript. Actívalo o abre esta página en otro navegador.
 pages.passkey.failed: La comprobación de la llave de acceso no terminó. Puedes volver a intentarlo.
@@ -91,6 +105,7 @@ pages.sign_in.button: Usar mi llave de acceso
 pages.sign_in.first: ¿Aún no tienes llave de acceso?
 pages.sign_in.lost: No se cambió nada. Usa tu llave de acceso y vuelve a intentarlo.
 pages.sign_in.refused: No se aceptó esa llave de acceso. Puede que se haya eliminado. Prueba con otra o consulta a tu administrador.
+pages.sign_in.repeat: "Tu sesión había terminado, así que lo último que pulsaste no se realizó. Repítelo si aún lo quieres."
 
 pages.upstream.button: Inicia sesión con {provider} para crear una
 pages.upstream.refused.title: No se pudo iniciar sesión
@@ -101,6 +116,9 @@ pages.upstream.undated.title: Pide una invitación
 pages.upstream.undated.text: Tu proveedor no indica cuándo iniciaste sesión, así que aún no se puede usar esta vía. Pide una invitación a tu administrador.
 pages.upstream.enrolled.title: Ya tienes un dispositivo
 pages.upstream.enrolled.text: Inicia sesión con su llave de acceso para añadir otro. Si lo has perdido, pide una invitación a tu administrador.
+pages.upstream.outage.title: "No se pudo completar el inicio de sesión"
+pages.upstream.outage.text: "Tu proveedor o este servicio tiene problemas. Espera un momento antes de intentarlo de nuevo."
+pages.upstream.restart: "Empezar de nuevo"
 
 pages.enrol.title: Crea tu llave de acceso
 pages.enrol.for: Para {user}
@@ -118,6 +136,9 @@ pages.inbox.title: Bandeja
 pages.inbox.pending: Pendientes de ti
 pages.inbox.none_pending: No hay nada que responder.
 pages.inbox.past: Anteriores
+pages.inbox.open: "Respondidas y aún abiertas"
+pages.inbox.older: "Ver solicitudes anteriores"
+pages.inbox.cut: "No se muestran las solicitudes anteriores."
 
 pages.settings.title: Ajustes
 pages.settings.user: Sesión iniciada como {user}
@@ -125,16 +146,25 @@ pages.done.enrolled: Tu llave de acceso está lista. Puede aprobar las solicitud
 pages.done.removed: Se eliminó el dispositivo.
 pages.done.channels: Se guardó tu elección.
 pages.done.user_code: Se guardó tu código personal.
+pages.done.enrolled_admin: "Tu llave de acceso está lista. Úsala para entrar en la consola."
+pages.done.signed_out: "Cerraste la sesión."
+pages.done.permit: "El permiso terminó. Se te volverá a preguntar por esas acciones."
+pages.done.uninvited: "La invitación ya no funciona."
+pages.done.renamed: "Se guardó el nombre."
+pages.done.no_user_code: "Se borró tu código personal."
 pages.not_done.removed: Ese dispositivo ya se había eliminado.
 pages.not_done.channels: Elige al menos una forma de contacto.
 pages.not_done.user_code: No se cambió tu código personal. Usa entre 4 y 64 caracteres.
+pages.not_done.uninvited: "Esa invitación ya se había usado o había caducado. Revisa la lista de tus dispositivos."
+pages.not_done.renamed: "No se cambió el nombre. Usa uno más corto, solo con texto."
+pages.not_done.no_user_code: "No se borró tu código personal."
 
 pages.devices.title: Tus dispositivos
 pages.devices.passkey: Llave de acceso
 pages.devices.device_key: Aplicación
 pages.devices.this: en uso aquí
 pages.devices.add: Añadir un dispositivo
-pages.devices.scan: Escanéalo con el nuevo dispositivo. Sirve una vez, durante 10 minutos.
+pages.devices.scan: "Escanéalo con el nuevo dispositivo. Sirve una vez, hasta:"
 pages.devices.qr: Código QR de la invitación
 pages.devices.keep_secret: Quien lo use podrá aprobar en tu nombre. No se lo des nunca a quien te llame ni a un asistente.
 pages.devices.here: Añadir una llave desde este navegador
@@ -144,6 +174,13 @@ pages.devices.remove_named: Eliminar {device}
 pages.devices.remove_text: Ya no podrá iniciar sesión, aprobar ni recibir notificaciones.
 pages.devices.remove_this: Se cerrará tu sesión aquí.
 pages.devices.remove_last: Es tu única llave de acceso. Sin ella no podrás abrir tu bandeja hasta que te registres de nuevo.
+pages.devices.rename: "Renombrar"
+pages.devices.rename_named: "Renombrar {device}"
+pages.devices.new_name: "Nombre nuevo"
+pages.devices.outstanding: "Hay una invitación para añadir un dispositivo, válida hasta:"
+pages.devices.show: "Mostrarla"
+pages.devices.uninvite: "Revocarla"
+pages.devices.replaces: "Una invitación nueva sustituye a la actual."
 
 pages.push.title: Notificaciones en este dispositivo
 pages.push.unsupported: Este navegador no puede mostrar notificaciones. En un iPhone o iPad, elige Compartir, luego Añadir a pantalla de inicio, y ábrelo desde allí.
@@ -166,6 +203,9 @@ pages.channel.webhook: El sistema de tu organización
 pages.user_code.title: Código personal
 pages.user_code.text: Algunos servicios deben indicar este código antes de poder enviarte una solicitud. Usa entre 4 y 64 caracteres, y no una contraseña que uses en otro sitio.
 pages.user_code.label: Código nuevo
+pages.user_code.set: "Tienes un código. No se puede mostrar."
+pages.user_code.unset: "No tienes código."
+pages.user_code.clear: "Borrar mi código"
 
 pages.team.user: "En nombre de"
 pages.team.why: "Por qué se te pregunta"

@@ -10,6 +10,13 @@ groups:
         annotations:
           summary: "{{ $labels.issuer }} cannot write to its store, so nothing can be approved. Run argseal doctor."
 
+      - alert: ArgsealStoreFilling
+        expr: argseal_store_room_bytes < argseal_store_bytes / 4 or predict_linear(argseal_store_room_bytes[6h], 3 * 86400) < 0
+        for: 30m
+        labels: {severity: ticket}
+        annotations:
+          summary: "The store of {{ $labels.issuer }} is running out of room. Give it more, or set audit.archive_dir or audit.retention."
+
       - alert: ArgsealRedemptionMismatch
         expr: sum by (issuer) (increase(argseal_redemption_mismatches_total[10m])) > 0
         labels: {severity: page}

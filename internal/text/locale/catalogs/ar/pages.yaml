@@ -196,6 +196,9 @@ pages.channels.text: إذا تعذّر استخدام اختياراتك لطل�
 pages.channel.fcm: إشعار التطبيق
 pages.channel.web_push: إشعار المتصفح
 pages.channel.slack: Slack
+pages.channel.teams: Microsoft Teams
+pages.channel.telegram: Telegram
+pages.channel.ntfy: ntfy
 pages.channel.sms: رسالة نصية
 pages.channel.email: البريد الإلكتروني
 pages.channel.webhook: نظام مؤسستك

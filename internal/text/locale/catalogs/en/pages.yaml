@@ -196,6 +196,9 @@ pages.channels.text: If none of your choices can be used for a request, it comes
 pages.channel.fcm: App notification
 pages.channel.web_push: Browser notification
 pages.channel.slack: Slack
+pages.channel.teams: Microsoft Teams
+pages.channel.telegram: Telegram
+pages.channel.ntfy: ntfy
 pages.channel.sms: Text message
 pages.channel.email: E-mail
 pages.channel.webhook: Your organisation's own system

@@ -196,6 +196,9 @@ pages.channels.text: Si ninguna de tus opciones sirve para una solicitud, llegar
 pages.channel.fcm: Notificación de la aplicación
 pages.channel.web_push: Notificación del navegador
 pages.channel.slack: Slack
+pages.channel.teams: Microsoft Teams
+pages.channel.telegram: Telegram
+pages.channel.ntfy: ntfy
 pages.channel.sms: Mensaje de texto
 pages.channel.email: Correo electrónico
 pages.channel.webhook: El sistema de tu organización

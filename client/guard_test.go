@@ -70,7 +70,7 @@ func TestAGuardRunsTheHeldArgumentsNotTheCallers(t *testing.T) {
 	echo := client.GuardFunc(client.Guard{Client: w.agent, Tool: "refund"}, func(_ context.Context, held json.RawMessage) (string, error) { return string(held), nil })
 	got, err := echo(t.Context(), callerOf(w.approved(refundRequest())), json.RawMessage(`{"order":"A-1001","amount":4.0e1}`))
 	must(t, err)
-	want(t, got, `{"amount":40,"order":"A-1001"}`)
+	want(t, got, `{"order":"A-1001","amount":40}`)
 }
 
 func TestAnExecutionIDIsReusedOnlyForAnUnansweredRedemption(t *testing.T) {

@@ -71,7 +71,7 @@ func TestARouteChallengesUntilItHasAGoodToken(t *testing.T) {
 
 	ran := post(route, a.Token, sampleJSON)
 	want(t, ran.Code, http.StatusCreated)
-	want(t, ran.Body.String(), `{"amount":40,"order":"A-1001"}`)
+	want(t, ran.Body.String(), `{"order":"A-1001","amount":40}`)
 	want(t, w.view(a.ID, "outcome"), "succeeded")
 	challenged(post(route, a.Token, sampleJSON), "already_redeemed")
 }

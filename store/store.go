@@ -4,6 +4,8 @@
 //
 // Values are opaque bytes. No back end knows what a state or a tier is, and
 // package sealed sees to it that none is given a name or a value in the clear.
+//
+// Its API is not promised.
 package store
 
 import (

@@ -196,8 +196,14 @@ func notDone(cmd *cobra.Command, outcome client.Outcome, sentence string, cause 
 // lifetime is a duration flag that also takes days, as the config does.
 type lifetime time.Duration
 
-func (l *lifetime) Type() string   { return "duration" }
-func (l *lifetime) String() string { return time.Duration(*l).String() }
+func (l *lifetime) Type() string { return "duration" }
+
+func (l *lifetime) String() string {
+	if *l == 0 {
+		return ""
+	}
+	return time.Duration(*l).String()
+}
 
 func (l *lifetime) Set(text string) error {
 	parsed, err := config.ParseDuration(text)

@@ -41,11 +41,19 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "init",
 		Short:   "Write a commented config with fresh secrets",
-		Example: "  argseal init\n  argseal init --config /etc/argseal/argseal.yaml",
+		Example: "  argseal init\n  argseal init --personal\n  argseal init --config /etc/argseal/argseal.yaml",
 		Args:    cobra.NoArgs,
 	}
 	file := configFlag(cmd)
+	var personal personalFlags
+	personal.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if personal.on {
+			return personal.run(cmd, *file)
+		}
+		if personal.shapeConfig(cmd) {
+			return errors.New("--ntfy, --telegram and --port go with --personal; add it, or leave them out")
+		}
 		text := strings.NewReplacer(
 			"<agent secret>", rand.Text()+rand.Text(),
 			"<executor secret>", rand.Text()+rand.Text(),

@@ -30,7 +30,7 @@ func TestAskRunsACommandOnTheHeldArguments(t *testing.T) {
 		status, outcome string
 		exit            int
 	}{{"0", "succeeded", 0}, {"3", "failed", 17}} {
-		expect(t, s.run(s.ask("get_order", `{"b":1.0,"a":2}`, "--", "node", "-e", script, run.status)), run.exit, `undefined {"a":2,"b":1}`)
+		expect(t, s.run(s.ask("get_order", `{"b":1.0,"a":2}`, "--", "node", "-e", script, run.status)), run.exit, `undefined {"b":1,"a":2}`)
 		testbed.Eventually(t, "the outcome", func() bool {
 			return strings.Contains(s.Agent.Get("/approvals?login_hint=u1").Body, `"outcome":"`+run.outcome)
 		})

@@ -82,7 +82,8 @@ func TestRacingMovesLeaveOneOutcome(t *testing.T) {
 // Each approval is sent at its own moment around the deadline. Whichever side
 // it falls on, the answer and the record must agree.
 func TestApprovalRacingExpiryLeavesOneOutcome(t *testing.T) {
-	each(t, "", func(_ *testing.T, bed *testbed.Bed) {
+	// A late yes can be collected for as long as a token lives.
+	each(t, "token_ttl: 5s", func(_ *testing.T, bed *testbed.Bed) {
 		const n = 30
 		flows, prompts, asked := make([]*testbed.Flow, n), make([]testbed.Message, n), make([]time.Time, n)
 		for i := range n {

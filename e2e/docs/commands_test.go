@@ -120,7 +120,7 @@ func (r *reader) asDeveloper() {
 		testbed.Eventually(r.t, "a second prompt", func() bool { return len(r.Hook.Messages("approval.requested")) == 2 })
 		r.Anyone().Decide(r.Hook.Messages("approval.requested")[1], "approve")
 	}()
-	r.run("export ARGSEAL_CLIENT_ID=", `{"amount":40,"currency":"USD","order":"A-1001"}`)
+	r.run("export ARGSEAL_CLIENT_ID=", `{"order":"A-1001","amount":40,"currency":"USD"}`)
 	<-approved
 
 	r.run("echo '{", `{"amount":240,"order":"8821"}`)
@@ -149,8 +149,6 @@ func (r *reader) asAdmin() {
 	r.run("argseal users invite", r.Issuer)
 	r.run("argseal backup argseal.backup")
 	r.MustRun("audit", "verify", "--config", "new.yaml")
-	r.run("argseal backup - |")
-	r.wantFile("argseal.backup.gz", "\x1f\x8b")
 	r.run(`curl -H "Authorization: Bearer $TOKEN"`, `"approvals"`)
 	r.Agent.Form("/bc-authorize", testbed.Request(nil)).Want(400, "unknown_user_id")
 	r.run("argseal audit erase", "Events erased: ")

@@ -41,7 +41,7 @@ func TestDoctorFindsEachFault(t *testing.T) {
 		bed.MustRun("channels", "resume", "webhook")
 
 		bed.Configure("master_key: " + masterkey.Generate())
-		doctor(t, bed, 1, "FAULT +master key: .*original key", "unchecked +channels", "unchecked +issuer")
+		doctor(t, bed, 1, "FAULT +master key: .*store's key", "unchecked +channels", "unchecked +issuer")
 		bed.Configure("")
 		bed.Nodes[0].Stop()
 		doctor(t, bed, 1, "ok +store", "FAULT +issuer: .*argseal serve")

@@ -61,13 +61,15 @@ type stage struct {
 
 func onRedis(server *redistest.Server) string { return fmt.Sprintf("redis: {url: %q}\n", server.URL) }
 
+func onPostgres(url string) string { return fmt.Sprintf("postgres: {url: %q, schema: sample}\n", url) }
+
 // emptyStore returns the config of a new store.
 func emptyStore(t *testing.T, store testbed.Store) string {
 	switch store {
 	case testbed.Redis:
 		return onRedis(redistest.Start(t))
 	case testbed.Postgres:
-		return fmt.Sprintf("postgres: {url: %q}\n", pgtest.Database(t))
+		return onPostgres(pgtest.Database(t))
 	default:
 		return ""
 	}
@@ -140,6 +142,11 @@ func (s *stage) get(client testbed.Client, route string) *testbed.Reply {
 	return client.Get(route).Want(http.StatusOK, "")
 }
 
+// sameHistory makes a loaded dump pass for the database that it was taken from.
+// Otherwise it would count as one that lost writes, and its open approvals would end.
+const sameHistory = `UPDATE sample.store SET history =
+	concat_ws(' ', (pg_control_system()).system_identifier, left(pg_walfile_name(pg_current_wal_lsn()), 8), tableoid)`
+
 // stageOf opens nothing yet, but has a copy of a sample's store in place.
 func stageOf(t *testing.T, format string, store testbed.Store) *stage {
 	if store == testbed.SQLite {
@@ -147,12 +154,18 @@ func stageOf(t *testing.T, format string, store testbed.Store) *stage {
 		must(t, os.CopyFS(filepath.Join(s.Dir, "data"), os.DirFS(filepath.Join(format, "sqlite", "data"))))
 		return s
 	}
+	if store == testbed.Postgres {
+		server := pgtest.Start(t)
+		server.Do("SET ROLE argseal;" + read(t, format, "postgres", "dump.sql") + sameHistory)
+		return newStage(t, format, onPostgres(server.URL))
+	}
 	dir := t.TempDir()
 	write(t, read(t, format, "redis", "dump.rdb"), dir, "dump.rdb")
 	// Redis reads a dump only if it starts with no append-only file.
 	redis := redistest.Start(t, "appendonly no", fmt.Sprintf("dir %q", dir))
 	redis.Do("CONFIG SET appendonly yes")
 	testbed.Eventually(t, "Redis to write that file", func() bool { return strings.Contains(redis.Info(), "aof_rewrite_in_progress:0") })
+	must(t, os.Remove(filepath.Join(dir, "dump.rdb")))
 	s := newStage(t, format, onRedis(redis))
 	s.Redis = redis
 	return s

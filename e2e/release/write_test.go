@@ -9,10 +9,12 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/argseal/argseal/internal/testbed"
+	"github.com/argseal/argseal/internal/testbed/pgtest"
 	"github.com/argseal/argseal/internal/testbed/redistest"
 	"github.com/argseal/argseal/internal/testbed/softkey"
 	"github.com/argseal/argseal/internal/user/usercsv"
@@ -57,6 +59,18 @@ func TestWriteSamples(t *testing.T) {
 	}
 	write(t, dump, format, "redis", "dump.rdb")
 	writeFacts(t, f, format, "redis")
+
+	database := pgtest.Database(t)
+	s = newStage(t, format, onPostgres(database))
+	f = s.fill()
+	s.stop()
+	dumper, err := pgtest.Program("pg_dump", "--inserts", "--no-owner", "--schema=sample", database)
+	must(t, err)
+	sql, err := dumper.Output()
+	must(t, err)
+	// Comments go, and so do the commands that only psql knows.
+	write(t, regexp.MustCompile(`(?m)^(--.*|\\.*|SET transaction_timeout.*)?\n`).ReplaceAllString(string(sql), ""), format, "postgres", "dump.sql")
+	writeFacts(t, f, format, "postgres")
 }
 
 func writeFacts(t *testing.T, f *facts, format, store string) {

@@ -1,5 +1,6 @@
 // Package pager is an example of a program's own channel. It posts each message
-// to a paging service that takes a form with the fields to and text.
+// to a paging service that takes a form with the fields to and text. Its API is
+// not promised.
 //
 //	options.Channels = map[string]push.Channel{"pager": pager.New("https://pager.example.com/send")}
 package pager

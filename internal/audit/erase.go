@@ -56,7 +56,10 @@ func (l *Log) Erase(ctx context.Context, erasure Erasure, out io.Writer) (count 
 		}
 		return err
 	})
-	return count, err
+	if err != nil || erasure.DryRun {
+		return count, err
+	}
+	return count, l.parts.Store.Scrub(ctx)
 }
 
 // eraser gathers rewritten segments, which are stored a batch at a time.

@@ -45,7 +45,9 @@ func (q Query) matcher() func(*Event) bool {
 		}
 		s := e.summary()
 		concerned := fits(q.User, s.User) || !q.Own && (q.User == s.Approver || e.namesPerson(q.User))
-		return concerned && fits(q.Actor, s.Actor) && fits(q.Approver, s.Approver) && fits(q.Client, s.Client) && fits(q.Tool, s.Tool) && fits(q.Correlation, s.Correlation)
+		// What people do to their own devices is recorded under the actor "user".
+		acted := fits(q.Actor, s.Actor) || s.Actor == "user" && s.User == q.Actor
+		return concerned && acted && fits(q.Approver, s.Approver) && fits(q.Client, s.Client) && fits(q.Tool, s.Tool) && fits(q.Correlation, s.Correlation)
 	}
 }
 

@@ -32,6 +32,9 @@ func hasCode(err error, code string) bool {
 type batch struct {
 	db     *db
 	queued pgx.Batch
+	// lossy lets the batch commit without waiting for the disk. A lease or a
+	// pace that is lost only makes something happen twice.
+	lossy bool
 }
 
 func (b *batch) exec(sql string, args ...any) *pgx.QueuedQuery {
@@ -61,6 +64,10 @@ type session struct {
 func (s session) send(ctx context.Context, fill func(*batch)) error {
 	b := &batch{db: s.db}
 	fill(b)
+	if b.lossy {
+		// This comes last, so that the mark is read under the server's own settings.
+		b.exec(`SELECT set_config('synchronous_commit', 'off', true)`)
+	}
 	err := s.conn.SendBatch(ctx, &b.queued).Close()
 	if hasCode(err, codeNoTable) || hasCode(err, codeNoSchema) {
 		return s.db.errGone()

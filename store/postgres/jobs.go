@@ -18,10 +18,6 @@ func jobArgs(job store.Job, more ...any) []any {
 	return append([]any{raw(job.Queue), job.Due, raw(job.Subject), raw(job.Detail), int16(job.Shard)}, more...)
 }
 
-// lossy lets the rest of the batch commit without waiting for the disk. A lease
-// or a pace that is lost only makes something happen twice.
-func (b *batch) lossy() { b.exec(`SELECT set_config('synchronous_commit', 'off', true)`) }
-
 func (j jobs) Claim(ctx context.Context, want map[string]int, lease time.Duration) (claimed []store.Job, err error) {
 	var queues [][]byte
 	var sizes []int64
@@ -33,7 +29,7 @@ func (j jobs) Claim(ctx context.Context, want map[string]int, lease time.Duratio
 	var due int64
 	var shard int16
 	err = j.read(ctx, func(b *batch) {
-		b.lossy()
+		b.lossy = true
 		b.rows(`UPDATE {}.jobs SET leased_until = $4 WHERE ctid = ANY (ARRAY(
 				SELECT free.ctid FROM unnest($1::bytea[], $2::bigint[]) AS wanted (name, most), LATERAL (
 					SELECT ctid FROM {}.jobs WHERE queue = name AND due <= $3 AND leased_until <= $3 ORDER BY due LIMIT most FOR UPDATE SKIP LOCKED) free))
@@ -51,7 +47,7 @@ func (j jobs) Claim(ctx context.Context, want map[string]int, lease time.Duratio
 func (j jobs) Extend(ctx context.Context, held []store.Job, lease time.Duration) error {
 	until := j.now().Add(lease).UnixMilli()
 	return j.read(ctx, func(b *batch) {
-		b.lossy()
+		b.lossy = true
 		for _, job := range held {
 			b.exec(`UPDATE {}.jobs SET leased_until = $6 WHERE ctid = (SELECT ctid FROM {}.jobs`+isJob+` FOR UPDATE SKIP LOCKED)`, jobArgs(job, until)...)
 		}

@@ -33,7 +33,7 @@ func (o outbox) Read(ctx context.Context, after store.Cursor, limit int) (events
 
 func (o outbox) Trim(ctx context.Context, through store.Cursor) error {
 	return o.read(ctx, func(b *batch) {
-		b.lossy()
+		b.lossy = true
 		b.exec(`DELETE FROM {}.outbox WHERE ctid = ANY (ARRAY(
 			SELECT ctid FROM {}.outbox WHERE seq <= $2 AND seq <= ($1::bigint[])[shard + 1] FOR UPDATE SKIP LOCKED))`, through[:], slices.Max(through[:]))
 	})

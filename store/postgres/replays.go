@@ -25,7 +25,7 @@ func (r replays) Once(ctx context.Context, key string, ttl time.Duration) (first
 
 func (r replays) Pace(ctx context.Context, key string, ttl time.Duration) (first bool, err error) {
 	err = r.read(ctx, func(b *batch) {
-		b.lossy()
+		b.lossy = true
 		b.firstUse("paces", key, ttl, &first)
 	})
 	return first && err == nil, err
@@ -49,7 +49,7 @@ func (d *db) sweep(ctx context.Context) error {
 	for _, table := range []string{"records", "replays", "paces"} {
 		for removed := sweepStep; removed == sweepStep; {
 			err := d.read(ctx, func(b *batch) {
-				b.lossy()
+				b.lossy = true
 				requests := ""
 				if table == "records" {
 					// In its turn, so that no change puts a state back beside a request that is going.

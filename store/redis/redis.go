@@ -8,6 +8,8 @@
 //
 // Each shard is stamped with the server that holds it. When that server changes
 // and writes may have been lost, the shard serves nothing until it is recovered.
+//
+// Its API is not promised.
 package redis
 
 import (

@@ -3,6 +3,8 @@
 //
 // One goroutine writes. It runs all queued changes in one transaction, so they
 // share one flush to disk, and answers none of them before that flush.
+//
+// Its API is not promised.
 package sqlite
 
 import (

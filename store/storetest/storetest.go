@@ -1,6 +1,5 @@
 // Package storetest is the conformance suite that every back end of the store
-// passes, with no exemption. It is for the back ends here, and may change in
-// any release.
+// passes, with no exemption. Its API is not promised.
 package storetest
 
 import (

@@ -126,6 +126,7 @@ func (e *exam) checkTenant(ctx context.Context, st store.Store) *jose.JSONWebKey
 	} else {
 		e.say(OK, "master key", "opens this store")
 	}
+	e.checkAgents()
 	e.checkChannels(ctx, t)
 	e.checkApprovers(ctx, t)
 	return &keys

@@ -1,6 +1,7 @@
 Bash:
   tier: tap
   title: Run {command}
+  about: [command]
   fields:
     command: {label: Command, format: code, language: bash}
     description: {label: The agent says}
@@ -8,6 +9,7 @@ Bash:
 Edit:
   tier: tap
   title: Edit {file_path}
+  about: [file_path, old_string]
   fields:
     file_path: {label: File}
     new_string: {label: Change, format: diff, against: old_string}
@@ -17,6 +19,7 @@ Edit:
 Write:
   tier: tap
   title: Write {file_path}
+  about: [file_path]
   fields:
     file_path: {label: File}
     content: {label: New content, format: code}
@@ -25,6 +28,7 @@ Write:
 NotebookEdit:
   tier: tap
   title: Edit {notebook_path}
+  about: [notebook_path, new_source]
   fields:
     notebook_path: {label: Notebook}
     new_source: {label: New content, format: code, language: python}
@@ -33,6 +37,7 @@ NotebookEdit:
 WebFetch:
   tier: tap
   title: Fetch {url}
+  about: [url]
   fields:
     url: {label: Address}
 
@@ -43,6 +48,7 @@ ExitPlanMode: {tier: none} # So does this.
 apply_patch:
   tier: tap
   title: Change files
+  about: [command]
   fields:
     command: {label: Patch, format: code, language: diff}
     description: {label: The agent says}
@@ -50,6 +56,7 @@ apply_patch:
 run_shell_command:
   tier: tap
   title: Run {command}
+  about: [command]
   fields:
     command: {label: Command, format: code, language: bash}
     dir_path: {label: In folder}
@@ -58,6 +65,7 @@ run_shell_command:
 replace:
   tier: tap
   title: Edit {file_path}
+  about: [file_path, old_string]
   fields:
     file_path: {label: File}
     new_string: {label: Change, format: diff, against: old_string}
@@ -68,6 +76,7 @@ replace:
 write_file:
   tier: tap
   title: Write {file_path}
+  about: [file_path]
   fields:
     file_path: {label: File}
     content: {label: New content, format: code}
@@ -76,6 +85,7 @@ write_file:
 Shell:
   tier: tap
   title: Run {command}
+  about: [command]
   fields:
     command: {label: Command, format: code, language: bash}
     working_directory: {label: In folder}
@@ -83,5 +93,6 @@ Shell:
 Delete:
   tier: tap
   title: Delete {file_path}
+  about: [file_path]
   fields:
     file_path: {label: File}

@@ -109,7 +109,7 @@ func (e *event) decide(ctx context.Context, o Options) (approved bool, err error
 	if o.ProtectOnly {
 		return false, nil
 	}
-	asker, err := o.Client()
+	server, err := o.Client()
 	if err != nil {
 		return false, err
 	}
@@ -117,15 +117,16 @@ func (e *event) decide(ctx context.Context, o Options) (approved bool, err error
 		User: o.User, Tool: e.Tool, Args: json.RawMessage(e.Input), Target: client.Target{Resource: e.Folder}, Scopes: o.Scopes, Expiry: o.Timeout,
 	}
 	if e.Session != "" {
-		request.Context = map[string]string{"conversation_id": e.Session}
+		// A session's calls wait side by side, and none is a correction of another.
+		request.Context, request.Batch = map[string]string{"conversation_id": e.Session}, e.Session
 	}
-	a, err := asker.Ask(ctx, request)
+	a, err := server.Ask(ctx, request)
 	switch {
 	case a.Outcome == client.Pending && ctx.Err() != nil:
 		// Nobody is waiting for the answer any more, so the card must not offer Approve.
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace/2)
 		defer cancel()
-		_ = asker.Cancel(last, a.ID)
+		_ = server.Cancel(last, a.ID)
 		return false, errOutOfTime
 	case err != nil:
 		return false, explained(err)
@@ -135,7 +136,7 @@ func (e *event) decide(ctx context.Context, o Options) (approved bool, err error
 		// The host may still refuse the call, so the token is left unspent.
 		return false, nil
 	}
-	execution, err := client.Guard{Client: asker, Tool: e.Tool}.Redeem(ctx, client.Caller{Token: a.Token, User: a.User, Target: request.Target}, request.Args)
+	execution, err := client.Guard{Client: server, Tool: e.Tool}.Redeem(ctx, client.Caller{Token: a.Token, User: a.User, Target: request.Target}, request.Args)
 	if err != nil {
 		return false, explained(err)
 	}

@@ -20,7 +20,10 @@ func (t *Tenant) preparePages(faults *config.Faults) {
 }
 
 func (t *Tenant) mountPages(context.Context) error {
-	t.Devices = devices.New(devices.Parts{Config: t.Config, Records: t.Records, Master: t.Master, Realm: devices.Inbox, User: t.Users.ByID, Removed: t.Service.Recheck})
+	t.Devices = devices.New(devices.Parts{
+		Config: t.Config, Records: t.Records, Master: t.Master, Realm: devices.Inbox,
+		User: t.Users.ByID, Enrolled: t.Service.Enrolled, Removed: t.Service.Recheck,
+	})
 	t.Site.Records, t.Site.Master = t.Records, t.Master
 	t.Site.Mount(t.mux)
 	web.Mount(t.mux, web.Parts{Site: t.Site, Service: t.Service, Records: t.Records, Devices: t.Devices, Channels: t.Dispatcher, Upstream: t.Upstream})

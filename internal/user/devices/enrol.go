@@ -42,6 +42,9 @@ func (r *Registry) enrol(ctx context.Context, secret string, user *person.User, 
 		reachable(profile, device.FCMToken)
 		r.record(c, Enrolled, event.Body{Actor: "user", Reason: "invited by " + stored.Actor, Device: event.DeviceOf(device)})
 		r.announce(c, notice.DeviceAdded, user, device.Name)
+		if r.parts.Enrolled != nil {
+			r.parts.Enrolled(c)
+		}
 		return nil
 	})
 }

@@ -48,6 +48,8 @@ type Parts struct {
 	Realm   Realm
 	// User finds a member of the realm by id. If there is none, the error is a refusal.
 	User func(ctx context.Context, id string) (*person.User, error)
+	// Enrolled, if set, is part of the change that adds a key.
+	Enrolled func(*records.Change)
 	// Removed, if set, ends what a user's removed device had approved.
 	Removed func(ctx context.Context, user, actor string) error
 }

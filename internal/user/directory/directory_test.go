@@ -103,8 +103,12 @@ func issSub(issuer, subject string) string {
 
 func TestEverySpellingOfAHintFindsItsUser(t *testing.T) {
 	f := newFixture(t, "")
-	f.load(everything, person.User{ID: "Login@example.com", Email: "stored@example.com", Phone: "+442079460958", Subject: "s3"})
+	f.load(everything, person.User{ID: "Login@example.com", Email: "stored@example.com", Phone: "+442079460958", Subject: "s3"},
+		person.User{ID: "unicode", Email: "a@bücher.example", Phone: "+5491123456789"},
+		person.User{ID: "punycode", Email: "b@xn--bcher-kva.example", Phone: "+541123456780"})
 	for id, groups := range map[string][][]string{
+		"unicode":  {{"a@bücher.example", "A@BÜCHER.example", "a@xn--bcher-kva.example"}, {"+54 9 11 2345-6789", "+54 11 2345-6789"}},
+		"punycode": {{"b@bücher.example", "b@xn--bcher-kva.example"}, {"+54 9 11 2345-6780", "+54 11 2345-6780"}},
 		"u1": {
 			{"u1", " u1 ", issSub("https://auth.example.com", "u1"), issSub("https://auth.example.com/", "u1")},
 			{"user@example.com", "USER@EXAMPLE.COM"},

@@ -30,8 +30,8 @@ type query struct {
 
 func (q query) fits(u *person.User) bool {
 	return u.ID == q.ID ||
-		q.Email != "" && strings.ToLower(u.Email) == q.Email ||
-		q.Phone != "" && u.Phone == q.Phone ||
+		q.Email != "" && EmailKey(u.Email) == EmailKey(q.Email) ||
+		q.Phone != "" && phoneKey(u.Phone) == phoneKey(q.Phone) ||
 		q.Subject != "" && u.Subject == q.Subject ||
 		q.Group != "" && slices.Contains(u.Groups, q.Group)
 }

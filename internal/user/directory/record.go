@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argseal/argseal/internal/records/codec"
+	"github.com/argseal/argseal/internal/user/contact"
 	"github.com/argseal/argseal/internal/user/person"
 	"github.com/argseal/argseal/store"
 )
@@ -58,8 +59,8 @@ type Account struct {
 // Key is something other than an id that users can be found by.
 type Key string
 
-// EmailKey finds an address in any letter case.
-func EmailKey(email string) Key { return Key("e:" + strings.ToLower(email)) }
+// EmailKey finds an address in any letter case, and with its domain in either form.
+func EmailKey(email string) Key { return Key("e:" + contact.FoldEmail(email)) }
 
 // UserNameKey finds a provisioned user's name in any letter case.
 func UserNameKey(name string) Key { return Key("n:" + strings.ToLower(name)) }
@@ -67,7 +68,7 @@ func UserNameKey(name string) Key { return Key("n:" + strings.ToLower(name)) }
 // ExternalIDKey finds the provider's own id for a provisioned user.
 func ExternalIDKey(id string) Key { return Key("x:" + id) }
 
-func phoneKey(number string) Key    { return Key("p:" + number) }
+func phoneKey(number string) Key    { return Key("p:" + contact.FoldPhone(number)) }
 func subjectKey(subject string) Key { return Key("s:" + subject) }
 
 // groupKey finds the enabled members of a group.

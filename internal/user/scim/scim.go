@@ -70,6 +70,7 @@ func (s *Server) Mount(mux *http.ServeMux) {
 		"GET /Schemas/" + userSchema:       only(s.schema),
 		"GET /Schemas/" + groupSchema:      only(s.groupSchema),
 		"GET /Schemas/" + enterpriseSchema: only(s.enterpriseSchema),
+		" /Users":                          unknownRoute(mux), // The mux would redirect this to /Users/.
 		" /":                               unknownRoute(mux),
 	} {
 		mux.Handle(strings.TrimSpace(strings.Replace(route, "/", base+"/", 1)), s.guard(handle))

@@ -46,7 +46,7 @@ func (p *Provider) UserOf(ctx context.Context, identity *Identity) (*person.User
 
 // exclusion returns why an account may not be a user, or nil.
 func exclusion(rules *config.CreateUsers, email string, groups []string) error {
-	_, domain, _ := strings.Cut(strings.ToLower(contact.ASCIIDomain(email)), "@")
+	_, domain, _ := strings.Cut(contact.FoldEmail(email), "@")
 	if len(rules.Domains) > 0 && !slices.Contains(rules.Domains, domain) {
 		return refusal.New(refusal.Forbidden, "the account has no verified e-mail address at one of upstream.create_users.domains")
 	}

@@ -898,6 +898,8 @@ paths:
         - {$ref: "#/components/parameters/AdminSince"}
         - {$ref: "#/components/parameters/AdminUntil"}
         - {$ref: "#/components/parameters/AdminBefore"}
+        - {$ref: "#/components/parameters/AdminWords"}
+        - {$ref: "#/components/parameters/AdminActor"}
         - {name: type, in: query, description: "A type, or the part before its dot.", schema: {type: string}}
       responses:
         "200":
@@ -923,6 +925,8 @@ paths:
         - {$ref: "#/components/parameters/AdminSince"}
         - {$ref: "#/components/parameters/AdminUntil"}
         - {$ref: "#/components/parameters/AdminBefore"}
+        - {$ref: "#/components/parameters/AdminWords"}
+        - {$ref: "#/components/parameters/AdminActor"}
       responses:
         "200":
           description: Up to 50 approvals, newest first.
@@ -1150,6 +1154,37 @@ paths:
         "404": {$ref: "#/components/responses/NotFound"}
         "429": {$ref: "#/components/responses/TooMany"}
         "503": {$ref: "#/components/responses/Outage"}
+  /admin/users/{id}/invitation:
+    delete:
+      operationId: adminRevokeInvitation
+      tags: [Admin]
+      summary: Revoke a user's unused invitation
+      security: [{AdminToken: []}]
+      parameters:
+        - {$ref: "#/components/parameters/ID"}
+      responses:
+        "204": {description: Revoked.}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Outage"}
+  /admin/users/{id}/permits/{permit}:
+    delete:
+      operationId: adminRevokePermit
+      tags: [Admin]
+      summary: Revoke a permit that a user gave
+      security: [{AdminToken: []}]
+      parameters:
+        - {$ref: "#/components/parameters/ID"}
+        - {name: permit, in: path, required: true, schema: {type: string}}
+      responses:
+        "204": {description: Revoked.}
+        "401": {$ref: "#/components/responses/Unauthorized"}
+        "403": {$ref: "#/components/responses/Forbidden"}
+        "404": {$ref: "#/components/responses/NotFound"}
+        "429": {$ref: "#/components/responses/TooMany"}
+        "503": {$ref: "#/components/responses/Outage"}
   /admin/policy:
     get:
       operationId: adminPolicy
@@ -1196,6 +1231,8 @@ components:
     AdminChannel: {name: name, in: path, required: true, description: The channel's key in the config., schema: {type: string}}
     AdminUser: {name: user, in: query, description: "An id, e-mail address or phone number.", schema: {type: string}}
     AdminClient: {name: client, in: query, schema: {type: string}}
+    AdminWords: {name: q, in: query, description: "Words to find in a person's name, a title or the arguments.", schema: {type: string}}
+    AdminActor: {name: actor, in: query, description: "Who acted, such as admin:ID.", schema: {type: string}}
     AdminTool: {name: tool, in: query, schema: {type: string}}
     AdminCorrelation: {name: correlation_id, in: query, schema: {type: string}}
     AdminStatus: {name: status, in: query, schema: {$ref: "#/components/schemas/State"}}
@@ -1297,6 +1334,7 @@ components:
         client_secret: {type: string}
         client_assertion_type: {type: string}
         client_assertion: {type: string}
+        batch: {type: string, description: "A name for calls that are made together, which never replace each other."}
     Acknowledgement:
       type: object
       required: [auth_req_id, approval_id, expires_in]
@@ -1372,7 +1410,7 @@ components:
       type: object
       required: [tool, args]
       properties:
-        tool: {type: string, pattern: "^[A-Za-z0-9_./-]{1,128}$"}
+        tool: {type: string, minLength: 1, maxLength: 128, description: "Printable words with one space between them, and no star."}
         args: {type: object, description: "At most 256 KiB and 64 levels."}
         version: {type: string}
         resource: {type: string}
@@ -1393,6 +1431,7 @@ components:
             requested_expiry: {anyOf: [{type: integer}, {type: string}]}
             request_context: {anyOf: [{type: object}, {type: string}]}
             no_voice: {type: boolean, description: "Makes tier voice count as tap."}
+            batch: {type: string, description: "A name for calls that are made together, which never replace each other."}
     Approval:
       type: object
       required: [approval_id, status, expires_at, say]
@@ -1406,6 +1445,7 @@ components:
         outcome: {type: string, enum: [succeeded, failed]}
         reason: {type: string, description: "The words that the person gave with their no."}
         say: {type: string, description: "A sentence that an agent can speak."}
+        ask_again: {type: boolean, description: "It expired because the person enrolled a key for it. Send the request again."}
     ApprovalList:
       type: object
       required: [approvals]
@@ -1430,6 +1470,8 @@ components:
         short_code: {type: string}
         expires_in: {type: integer, format: int64}
         interval: {type: integer, format: int64}
+        ask_again: {type: boolean, description: "It expired because the person enrolled a key for it. Send the request again."}
+        reason: {type: string}
     Confirmation:
       type: object
       required: [answer]
@@ -1729,12 +1771,16 @@ components:
         client: {type: string}
         tool: {type: string}
         actor: {type: string}
+        approver: {type: string}
+        args: {type: object, description: "Those of a refused call."}
+        policy: {$ref: "#/components/schemas/AdminRuling"}
     AdminEventPage:
       type: object
       required: [events]
       properties:
         events: {type: array, items: {$ref: "#/components/schemas/AdminEvent"}}
         next: {type: integer, format: int64}
+        stopped: {type: boolean, description: "The page is short because one search reads only so far."}
     AdminSummary:
       type: object
       required: [approval_id, status, user, client, tier, correlation_id, created, expires, open]
@@ -1750,12 +1796,14 @@ components:
         created: {type: string, format: date-time}
         expires: {type: string, format: date-time}
         open: {type: boolean, description: "It can still be cancelled."}
+        user_name: {type: string}
     AdminApprovalPage:
       type: object
       required: [approvals]
       properties:
         approvals: {type: array, items: {$ref: "#/components/schemas/AdminSummary"}}
         next: {type: integer, format: int64}
+        stopped: {type: boolean, description: "The page is short because one search reads only so far."}
     AdminApproval:
       allOf:
         - {$ref: "#/components/schemas/AdminSummary"}
@@ -1769,6 +1817,18 @@ components:
             claimed: {type: object, description: "The client's request_context, which the server could not check."}
             reported: {type: boolean, description: "The person said that they did not ask for this."}
             timeline: {type: array, items: {$ref: "#/components/schemas/AdminEvent"}}
+            requirements: {type: array, items: {type: string}, description: "Who had to approve, in words."}
+            votes:
+              type: array
+              items:
+                type: object
+                properties:
+                  approver: {type: string}
+                  time: {type: string, format: date-time}
+                  tier: {type: string}
+                  status: {type: string, enum: [counted, withdrawn, dropped]}
+            denial: {type: object, properties: {by: {type: string}, reason: {type: string}}}
+            permit: {type: string, description: "The approval whose permit allowed this call."}
     AdminRuling:
       type: object
       required: [rule, reason]
@@ -1803,6 +1863,9 @@ components:
         value: {type: string}
         full: {type: string}
         items: {type: array, items: {$ref: "#/components/schemas/Field"}}
+        format: {type: string}
+        language: {type: string}
+        source: {type: string}
     Receipt:
       description: The signed proof of one approval. See receipts.md.
       type: object
@@ -1823,7 +1886,7 @@ components:
     AdminCancellation:
       type: object
       properties:
-        reason: {type: string, description: "Up to 200 bytes. It goes into the receipt."}
+        reason: {type: string, description: "Up to 500 characters. It goes into the receipt."}
     AdminActivity:
       type: object
       required: [since, counted, stats, reports]
@@ -1843,6 +1906,18 @@ components:
         by_channel: {type: array, items: {$ref: "#/components/schemas/AdminChannelTally"}}
         periods: {type: array, items: {$ref: "#/components/schemas/AdminPeriod"}}
         erased_events: {type: integer, format: int64}
+        by_approver:
+          type: array
+          items:
+            type: object
+            properties:
+              approver: {type: string}
+              prompts: {type: integer, format: int64}
+              approved: {type: integer, format: int64}
+              denied: {type: integer, format: int64}
+              withdrawn: {type: integer, format: int64}
+              approve_median_ms: {type: integer, format: int64}
+              approve_p90_ms: {type: integer, format: int64}
     AdminTally:
       type: object
       required: [requests, allowed, refused, ended, rates, decide_median_ms, decide_p90_ms, redeemed, mismatches, refused_redemptions]
@@ -1892,6 +1967,8 @@ components:
         paused: {$ref: "#/components/schemas/AdminPause"}
         settings: {type: array, items: {$ref: "#/components/schemas/AdminSetting"}}
         failures: {type: array, items: {$ref: "#/components/schemas/AdminFailure"}}
+        routed: {type: boolean, description: "A routing step uses it."}
+        sole: {type: boolean, description: "Some requests have no other channel."}
     AdminPause:
       type: object
       required: [actor, since]
@@ -1943,6 +2020,7 @@ components:
         users: {type: array, items: {$ref: "#/components/schemas/AdminUser"}}
         total: {type: integer, format: int64}
         next: {type: string}
+        stopped: {type: boolean, description: "The page is short because one search reads only so far."}
     AdminUser:
       type: object
       required: [id, source, disabled_by_admin, disabled_by_source, devices]
@@ -1952,10 +2030,25 @@ components:
         email: {type: string}
         phone: {type: string}
         groups: {type: array, items: {type: string}}
-        source: {type: string, enum: [file, import, scim, lookup, provider]}
+        source: {type: string, enum: [file, import, scim, lookup, sign-in, provider]}
         disabled_by_admin: {type: boolean}
         disabled_by_source: {type: boolean}
         devices: {type: array, items: {$ref: "#/components/schemas/AdminDevice"}}
+        manager: {type: string}
+        invitation: {type: object, description: "One that is still unused.", properties: {actor: {type: string}, expires: {type: string, format: date-time}}}
+        permits:
+          type: array
+          items:
+            type: object
+            properties:
+              id: {type: string}
+              client: {type: string}
+              tool: {type: string}
+              title: {type: string}
+              covers: {type: array, items: {type: string}}
+              used: {type: integer, format: int64}
+              uses: {type: integer, format: int64}
+              expires: {type: string, format: date-time}
     AdminDevice:
       type: object
       required: [id, kind, name, enrolled, verifies]
@@ -2009,6 +2102,7 @@ components:
         client: {type: string, description: "The default is the first that may ask for the tool."}
         user: {type: string, description: "A login hint. The default is someone with no attributes."}
         scope: {type: string, description: "The default is what the tool needs."}
+        requester: {type: string}
     AdminPreview:
       type: object
       required: [client, args_hash, rule, reason]
@@ -2023,3 +2117,10 @@ components:
         card: {$ref: "#/components/schemas/Card"}
         narration: {type: string}
         described: {type: boolean, description: "The real card would also have facts from the tool's back end."}
+        scopes: {type: array, items: {type: string}}
+        short_code: {type: boolean}
+        requirements: {type: array, items: {type: string}}
+        approvers: {type: array, items: {type: string}, description: "Who would be prompted."}
+        permit: {type: string, description: "The approval whose permit would allow the call."}
+        decoy: {type: boolean, description: "The client conceals users, and nobody would be prompted."}
+        undeliverable: {type: boolean}

@@ -68,7 +68,7 @@ func (f *hookFlags) run(cmd *cobra.Command, args []string) error {
 		return blockCall(cmd, err)
 	}
 	o := f.options
-	o.Client, o.User, o.Scopes, o.Timeout = f.asker, f.user, f.scopes, cmp.Or(o.Timeout, host.Timeout)
+	o.Client, o.User, o.Scopes, o.Timeout = f.newClient, f.user, f.scopes, cmp.Or(o.Timeout, host.Timeout)
 	if o.Timeout < 0 {
 		return blockCall(cmd, fmt.Errorf("--timeout is %v; give a time above zero, such as 5m", o.Timeout))
 	}
@@ -85,7 +85,7 @@ func (f *hookFlags) run(cmd *cobra.Command, args []string) error {
 	return exitCode(reply.Exit)
 }
 
-func (f *hookFlags) asker() (*client.Client, error) {
+func (f *hookFlags) newClient() (*client.Client, error) {
 	switch {
 	case f.user == "":
 		return nil, errNoUser

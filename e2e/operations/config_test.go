@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,47 +44,75 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	if !found {
 		t.Fatal("docs/configuration.md has lost its marker")
 	}
-	const head = "\n| Key | Value | Meaning |\n|---|---|---|\n"
-	var top, sections string
+	var top reference
+	var sections string
 	for _, key := range config.Keys(registry.Sections()).Keys {
-		if below := rowsBelow(t, key, ""); below == "" {
-			top += row(t, key, key.Name)
+		var below reference
+		if below.addBelow(t, key, ""); len(below) == 0 {
+			top.add(t, key, key.Name)
 		} else {
-			sections += fmt.Sprintf("\n### %s\n\n%s%s\n%s%s", key.Name, describe(t, key), holding[key.Kind], head, below)
+			sections += fmt.Sprintf("\n### %s\n\n%s%s\n\n%s", key.Name, describe(t, key), holding[key.Kind], below)
 		}
 	}
-	wantCurrent(t, "docs/configuration.md", prose+marker+head+top+sections)
+	wantCurrent(t, "docs/configuration.md", prose+marker+"\n"+top.String()+sections)
 }
 
-var holding = map[config.Kind]string{config.KindList: " A list; each item has these keys.", config.KindMap: " Each entry has these keys."}
+var holding = map[config.Kind]string{config.KindList: " Each item of the list has these keys.", config.KindMap: " Each entry has these keys."}
 
 func describe(t *testing.T, key *config.Key) string {
 	if key.Doc == "" {
 		t.Errorf("the key %s has no doc tag", key.Name)
 	}
-	return strings.NewReplacer("|", `\|`, "*", `\*`, "<", "&lt;").Replace(key.Doc)
+	return strings.NewReplacer("*", `\*`, "<", "&lt;").Replace(key.Doc)
 }
 
-func row(t *testing.T, key *config.Key, path string) string {
-	value := string(key.Kind)
-	if key.Default != "" {
-		value += ", `" + key.Default + "`"
+// reference lists the keys of a section. Keys that are alike share a line.
+type reference []*line
+
+type line struct {
+	paths   []string
+	meaning string
+}
+
+func (r *reference) add(t *testing.T, key *config.Key, path string) {
+	var value []string
+	if key.Kind != config.KindText && key.Kind != config.KindSection {
+		value = append(value, string(key.Kind))
 	}
-	return fmt.Sprintf("| `%s` | %s | %s |\n", path, value, describe(t, key))
+	if key.Default != "" {
+		value = append(value, "`"+key.Default+"`")
+	}
+	meaning := ": " + describe(t, key)
+	if value != nil {
+		meaning = " (" + strings.Join(value, ", ") + ")" + meaning
+	}
+	if i := slices.IndexFunc(*r, func(l *line) bool { return l.meaning == meaning }); i >= 0 {
+		(*r)[i].paths = append((*r)[i].paths, path)
+	} else {
+		*r = append(*r, &line{[]string{path}, meaning})
+	}
 }
 
-func rowsBelow(t *testing.T, key *config.Key, path string) (rows string) {
+func (r *reference) addBelow(t *testing.T, key *config.Key, path string) {
 	if key.Item != nil {
 		if path != "" {
 			path += map[config.Kind]string{config.KindList: "[]", config.KindMap: ".NAME"}[key.Kind]
 		}
-		return rowsBelow(t, key.Item, path)
+		r.addBelow(t, key.Item, path)
+		return
 	}
 	for _, below := range key.Keys {
 		name := strings.TrimPrefix(path+"."+below.Name, ".")
-		rows += row(t, below, name) + rowsBelow(t, below, name)
+		r.add(t, below, name)
+		r.addBelow(t, below, name)
 	}
-	return rows
+}
+
+func (r reference) String() (text string) {
+	for _, l := range r {
+		text += "- `" + strings.Join(l.paths, "`, `") + "`" + l.meaning + "\n"
+	}
+	return text
 }
 
 // validator returns what an editor would say of a file.
@@ -128,7 +157,7 @@ func TestTheSchemaTellsGoodFromBad(t *testing.T) {
 
 var (
 	yamlBlock = regexp.MustCompile("(?ms)^ *```yaml\n(.*?)^ *```")
-	reference = regexp.MustCompile(`\$\{(file:)?([^}]+)\}`)
+	variable  = regexp.MustCompile(`\$\{(file:)?([^}]+)\}`)
 	namedFile = regexp.MustCompile(`\b(\w+)_file: *([\w./-]+)`)
 )
 
@@ -167,8 +196,8 @@ func furnish(t *testing.T, text string) string {
 		return path
 	}
 	testbed.WriteCertificate(t, filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem"))
-	text = reference.ReplaceAllStringFunc(text, func(match string) string {
-		parts := reference.FindStringSubmatch(match)
+	text = variable.ReplaceAllStringFunc(text, func(match string) string {
+		parts := variable.FindStringSubmatch(match)
 		if name := filepath.Base(parts[2]); parts[1] != "" {
 			write(name, sample(name))
 			return "${file:" + name + "}"

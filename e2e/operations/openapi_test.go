@@ -43,7 +43,8 @@ func notJSON(pattern string) bool {
 	_, path, _ := strings.Cut(pattern, "/")
 	first, _, _ := strings.Cut(path, "/")
 	return slices.Contains([]string{"assets", "console", "inbox"}, first) || slices.Contains([]string{
-		"GET /a/{secret}", "POST /channels/slack/interactions", "POST /channels/sms/status", "POST /keycloak", "/scim/v2/",
+		"GET /{$}", "GET /a/{secret}", "GET /a/{secret}/", "POST /channels/slack/interactions", "POST /channels/sms/status", "POST /keycloak",
+		"/scim/v2/", "/scim/v2/Users",
 	}, pattern)
 }
 

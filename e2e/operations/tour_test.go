@@ -172,12 +172,13 @@ func tourAdmin(bed *testbed.Bed) {
 	robot.JSON("/admin/users/u2/invite", "").Want(200, "")
 	robot.Get("/admin/users/u2").Want(200, "")
 	robot.Send(http.MethodDelete, "/admin/users/u2/invitation", "", "").Want(204, "")
+	robot.JSON("/admin/channels/webhook/resume", "").Want(204, "")
 	granted := bed.Agent.Gate("write_note", `{"text":"Sample"}`).Prompt()
 	bed.Anyone().With("Accept", "application/json").Form(granted.URL, url.Values{"card": {granted.Card}, "decision": {"approve"}, "permit": {"yes"}}).Want(200, "")
 	robot.Get("/admin/users/u1").Want(200, "")
 	robot.Send(http.MethodDelete, "/admin/users/u1/permits/"+granted.Approval, "", "").Want(204, "")
 	robot.Send(http.MethodDelete, "/admin/users/u1/devices/"+device, "", "").Want(204, "")
-	for _, route := range []string{"channels/webhook/resume", "users/u1/disable", "users/u1/enable"} {
+	for _, route := range []string{"users/u1/disable", "users/u1/enable"} {
 		robot.JSON("/admin/"+route, "").Want(204, "")
 	}
 	robot.Get("/admin/approvals?status=done").Want(400, "invalid_request")

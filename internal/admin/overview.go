@@ -78,7 +78,7 @@ func (o *Operations) Activity(ctx context.Context, name string) (*Activity, erro
 
 // Progress is how far a new tenant has come.
 type Progress struct {
-	Users, Channel, Tested, Enrolled, Policy, Asked bool
+	Users, Channel, Tested, Enrolled, Policy, Requested bool
 }
 
 // Progress returns nil once every step is done, or the log is too long for the tenant to be new.
@@ -113,7 +113,7 @@ func (p *Progress) note(e *audit.Event) {
 		}
 		return ""
 	}
-	p.Asked = p.Asked || e.Approval != ""
+	p.Requested = p.Requested || e.Approval != ""
 	p.Tested = p.Tested || e.Type == event.DeliverySent || e.Type == dispatch.ChannelTested && detail("result") == string(dispatch.Sent)
 	p.Enrolled = p.Enrolled || e.Type == devices.Enrolled && detail("realm") == ""
 }

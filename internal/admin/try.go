@@ -107,7 +107,7 @@ func (o *Operations) submission(t Trial) (sub *service.Submission, err error) {
 	if sub.Call, err = param.Hold(t.Call); err != nil {
 		return nil, err
 	}
-	if sub.Client, err = o.asker(t); err != nil {
+	if sub.Client, err = o.requestingClient(t); err != nil {
 		return nil, err
 	}
 	if entry := o.parts.Policy.Lookup(t.Tool); entry != nil && t.Scope == "" {
@@ -127,7 +127,7 @@ func (o *Operations) FirstCall(ctx context.Context) (Trial, error) {
 	}
 	for _, entry := range o.parts.Policy.Table() {
 		tool := strings.ReplaceAll(entry.Name, "*", "example")
-		if client, err := o.asker(Trial{Call: binding.Call{Tool: tool}}); err == nil && !client.BackchannelOnly() {
+		if client, err := o.requestingClient(Trial{Call: binding.Call{Tool: tool}}); err == nil && !client.BackchannelOnly() {
 			first.Tool, first.Client, first.Scope = tool, client.ID, strings.Join(entry.Scopes, " ")
 			break
 		}
@@ -135,7 +135,7 @@ func (o *Operations) FirstCall(ctx context.Context) (Trial, error) {
 	return first, err
 }
 
-func (o *Operations) asker(t Trial) (*config.Client, error) {
+func (o *Operations) requestingClient(t Trial) (*config.Client, error) {
 	for i := range o.parts.Config.Clients {
 		if c := &o.parts.Config.Clients[i]; !c.Disabled && (c.ID == t.Client || t.Client == "" && c.MayAsk(t.Tool)) {
 			return c, nil

@@ -76,7 +76,7 @@ func (a *Approval) permits(answer *Answer) error {
 		return refusal.New(refusal.Forbidden, "only the user on whose behalf the agent acts can report a request; deny it instead")
 	case answer.Decision == Withdraw && a.AssuranceOf(r.Approver()) == nil:
 		return refusal.New(refusal.Conflict, "there is no approval of yours to take back")
-	case answer.Decision == Approve && !a.Asks(r.Approver()):
+	case answer.Decision == Approve && !a.MayApprove(r.Approver()):
 		return refusal.New(refusal.Forbidden, "other people must approve this request; you can only deny it")
 	case answer.Decision == Approve && answer.Permit && (r.Permit == nil || a.Team != nil):
 		return refusal.New(refusal.InvalidRequest, "this card offers no permit; approve it without permit")
@@ -84,13 +84,13 @@ func (a *Approval) permits(answer *Answer) error {
 	return nil
 }
 
-// Asks reports whether a person's yes can count.
-func (a *Approval) Asks(person string) bool {
+// MayApprove reports whether a person's yes can count.
+func (a *Approval) MayApprove(person string) bool {
 	if a.Team == nil {
 		return person == a.Request.User
 	}
 	own := a.Team.Find(person)
-	return own != nil && !own.Asked.IsZero()
+	return own != nil && !own.Prompted.IsZero()
 }
 
 // Answerable returns a refusal unless the approval is pending and has that card.

@@ -30,9 +30,9 @@ type Approver struct {
 	Roles Roles  `json:"roles"`
 	// Card is the digest of their rendering; empty for the request's own.
 	Card string `json:"card,omitzero"`
-	// Named is when they were found, and Asked when they could first answer.
-	Named time.Time `json:"named"`
-	Asked time.Time `json:"asked,omitzero"`
+	// Named is when they were found, and Prompted when they could first answer.
+	Named    time.Time `json:"named"`
+	Prompted time.Time `json:"prompted,omitzero"`
 	// Contacted is set once the request is in their inbox and their prompts are planned.
 	Contacted bool `json:"contacted,omitzero"`
 	// HasDevice is set if they could then answer without a prompt.
@@ -106,7 +106,7 @@ func (t *Team) Assurance() *Assurance {
 // been asked and are in reach are too few.
 func (t *Team) Escalate(now time.Time, inReach func(*Approver) bool) bool {
 	tally := t.Tally()
-	reachable := t.Seat(func(p *Approver) bool { return p.Vote != nil || !p.Asked.IsZero() && inReach(p) })
+	reachable := t.Seat(func(p *Approver) bool { return p.Vote != nil || !p.Prompted.IsZero() && inReach(p) })
 	for _, r := range t.Requirements {
 		needed := Roles{r.Role()}
 		for i, e := range r.Escalate {
@@ -119,13 +119,13 @@ func (t *Team) Escalate(now time.Time, inReach func(*Approver) bool) bool {
 	return false
 }
 
-// AskEveryoneDue marks as asked those to whom a requirement has become open,
+// PromptEveryoneDue marks as asked those to whom a requirement has become open,
 // and returns how many that is.
-func (t *Team) AskEveryoneDue(now time.Time) (count int) {
+func (t *Team) PromptEveryoneDue(now time.Time) (count int) {
 	empty := t.Requirements.Seat()
 	for i, p := range t.Approvers {
-		if p.Asked.IsZero() && empty.Wants(p.Roles) {
-			t.Approvers[i].Asked = now
+		if p.Prompted.IsZero() && empty.Wants(p.Roles) {
+			t.Approvers[i].Prompted = now
 			count++
 		}
 	}
@@ -146,7 +146,7 @@ func (t *Team) clone() *Team {
 // always has it, since they may say no. The result is for reading only.
 func (a *Approval) For(person string) *Approval {
 	own := a.Team.Find(person)
-	if person != a.Request.User && (own == nil || own.Asked.IsZero()) {
+	if person != a.Request.User && (own == nil || own.Prompted.IsZero()) {
 		return nil
 	}
 	if a.Team == nil {
@@ -209,10 +209,10 @@ func (t *Team) NameOf(id string) string {
 	return t.UserName
 }
 
-// AskedAt returns when the person whose view this is could first answer.
-func (a *Approval) AskedAt() time.Time {
-	if own := a.Team.Find(a.Request.Approver()); own != nil && !own.Asked.IsZero() {
-		return own.Asked
+// PromptedAt returns when the person whose view this is could first answer.
+func (a *Approval) PromptedAt() time.Time {
+	if own := a.Team.Find(a.Request.Approver()); own != nil && !own.Prompted.IsZero() {
+		return own.Prompted
 	}
 	return a.Request.Created
 }

@@ -42,7 +42,7 @@ func shown(a *approval.Approval) bool { return a.Request.Card != nil && !a.Reque
 
 // owns reports whether an approval is put to this very person, and not of an earlier holder of their id.
 func owns(account devices.Account, a *approval.Approval) bool {
-	return a.Request.Approver() == account.User.ID && account.Profile.HeldAt(a.AskedAt())
+	return a.Request.Approver() == account.User.ID && account.Profile.HeldAt(a.PromptedAt())
 }
 
 // wouldApprove asks the rules whether the link and session, if not nil, are

@@ -42,9 +42,9 @@ func (s *server) wayFor(ctx context.Context, o *opened) (way, error) {
 	switch {
 	case o.Request.Needs.Tier < tier.Tap:
 		return byVoice, nil
-	case !o.Asks(o.Request.Approver()):
+	case !o.MayApprove(o.Request.Approver()):
 		return byOthers, nil
-	case linkWouldDo && profile.TrustsLink(o.AskedAt()):
+	case linkWouldDo && profile.TrustsLink(o.PromptedAt()):
 		return byLink, nil
 	case o.session != nil && o.wouldApprove(o.session):
 		return bySession, nil

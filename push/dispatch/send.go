@@ -112,7 +112,7 @@ func (d *Dispatcher) currentAddresses(ctx context.Context, ch *channel, p *promp
 		return nil, err
 	}
 	profile, err := records.Profile.Read(ctx, d.Records, user.ID)
-	if err != nil || !profile.HeldAt(p.AskedAt()) {
+	if err != nil || !profile.HeldAt(p.PromptedAt()) {
 		return nil, err
 	}
 	return ch.addresses(user, profile), nil

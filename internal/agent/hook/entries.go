@@ -43,20 +43,20 @@ func (h *Host) entries(s *Setup, credentials string) []entry {
 	for _, path := range s.Protect {
 		protect = append(protect, "--protect", path)
 	}
-	asking, matcher := h.question, ""
-	if asking == "" || s.Always {
-		asking, matcher = h.before, "^("+h.acting+")$"
+	gate, matcher := h.question, ""
+	if gate == "" || s.Always {
+		gate, matcher = h.before, "^("+h.acting+")$"
 	}
 	var entries []entry
 	if len(protect) > 0 {
 		// Hosts read files without asking, so this one sees every call.
 		entries = append(entries, entry{h.before, "", h.blocking(slices.Concat(ask[:3], []string{"--protect-only"}, protect), s.Timeout)})
 	}
-	if asking == h.before {
+	if gate == h.before {
 		// Handlers of one event run side by side, and nobody should be asked about a call that the other blocks.
-		entries = append(entries, entry{asking, matcher, h.blocking(slices.Concat(ask, protect), s.Timeout)})
+		entries = append(entries, entry{gate, matcher, h.blocking(slices.Concat(ask, protect), s.Timeout)})
 	} else {
-		entries = append(entries, entry{asking, matcher, h.blocking(ask, s.Timeout)})
+		entries = append(entries, entry{gate, matcher, h.blocking(ask, s.Timeout)})
 	}
 	for _, event := range h.after {
 		entries = append(entries, entry{event, matcher, handler{Type: "command", Command: CommandLine(ask...), Timeout: h.timeoutOf(hostMargin)}})

@@ -76,7 +76,7 @@ func (e *event) report(ctx context.Context, o Options) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	asker, clientErr := o.Client()
+	server, clientErr := o.Client()
 	if err = errors.Join(err, clientErr, os.Remove(file)); err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (e *event) report(ctx context.Context, o Options) error {
 	if !known {
 		return nil
 	}
-	return client.Guard{Client: asker}.Report(ctx, client.Execution{ApprovalID: string(id)}, succeeded, nil)
+	return client.Guard{Client: server}.Report(ctx, client.Execution{ApprovalID: string(id)}, succeeded, nil)
 }
 
 var (

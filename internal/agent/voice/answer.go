@@ -62,7 +62,7 @@ func (t *turn) await(ctx context.Context, h *held) answer {
 		return t.failure(err)
 	}
 	if a.AskAgain() {
-		if h, err = t.ask(ctx, a.Request.User, h.call); err != nil {
+		if h, err = t.approvalOf(ctx, a.Request.User, h.call); err != nil {
 			return t.failure(err)
 		}
 		return t.await(ctx, h)

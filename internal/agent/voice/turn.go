@@ -49,7 +49,7 @@ func (t *turn) take(ctx context.Context, calls []toolCall) []answer {
 		if s.call, err = t.admit(ctx, call); err != nil {
 			t.settle(s, nil, err)
 		} else if t.public(s.call.Tool) {
-			held, err := t.ask(ctx, t.nobody, s.call)
+			held, err := t.approvalOf(ctx, t.nobody, s.call)
 			t.settle(s, held, err)
 		} else {
 			personal, t.calls = append(personal, s), append(t.calls, s.call)
@@ -81,7 +81,7 @@ func (t *turn) startPersonal(ctx context.Context, steps []*step) {
 			held, err := t.confirm(ctx, user, s.call)
 			t.settle(s, held, err)
 		default:
-			held, err := t.ask(ctx, user, s.call)
+			held, err := t.approvalOf(ctx, user, s.call)
 			t.settle(s, held, err)
 		}
 	}

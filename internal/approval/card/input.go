@@ -1,8 +1,6 @@
 package card
 
 import (
-	"time"
-
 	"github.com/argseal/argseal/binding"
 )
 
@@ -25,5 +23,4 @@ type Input struct {
 	Repeat bool
 	// Other is set if another call of the tool is open, or ran in that time.
 	Other bool
-	Now   time.Time
 }

@@ -103,7 +103,7 @@ func contactsOf(a *approval.Approval, remind bool) (contacts []contact) {
 	}
 	tally := a.Team.Tally()
 	for _, p := range a.Team.Approvers {
-		if !p.Asked.IsZero() && (!p.Contacted || remind && p.Vote == nil && tally.Wants(p.Roles)) {
+		if !p.Prompted.IsZero() && (!p.Contacted || remind && p.Vote == nil && tally.Wants(p.Roles)) {
 			contacts = append(contacts, contact{id: p.ID, reminder: p.Contacted})
 		}
 	}

@@ -104,7 +104,7 @@ func viewOf(a *approval.Approval, person string) *approval.Approval {
 
 // judge returns the verdict on an answer, and what to record of it.
 func (s *Service) judge(c *change, view *approval.Approval, answer *approval.Answer, profile *person.Profile) (*approval.Assurance, event.Body, error) {
-	linkApproves := s.parts.Router.LinkApproves(answer.Via) && profile.TrustsLink(view.AskedAt())
+	linkApproves := s.parts.Router.LinkApproves(answer.Via) && profile.TrustsLink(view.PromptedAt())
 	setting := approval.Setting{Now: c.Now(), LinkApproves: linkApproves, Code: s.parts.Secrets.ShortCode(view)}
 	body := event.Body{Answer: answer}
 	if answer.Proof != nil {
@@ -250,7 +250,7 @@ func (s *Service) FailCheck(ctx context.Context, id string, view approval.View, 
 func (s *Service) See(ctx context.Context, id string, view approval.View) (*approval.Approval, error) {
 	return s.onCard(ctx, id, view, func(c *change, a, own *approval.Approval) error {
 		who := own.Request.Approver()
-		if !own.Seen.IsZero() || !a.Asks(who) {
+		if !own.Seen.IsZero() || !a.MayApprove(who) {
 			return nil
 		}
 		if a.Seen = c.Now(); a.Team != nil {

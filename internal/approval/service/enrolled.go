@@ -62,7 +62,7 @@ func (s *Service) endUnanswerable(ctx context.Context, job store.Job) error {
 // whose only fitting keys are newer than it is.
 func waitsForNewKey(a *approval.Approval, id string, profile *person.Profile) bool {
 	r := a.Request
-	if a.State != approval.Pending || r.Decoy || r.Needs.Tier != tier.Verify && !r.Needs.Device || !a.Asks(id) || a.AssuranceOf(id) != nil {
+	if a.State != approval.Pending || r.Decoy || r.Needs.Tier != tier.Verify && !r.Needs.Device || !a.MayApprove(id) || a.AssuranceOf(id) != nil {
 		return false
 	}
 	if a.Team != nil && a.Team.Seat(func(p *approval.Approver) bool { return p.ID != id }).Met() {

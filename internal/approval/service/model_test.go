@@ -99,7 +99,7 @@ func (m *model) step() string {
 	case action == "vote":
 		before := m.now(m.open)
 		err := m.vote(m.open, id, approval.Approve)
-		if m.votes[id] = m.votes[id] || err == nil; err != nil && before.State == approval.Pending && before.Asks(id) {
+		if m.votes[id] = m.votes[id] || err == nil; err != nil && before.State == approval.Pending && before.MayApprove(id) {
 			m.votes[id] = true
 			if m.dropLapsedVotes(); m.votes[id] {
 				m.t.Fatalf("%s may vote, but got %v", id, err)

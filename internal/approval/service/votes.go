@@ -162,7 +162,7 @@ func (c *change) tighten(a *approval.Approval, review *teamReview) (changed bool
 	if r := a.Request; a.Team == nil {
 		a.Team = &approval.Team{Requirements: approval.UserAlone(), UserName: displayName(review.user)}
 		a.Team.Approvers = []approval.Approver{{
-			ID: r.User, Name: a.Team.UserName, Roles: approval.Roles{a.Team.Requirements[0].Role()}, Named: r.Created, Asked: r.Created,
+			ID: r.User, Name: a.Team.UserName, Roles: approval.Roles{a.Team.Requirements[0].Role()}, Named: r.Created, Prompted: r.Created,
 			Contacted: true, HasDevice: true, Seen: a.Seen, FailedChecks: a.FailedChecks,
 		}}
 	}
@@ -188,9 +188,9 @@ func (c *change) recount(a *approval.Approval) error {
 			return d.State == approval.Sent || d.State == approval.Waiting && d.Attempts == 0
 		})
 	}
-	asked, escalated := team.AskEveryoneDue(c.Now()), false
+	asked, escalated := team.PromptEveryoneDue(c.Now()), false
 	for team.Escalate(c.Now(), inReach) {
-		asked, escalated = asked+team.AskEveryoneDue(c.Now()), true
+		asked, escalated = asked+team.PromptEveryoneDue(c.Now()), true
 	}
 	if escalated {
 		c.recordFor(a, event.ApproversEscalated, event.Body{Requirements: team.Requirements})
@@ -208,7 +208,7 @@ func (c *change) recount(a *approval.Approval) error {
 	}
 	hope := team.Seat(func(p *approval.Approver) bool {
 		trying := a.Prompts(p.ID, func(d approval.Delivery) bool { return d.State != approval.Failed })
-		return p.Vote != nil || !p.Asked.IsZero() && (inReach(p) || p.HasDevice || trying)
+		return p.Vote != nil || !p.Prompted.IsZero() && (inReach(p) || p.HasDevice || trying)
 	})
 	if hope.Met() || a.Request.Concealed {
 		return nil
@@ -225,7 +225,7 @@ func (c *change) vote(a *approval.Approval, id string, assurance *approval.Assur
 	p.Vote = &approval.Vote{Cast: c.Now(), Assurance: *assurance}
 	c.skipLaterDeliveries(a, id)
 	c.save(a)
-	body.Assurance, body.Roles, body.WaitedMS = assurance, p.Roles, max(1, c.Now().Sub(p.Asked).Milliseconds())
+	body.Assurance, body.Roles, body.WaitedMS = assurance, p.Roles, max(1, c.Now().Sub(p.Prompted).Milliseconds())
 	c.recordBy(a, id, event.VoteCast, body)
 	if err := c.recount(a); err != nil || a.State != approval.Pending {
 		return err

@@ -46,7 +46,7 @@ func pendingPhase(a *approval.Approval) Phase {
 	switch reader := a.Request.Approver(); {
 	case a.AssuranceOf(reader) != nil:
 		return Phase{"voted", "waiting"}
-	case !a.Asks(reader):
+	case !a.MayApprove(reader):
 		return Phase{"others", "waiting"}
 	}
 	return Phase{"pending", "waiting"}

@@ -21,10 +21,10 @@ import (
 // idempotency keys that they number.
 const remembered = 24 * time.Hour
 
-// asking is how one call stands in one phone call. Each round has its own
+// standing is how one call stands in one phone call. Each round has its own
 // idempotency key, so repeats get one approval even if they race, or if a node
 // died before it wrote this note.
-type asking struct {
+type standing struct {
 	Round int `json:"round"`
 	// Current is the id of this round's approval, and empty between rounds.
 	Current string `json:"approval,omitzero"`
@@ -35,16 +35,16 @@ type asking struct {
 // held is a call's approval, as one request has it.
 type held struct {
 	*approval.Approval
-	asking
+	standing
 	// call is the call as the platform sent it.
 	call *binding.Call
 	// fresh is set if the caller has not heard of it yet.
 	fresh bool
 }
 
-var heldCalls = records.Define[asking]("asking", records.NotBackedUp, records.Erased)
+var heldCalls = records.Define[standing]("asking", records.NotBackedUp, records.Erased)
 
-func (t *turn) askings(call *binding.Call) records.Note[asking] {
+func (t *turn) standingOf(call *binding.Call) records.Note[standing] {
 	return heldCalls.For(t.nobody).For(call.Tool).For(call.ArgsHash)
 }
 
@@ -55,9 +55,9 @@ func (t *turn) latest(call *binding.Call) records.Note[string] {
 	return latestCalls.For(t.nobody).For(call.Tool + t.Policy.Lookup(call.Tool).Subject(call))
 }
 
-// ask returns the approval of a call in this phone call, and asks for one if it has none.
-func (t *turn) ask(ctx context.Context, user string, call *binding.Call) (*held, error) {
-	before, err := t.askings(call).Read(ctx, t.Records, user)
+// approvalOf returns the approval of a call in this phone call, and asks for one if it has none.
+func (t *turn) approvalOf(ctx context.Context, user string, call *binding.Call) (*held, error) {
+	before, err := t.standingOf(call).Read(ctx, t.Records, user)
 	if err != nil {
 		return nil, err
 	}
@@ -69,34 +69,34 @@ func (t *turn) ask(ctx context.Context, user string, call *binding.Call) (*held,
 	if refusal.Is(err, refusal.NotFound) || err == nil && (a.State == approval.Superseded || a.AskAgain() || a.Denial != nil && a.Denial.Lifted) {
 		return t.begin(ctx, user, call, before.Round+1)
 	}
-	return &held{Approval: a, asking: *before, call: call}, err
+	return &held{Approval: a, standing: *before, call: call}, err
 }
 
 func (t *turn) begin(ctx context.Context, user string, call *binding.Call, round int) (*held, error) {
 	q, send := t.question(user, call), t.Service.Submit
-	q.IdempotencyKey = fmt.Sprint(t.askings(call), " ", round)
+	q.IdempotencyKey = fmt.Sprint(t.standingOf(call), " ", round)
 	if user == t.nobody {
 		send = t.Service.SubmitPublic
 	}
-	asked, err := send(ctx, q)
+	submitted, err := send(ctx, q)
 	if err != nil {
 		return nil, err
 	}
-	h := &held{Approval: asked.Approval, asking: asking{Round: round, Current: asked.ID}, call: call, fresh: true}
-	if h.Further, err = t.tooLateToCorrect(ctx, asked.Approval); err != nil {
+	h := &held{Approval: submitted.Approval, standing: standing{Round: round, Current: submitted.ID}, call: call, fresh: true}
+	if h.Further, err = t.tooLateToCorrect(ctx, submitted.Approval); err != nil {
 		return nil, err
 	}
 	return h, t.Records.Change(ctx, user, func(c *records.Change) error {
-		current, err := t.askings(call).Get(c)
-		if err != nil || current.Round > round || current.Current == asked.ID {
+		current, err := t.standingOf(call).Get(c)
+		if err != nil || current.Round > round || current.Current == submitted.ID {
 			return err
 		}
-		t.askings(call).Put(c, &h.asking, c.Now().Add(remembered))
-		if asked.Request.Needs.Tier == tier.None {
+		t.standingOf(call).Put(c, &h.standing, c.Now().Add(remembered))
+		if submitted.Request.Needs.Tier == tier.None {
 			// It was never pending, so no callback will start it.
-			c.Schedule(store.Job{Queue: queue, Due: c.Now().UnixMilli(), Subject: asked.ID})
+			c.Schedule(store.Job{Queue: queue, Due: c.Now().UnixMilli(), Subject: submitted.ID})
 		} else {
-			t.latest(call).Put(c, &asked.ID, c.Now().Add(remembered))
+			t.latest(call).Put(c, &submitted.ID, c.Now().Add(remembered))
 		}
 		return nil
 	})
@@ -123,11 +123,11 @@ func (t *turn) tooLateToCorrect(ctx context.Context, a *approval.Approval) (bool
 
 // endRound lets the next request for a call ask afresh.
 func (t *turn) endRound(ctx context.Context, h *held) error {
-	note := t.askings(h.Request.Call)
+	note := t.standingOf(h.Request.Call)
 	return t.Records.Change(ctx, h.Request.User, func(c *records.Change) error {
 		current, err := note.Get(c)
 		if err == nil && current.Current == h.ID {
-			note.Put(c, &asking{Round: current.Round + 1}, c.Now().Add(remembered))
+			note.Put(c, &standing{Round: current.Round + 1}, c.Now().Add(remembered))
 		}
 		return err
 	})
@@ -173,12 +173,12 @@ func (t *turn) told(ctx context.Context, user, id string) (*held, error) {
 	if err != nil {
 		return nil, err
 	}
-	current, err := t.askings(a.Request.Call).Read(ctx, t.Records, user)
+	current, err := t.standingOf(a.Request.Call).Read(ctx, t.Records, user)
 	if err != nil {
 		return nil, err
 	}
 	if current.Current != id {
 		return nil, unknown
 	}
-	return &held{Approval: a, asking: *current, call: a.Request.Call}, nil
+	return &held{Approval: a, standing: *current, call: a.Request.Call}, nil
 }

@@ -32,6 +32,8 @@ var notRun = map[string]string{
 	"argseal gateway --server":  "e2e/agents runs these, with an MCP client",
 	"pip install .":             "e2e/agents runs the example",
 	"npm install && npm run":    "e2e/agents builds and runs the example",
+	"jar cf ":                   "e2e/interop/keycloak builds the same file for a real Keycloak",
+	"skopeo copy ":              "it needs a registry and a cluster; e2e/interop/deploy runs the image and the chart",
 	"(umask 077; cat > .env":    "it needs a Docker engine; e2e/store checks the files",
 }
 

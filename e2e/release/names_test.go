@@ -22,13 +22,16 @@ const module = "github.com/argseal/argseal/"
 func TestPromisedGoNamesAreKept(t *testing.T) {
 	t.Parallel()
 	shown, declared := shownNames(t), regexp.MustCompile(`^(?:method \(.*?\)|\w+) (?:\w+\.)?(\w+)`)
+	// What an earlier release's manual showed stays promised.
+	promised := strings.Split(read(t, testdata(t, "promises", "go.txt")), "\n")
 	var lines []string
 	for _, pkg := range publicPackages(t) {
 		for _, name := range pkg.Scope().Names() {
 			if object := pkg.Scope().Lookup(name); object.Exported() {
 				for _, line := range declarations(object) {
-					if shown[declared.FindStringSubmatch(line)[1]] {
-						lines = append(lines, strings.TrimPrefix(pkg.Path(), module)+": "+line)
+					full := strings.TrimPrefix(pkg.Path(), module) + ": " + line
+					if shown[declared.FindStringSubmatch(line)[1]] || slices.Contains(promised, full) {
+						lines = append(lines, full)
 					}
 				}
 			}

@@ -41,6 +41,7 @@ func TestWriteSamples(t *testing.T) {
 	s.stop()
 	must(t, os.RemoveAll(filepath.Join(format, "sqlite")))
 	must(t, os.CopyFS(filepath.Join(format, "sqlite", "data"), os.DirFS(filepath.Join(s.Dir, "data"))))
+	must(t, os.Remove(filepath.Join(format, "sqlite", "data", "reserve")))
 	writeFacts(t, f, format, "sqlite")
 
 	dir := t.TempDir()

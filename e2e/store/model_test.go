@@ -36,19 +36,24 @@ func apply(s state, r request) (next state, answer string) {
 		if s.voters == 2 && (s.by == "" || s.by == r.by) {
 			return state{"pending", r.by, 2}, voted
 		}
-		return state{name: "approved"}, "ok"
+		return state{name: "approved", voters: s.voters}, "ok"
 	case "deny pending":
 		return state{name: "denied"}, "ok"
+	case "deny approved", "deny issued":
+		// One of a team takes their vote back by saying no.
+		if s.voters == 2 {
+			return state{name: "denied"}, "ok"
+		}
 	case "poll pending":
 		return s, "authorization_pending"
 	case "poll approved":
-		return state{name: "issued"}, "ok"
+		return state{name: "issued", voters: s.voters}, "ok"
 	case "poll denied":
 		return s, "access_denied"
 	case "redeem issued":
 		return state{name: "redeemed", by: r.by}, "ok"
-	case "redeem cancelled":
-		return s, "cancelled"
+	case "redeem cancelled", "redeem denied":
+		return s, s.name
 	case "cancel pending", "cancel approved", "cancel issued", "cancel cancelled":
 		return state{name: "cancelled"}, "ok"
 	case "redeem redeemed", "cancel redeemed":
@@ -97,6 +102,8 @@ func TestTheModelTellsGoodHistoriesFromBad(t *testing.T) {
 
 		"approve:voted:a approve:voted:a approve:ok:b poll:ok": true,
 
+		"approve:voted:a approve:ok:b poll:ok deny:ok:a redeem:ok:x": false,
+		"approve:ok deny:ok":                         false,
 		"approve:voted:a approve:ok:a":               false,
 		"approve:voted:a approve:voted:b":            false,
 		"approve:voted:a poll:ok":                    false,

@@ -56,7 +56,7 @@ func TestALostReplyLeavesOneEffectAndTheTrueResult(t *testing.T) {
 			equal(t, "head", string(head.Value), "later")
 		},
 		"directory": func(t *testing.T, d, other *db, proxy *redistest.Proxy) {
-			proxy.DropNext("user_keys", func() { _ = other.Directory().Delete(t.Context(), "gone") })
+			proxy.DropNext("entry_keys", func() { _ = other.Directory().Delete(t.Context(), "gone") })
 			must(t, d.Directory().Put(t.Context(), store.Entry{ID: "gone", Keys: []string{"k"}}, store.Entry{ID: "kept", Keys: []string{"k"}}))
 			found, err := d.Directory().Find(t.Context(), "k")
 			must(t, err)

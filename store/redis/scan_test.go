@@ -136,7 +136,7 @@ func TestOnlyTheShardsOfALossyPrimaryAreRecovered(t *testing.T) {
 		}))
 	}
 	_, owner := ownerOf(t, d, servers)
-	want := len(owner.Client.Keys(t.Context(), "*}:n:*").Val())
+	want := len(owner.Client.Keys(t.Context(), "*}:"+noteKind+"*").Val())
 	owner.Kill()
 	owner.Start()
 	testbed.Eventually(t, "changes to be held back", func() bool { return errors.Is(add(t, d, "x"), store.ErrRecovering) })

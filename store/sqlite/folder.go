@@ -147,7 +147,8 @@ func claim(path, issuer string) error {
 		return err
 	}
 	switch owner := strings.TrimSpace(string(content)); {
-	case owner == "":
+	// Plain http is only for loopback, so this is a trial that has been given a public address.
+	case owner == "", strings.HasPrefix(owner, "http:") && strings.HasPrefix(issuer, "https:"):
 		return os.WriteFile(path, []byte(issuer+"\n"), 0o600)
 	case strings.TrimSuffix(owner, "/") != strings.TrimSuffix(issuer, "/"):
 		return fmt.Errorf("it belongs to the issuer %q, not %q; give each tenant its own data_dir, or, if this is the same tenant under a new issuer, delete the file %s", owner, issuer, path)

@@ -61,6 +61,15 @@ func TestAFolderIsPrivateAndBelongsToOneIssuer(t *testing.T) {
 	openIn(t, dir, Options{Issuer: "https://b.example.com"})
 }
 
+func TestAFolderFollowsItsTenantFromLoopbackToAPublicAddress(t *testing.T) {
+	dir := t.TempDir()
+	openIn(t, dir, Options{Issuer: "http://localhost:8080"})
+	openIn(t, dir, Options{Issuer: "https://a.example.com"})
+	if _, err := Open(dir, Options{Issuer: "http://localhost:8080"}); err == nil {
+		t.Error("the folder went back to the first issuer")
+	}
+}
+
 func TestSweepsFreeWhatIsOutlivedAndNothingElse(t *testing.T) {
 	var passed atomic.Int64
 	began := time.Now()

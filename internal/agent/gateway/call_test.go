@@ -21,7 +21,7 @@ func TestAllowedCallsRunEachTimeAndAreRecorded(t *testing.T) {
 	l.caller.send(callOf(1, "read", `{"b":1.0,"a":"<"}`))
 	l.caller.send(callOf(2, "read", `{"b":1.0,"a":"<"}`))
 	for _, call := range []string{l.server.next(), l.server.next()} {
-		want(t, testbed.Field(call, "params.arguments"), `{"a":"<","b":1}`)
+		want(t, testbed.Field(call, "params.arguments"), `{"b":1,"a":"<"}`)
 		l.server.respond(call, `{"isError":true,"extra":1.0}`)
 		want(t, testbed.Field(l.caller.next(), "result"), `{"isError":true,"extra":1.0}`)
 	}

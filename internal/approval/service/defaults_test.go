@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argseal/argseal/binding"
 	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/refusal"
@@ -134,4 +135,14 @@ func TestANewRevisionFromTheClientSupersedesItsCard(t *testing.T) {
 	r.ask("1", at("8"))
 	r.is(old, approval.Superseded)
 	r.is(others, approval.Pending)
+}
+
+func TestAReviewLeavesAPublicCallToRun(t *testing.T) {
+	r := newRig(t, "tools: {hours: {tier: none, public: true}}")
+	call, err := binding.Call{Tool: "hours", Args: []byte(`{}`)}.Bind()
+	r.ok(err)
+	admitted, err := r.Service.SubmitPublic(r.ctx, &service.Submission{Route: approval.RoutePlatform, Client: r.client("agent"), Call: call})
+	r.ok(err)
+	r.ok(r.Service.Review(r.ctx))
+	r.is(admitted.Approval, approval.Issued)
 }

@@ -49,7 +49,7 @@ func (s *Service) reassess(ctx context.Context, r *approval.Request) (assessment
 	if refusal.From(err) != nil {
 		return assessment{cancel: "the client was disabled or removed"}, nil
 	}
-	if err != nil || r.Decoy {
+	if err != nil || r.Decoy || s.ForNobody(r) {
 		return assessment{}, err
 	}
 	user, err := s.parts.Users.ByID(ctx, r.User)

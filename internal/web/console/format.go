@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"html/template"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +18,11 @@ type format struct{}
 
 // Text makes outside text safe to read. A card's text already is.
 func (format) Text(text string) string { return card.Visible(text) }
+
+// Email is Text for an address, which a narrow screen may break after its @.
+func (format) Email(address string) template.HTML {
+	return template.HTML(strings.Replace(template.HTMLEscapeString(card.Visible(address)), "@", "@<wbr>", 1)) //nolint:gosec // It has just been escaped.
+}
 
 // List is Text for several.
 func (format) List(texts []string) string { return card.Visible(strings.Join(texts, ", ")) }

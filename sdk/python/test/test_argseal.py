@@ -55,7 +55,7 @@ class Test(unittest.TestCase):
         stage("lose/redeem")
         tool(caller, args)
         self.refused("already_redeemed", tool, caller, args)
-        self.assertEqual(runs, ['{"amount": 1, "order": "once"}'])
+        self.assertEqual(runs, ['{"order": "once", "amount": 1}'])
         self.assertEqual(view(approval.id)["outcome"], "succeeded")
         self.assertNotIn(approval.token, repr(approval) + repr(caller))
 

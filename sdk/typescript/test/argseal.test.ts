@@ -35,7 +35,7 @@ test("the guard runs the held arguments once, though the answer to its redemptio
   await stage("lose/redeem");
   await refund(approval, request("once").args);
   await assert.rejects(refund(approval, request("once").args), { code: "already_redeemed" });
-  assert.deepEqual(runs, ['{"amount":1,"order":"once"}']);
+  assert.deepEqual(runs, ['{"order":"once","amount":1}']);
   assert.equal((await view(approval.id)).outcome, "succeeded");
 });
 

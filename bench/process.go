@@ -35,9 +35,9 @@ func (p *process) kill() {
 	}
 }
 
-func (p *process) proc(name string) string {
+func (p *process) status() string {
 	// A process that has died reads as zero, and its requests fail the run.
-	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name))
+	text, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
 	return string(text)
 }
 
@@ -73,9 +73,9 @@ func number(text, label string) int {
 }
 
 // resident, private and peak are memory in MiB. private leaves out the pages of program files.
-func (p *process) resident() int { return number(p.proc("status"), "VmRSS:") >> 10 }
-func (p *process) private() int  { return number(p.proc("status"), "RssAnon:") >> 10 }
-func (p *process) peak() int     { return number(p.proc("status"), "VmHWM:") >> 10 }
+func (p *process) resident() int { return number(p.status(), "VmRSS:") >> 10 }
+func (p *process) private() int  { return number(p.status(), "RssAnon:") >> 10 }
+func (p *process) peak() int     { return number(p.status(), "VmHWM:") >> 10 }
 
 func (p *process) openFiles() int {
 	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p.cmd.Process.Pid))

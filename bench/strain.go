@@ -106,7 +106,7 @@ func (b *bench) soak(ctx context.Context) error {
 			}
 			flows += len(took.all)
 			fmt.Printf("  %-8s %8v: %d flows, p99 %v, %d MiB, %d threads, %d open files\n", t.name, b.duration/stretches*time.Duration(i+1),
-				flows, took.percentile(99), t.server.resident(), number(t.server.proc("status"), "Threads:"), t.server.openFiles())
+				flows, took.percentile(99), t.server.resident(), number(t.server.status(), "Threads:"), t.server.openFiles())
 		}
 		return b.checkRecord(ctx, t, flows)
 	}, embedded)

@@ -17,7 +17,7 @@ type detail struct {
 	Version  string         `json:"version,omitzero"`
 	Resource string         `json:"resource,omitzero"`
 	Revision string         `json:"resource_revision,omitzero"`
-	Inline   jsontext.Value `json:",embed"`
+	Inline   jsontext.Value `json:",embed"` //nolint:staticcheck // It does not know this option of JSON v2.
 }
 
 // Details writes the call as authorization_details, in the shape in which it

@@ -125,12 +125,12 @@ func (c *Channel) matchUsername(ctx context.Context, username string, q *service
 	if !c.Config.Upstream.MatchUsername {
 		return nil
 	}
-	user, err := c.Users.Identify(ctx, person.Hint{Subject: q.Subject})
-	if refusal.From(err) != nil {
-		user, err = c.Users.Identify(ctx, person.Hint{Text: username})
-		if err == nil && user.Subject == "" && (user.ID == username || strings.EqualFold(user.Email, username)) {
-			q.UserID = user.ID
-		}
+	if _, err := c.Users.Identify(ctx, person.Hint{Subject: q.Subject}); refusal.From(err) == nil {
+		return err
+	}
+	user, err := c.Users.Identify(ctx, person.Hint{Text: username})
+	if err == nil && user.Subject == "" && (user.ID == username || strings.EqualFold(user.Email, username)) {
+		q.UserID = user.ID
 	}
 	if refusal.From(err) != nil {
 		return nil

@@ -142,5 +142,5 @@ func TestKeysKeepTheirOrderAndLongNumbersTheirDigits(t *testing.T) {
 	wantIn(t, strings.Join(strings.Fields(page.Text(".fields")), " "), "sort year -1 author 1 id 9007199254740993")
 	token := flow.Approve().Token()
 	bed.Executor.Redeem(token, "note", `{"id":9007199254740992,"sort":{"author":1,"year":-1}}`).Want(409, "args_mismatch")
-	wantIn(t, string(bed.Executor.Redeem(token, "note", `{"id":9007199254740993,"sort":{"author":1,"year":-1}}`).Want(200, "").Body), args)
+	wantIn(t, bed.Executor.Redeem(token, "note", `{"id":9007199254740993,"sort":{"author":1,"year":-1}}`).Want(200, "").Body, args)
 }

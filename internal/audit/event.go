@@ -110,7 +110,7 @@ type exported struct {
 	Type     event.Type `json:"type"`
 	Approval string     `json:"approval_id,omitzero"`
 	Erased   bool       `json:"erased,omitzero"`
-	Facts    object     `json:",embed"`
+	Facts    object     `json:",embed"` //nolint:staticcheck // It does not know this option of JSON v2.
 }
 
 func (e *Event) exported() exported {

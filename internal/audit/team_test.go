@@ -93,11 +93,11 @@ func TestErasingARequesterLeavesTheQuorum(t *testing.T) {
 	must(t, err)
 	f.Vote(asked.Approval, "fin-a", approval.Approve)
 	f.Vote(asked.Approval, "fin-b", approval.Approve)
-	_, account := f.Receipt(asked.Approval.ID)
+	_, account := f.Receipt(asked.ID)
 	holds(t, account, "fin-c")
 
 	erase(t, f, audit.Erasure{User: "fin-c"}, 1)
-	text, account := f.Receipt(asked.Approval.ID)
+	text, account := f.Receipt(asked.ID)
 	lacks(t, export(t, f, audit.Query{})+string(text), "fin-c")
 	holds(t, account, "2 different people")
 }

@@ -180,7 +180,7 @@ func TestAPairingOutlastsANewIssuerButNotItsPerson(t *testing.T) {
 	r.awaitState(id, approval.Approved)
 
 	r.advance(time.Second)
-	r.open("users: [{id: u1, name: Sample Newcomer, email: newcomer@example.com, phone: '+12025550199', slack: U0NEW}]", "ntfy")
+	r.open("issuer: https://laptop.example.com\nusers: [{id: u1, name: Sample Newcomer, email: newcomer@example.com, phone: '+12025550199', slack: U0NEW}]", "ntfy")
 	want(t, "the newcomer's request", r.summary(r.refund("2")), "undeliverable")
 }
 

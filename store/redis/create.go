@@ -122,9 +122,9 @@ func (d *db) namespaces(ctx context.Context) (found []string, err error) {
 	var mu sync.Mutex
 	scan := func(ctx context.Context, primary *goredis.Client) error {
 		keys := primary.Scan(ctx, 0, before+"*"+after, 10_000).Iterator()
-		for keys.Next(ctx) {
+		for key := range keys.Vals(ctx) {
 			mu.Lock()
-			found = append(found, strings.TrimSuffix(strings.TrimPrefix(keys.Val(), before), after))
+			found = append(found, strings.TrimSuffix(strings.TrimPrefix(key, before), after))
 			mu.Unlock()
 		}
 		return keys.Err()

@@ -1,7 +1,6 @@
 package redis
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -83,10 +82,12 @@ func (l *lane) silenceEarlierNodes(ctx context.Context) error {
 		return err
 	}
 	marks := primary.Scan(ctx, 0, l.everyShard()+"mark:*", 10_000).Iterator()
-	for err == nil && marks.Next(ctx) {
-		err = silenceScript.Eval(ctx, primary, []string{marks.Val()}).Err()
+	for mark := range marks.Vals(ctx) {
+		if err := silenceScript.Eval(ctx, primary, []string{mark}).Err(); err != nil {
+			return err
+		}
 	}
-	return cmp.Or(err, marks.Err())
+	return marks.Err()
 }
 
 func (d *db) fence(ctx context.Context, shard store.Shard) error {

@@ -101,8 +101,8 @@ func (c *conn) queryWhile(sql string, visit func(row) (more bool), args ...arg) 
 }
 
 // number runs a query for one integer, which is zero if there is no row.
-func (c *conn) number(sql string, args ...arg) (n int64, err error) {
-	err = c.query(sql, func(r row) { n = r.integer(0) }, args...)
+func (c *conn) number(sql string) (n int64, err error) {
+	err = c.query(sql, func(r row) { n = r.integer(0) })
 	return n, err
 }
 

@@ -49,7 +49,7 @@ func recordsAreKept(f *fixture) {
 
 func requestsStay(f *fixture) {
 	other := f.open()
-	both := func(r store.Reader) ([]byte, error) {
+	both := func(r store.Reader) ([]byte, error) { //nolint:unparam // It is given where a read is wanted.
 		return []byte(show(r.Request("x")) + " " + show(r.Approval("x"))), nil
 	}
 	for _, step := range []struct {

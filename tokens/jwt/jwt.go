@@ -129,7 +129,7 @@ func (f Fixed) Signed(_ context.Context, t *Token) (bool, error) { return t.Sign
 // ErrExpired is what InTime says of a token past its exp.
 var ErrExpired = errors.New("has expired; make a new one, and check the clock")
 
-// AnyLifetime, given to InTime, leaves the lifetime to the token's issuer.
+// AnyLifetime makes InTime leave the lifetime to the token's issuer.
 const AnyLifetime time.Duration = math.MaxInt64
 
 // InTime checks that the token has an exp no more than longest away, and is valid now.

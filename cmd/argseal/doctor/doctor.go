@@ -65,10 +65,9 @@ func Examine(ctx context.Context, cfg *config.Config, now func() time.Time, repo
 
 // openStore reports on the master key too, if it returns nil.
 func (e *exam) openStore(ctx context.Context) store.Store {
-	failed := func(format string, args ...any) store.Store {
+	failed := func(format string, args ...any) {
 		e.say(Fault, "store", format, args...)
 		e.say(Unchecked, "master key", "needs the store")
-		return nil
 	}
 	where, fix := "Redis", "see that Redis is up, takes writes and has memory left"
 	if e.config.Postgres != nil {
@@ -77,7 +76,8 @@ func (e *exam) openStore(ctx context.Context) store.Store {
 	if e.config.DataDir != "" {
 		where, fix = string(e.config.DataDir), "free some space on that disk, and see that this user may write there"
 		if entries, err := os.ReadDir(where); errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0 {
-			return failed("there is none in %s; correct data_dir, or run `argseal serve` to make a new one", where)
+			failed("there is none in %s; correct data_dir, or run `argseal serve` to make a new one", where)
+			return nil
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -89,11 +89,13 @@ func (e *exam) openStore(ctx context.Context) store.Store {
 		return nil
 	}
 	if err != nil {
-		return failed("%v", err)
+		failed("%v", err)
+		return nil
 	}
 	if err := st.Ping(ctx); err != nil {
 		_ = st.Close()
-		return failed("%s takes no write (%v); %s", where, err, fix)
+		failed("%s takes no write (%v); %s", where, err, fix)
+		return nil
 	}
 	switch status, err := st.Status(ctx); {
 	case err != nil:

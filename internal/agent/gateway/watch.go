@@ -27,7 +27,8 @@ func (c *toolCall) watch(serverID string, execution client.Execution) {
 	c.mu.Unlock()
 	c.calls.Go(func() {
 		defer stop()
-		for pause(watching, watchEvery) && c.poll(serverID) {
+		for running := true; running && pause(watching, watchEvery); {
+			running = c.poll(serverID)
 		}
 		// A session that ends looks once more.
 		if c.ctx.Err() != nil {

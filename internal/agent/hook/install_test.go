@@ -185,7 +185,7 @@ func FuzzSettings(f *testing.F) {
 			return
 		}
 		installed, removed := apply(t, change), apply(t, must(hook.ClaudeCode.Uninstall("")))
-		if json.Valid([]byte(text)) && !(json.Valid([]byte(installed)) && json.Valid([]byte(removed))) || strings.Contains(removed, "--credentials") {
+		if json.Valid([]byte(text)) && (!json.Valid([]byte(installed)) || !json.Valid([]byte(removed))) || strings.Contains(removed, "--credentials") {
 			t.Errorf("%q became %q, then %q", text, installed, removed)
 		}
 	})

@@ -63,4 +63,5 @@ issues:
   max-issues-per-linter: 0
   max-same-issues: 0
 run:
+  build-tags: [interop]
   allow-parallel-runners: true

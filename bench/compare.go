@@ -26,23 +26,23 @@ func (b *bench) start(ctx context.Context) error {
 	}, peer, embedded, onRedis, onPostgres)
 }
 
-func (b *bench) compare(ctx context.Context, measure func(*target) (cost, error)) error {
+func (b *bench) compare(ctx context.Context, measure func(*target) (cost, error), names ...string) error {
 	var peers cost
 	return b.each(ctx, func(t *target) error {
 		c, err := measure(t)
 		switch {
 		case err != nil:
 			return err
-		case t.name == peer || peers.cpu() == 0:
+		case t.name == names[0] || peers.cpu() == 0:
 			fmt.Printf("  %-8s %v\n", t.name, c)
 		default:
 			fmt.Printf("  %-8s %v; %.1f times the peer per CPU second\n", t.name, c, float64(peers.cpu())/float64(c.cpu()))
 		}
-		if t.name == peer {
+		if t.name == names[0] {
 			peers = c
 		}
 		return nil
-	}, peer, embedded, onRedis, onPostgres)
+	}, names...)
 }
 
 func (b *bench) timedFlows(ctx context.Context, t *target) (cost, error) {
@@ -50,7 +50,7 @@ func (b *bench) timedFlows(ctx context.Context, t *target) (cost, error) {
 }
 
 func (b *bench) flows(ctx context.Context) error {
-	return b.compare(ctx, func(t *target) (cost, error) { return b.timedFlows(ctx, t) })
+	return b.compare(ctx, func(t *target) (cost, error) { return b.timedFlows(ctx, t) }, peer, embedded, onRedis, onPostgres)
 }
 
 // open makes n requests that nobody answers, and waits for their prompts.
@@ -78,5 +78,5 @@ func (b *bench) polls(ctx context.Context) error {
 			_, err := t.poll(ctx, requests[i%len(requests)], "", stillPending)
 			return err
 		})
-	})
+	}, peer, embedded, onRedis, onPostgres)
 }

@@ -23,6 +23,11 @@ import (
 // driver plays the agent, the channel and the person, and checks every answer.
 type driver struct {
 	base, hookURL string
+	// These differ for Keycloak. message begins each binding message.
+	routes     routes
+	message    string
+	takePrompt http.HandlerFunc
+	approve    func(context.Context, prompt) error
 	// binds is set for a server that takes the call and binds its arguments.
 	binds bool
 	// hint names the user of the nth request.
@@ -39,6 +44,8 @@ type driver struct {
 	// grants are checked after the timed run, which their signatures would slow.
 	grants []grant
 }
+
+type routes struct{ request, token, keys, ready string }
 
 type prompt struct {
 	Message string `json:"binding_message"`
@@ -77,7 +84,9 @@ func newDriver(base string, binds bool) (*driver, error) {
 		hint:   func(n int64) string { return fmt.Sprintf("u%d@example.com", n%sampleUsers) },
 		client: &http.Client{Timeout: time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 20_000, DisableCompression: true}},
 	}
-	d.hook = &http.Server{Handler: http.HandlerFunc(d.takePrompt), ReadHeaderTimeout: time.Minute}
+	d.routes = routes{"/bc-authorize", "/oauth/token", "/.well-known/jwks.json", "/.well-known/openid-configuration"}
+	d.message, d.takePrompt, d.approve = "Approve refund of $240 to order #", d.takeWebhook, d.approveByLink
+	d.hook = &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { d.takePrompt(w, r) }), ReadHeaderTimeout: time.Minute}
 	go func() { _ = d.hook.Serve(socket) }()
 	return d, nil
 }
@@ -87,7 +96,7 @@ func (d *driver) close() {
 	_ = d.hook.Close()
 }
 
-func (d *driver) takePrompt(w http.ResponseWriter, r *http.Request) {
+func (d *driver) takeWebhook(w http.ResponseWriter, r *http.Request) {
 	var message struct {
 		Data prompt `json:"data"`
 	}
@@ -147,7 +156,7 @@ func (d *driver) ask(ctx context.Context, expiry string) (*request, error) {
 	if d.padding != "" {
 		r.args = `{"lines":[` + d.padding + `],` + r.args[1:]
 	}
-	message := "Approve refund of $240 to order #" + order
+	message := d.message + order
 	form := url.Values{"scope": {"openid payments:write"}, "login_hint": {d.hint(n)}, "binding_message": {message}, "requested_expiry": {expiry}}
 	if d.binds {
 		form.Set("authorization_details", `[{"type":"tool_call","tool":"refund","args":`+r.args+`}]`)
@@ -155,7 +164,7 @@ func (d *driver) ask(ctx context.Context, expiry string) (*request, error) {
 	d.mu.Lock()
 	d.waiting[message] = r.prompt
 	d.mu.Unlock()
-	ack, err := d.post(ctx, d.base+"/bc-authorize", form.Encode(), "", func(a answer) bool { return a.AuthReqID != "" })
+	ack, err := d.post(ctx, d.base+d.routes.request, form.Encode(), "", func(a answer) bool { return a.AuthReqID != "" })
 	if err != nil {
 		d.claim(message)
 	}
@@ -172,13 +181,13 @@ func (r *request) awaitPrompt() (prompt, error) {
 	}
 }
 
-func (d *driver) approve(ctx context.Context, p prompt) error {
+func (d *driver) approveByLink(ctx context.Context, p prompt) error {
 	_, err := d.post(ctx, p.URL, "decision=approve&card="+p.Card, "", func(a answer) bool { return a.Status == "approved" })
 	return err
 }
 
 func (d *driver) poll(ctx context.Context, r *request, prefer string, good func(answer) bool) (answer, error) {
-	return d.post(ctx, d.base+"/oauth/token", "grant_type=urn:openid:params:grant-type:ciba&auth_req_id="+r.authReqID, prefer, good)
+	return d.post(ctx, d.base+d.routes.token, "grant_type=urn:openid:params:grant-type:ciba&auth_req_id="+r.authReqID, prefer, good)
 }
 
 func stillPending(a answer) bool { return a.Error == "authorization_pending" || a.Error == "slow_down" }
@@ -212,7 +221,7 @@ func (d *driver) flow(ctx context.Context) error {
 // checkGrants verifies both signatures of every token answer so far, and its args_hash.
 func (d *driver) checkGrants(ctx context.Context) error {
 	var keys jose.JSONWebKeySet
-	_, text, err := d.send(ctx, http.MethodGet, d.base+"/.well-known/jwks.json", "", "")
+	_, text, err := d.send(ctx, http.MethodGet, d.base+d.routes.keys, "", "")
 	if err := errors.Join(err, json.Unmarshal(text, &keys)); err != nil {
 		return err
 	}

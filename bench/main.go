@@ -28,6 +28,7 @@ type bench struct {
 	only        string
 	profile     string
 	earlier     string
+	keycloak    string
 }
 
 type measure struct {
@@ -44,6 +45,7 @@ func measures() []measure {
 		{"polls", "polls of pending requests", false, (*bench).polls},
 		{"tap", "tap to token on a held poll, at 200 flows a second", false, (*bench).tap},
 		{"held", "10,000 held polls", false, (*bench).held},
+		{"keycloak", "whole flows, beside the Keycloak in -keycloak", true, (*bench).keycloakFlows},
 		{"space", "the memory that a flow leaves in Redis", true, (*bench).space},
 		{"pending", "flows beside -scale pending approvals, and beside a tenth of that", true, (*bench).pending},
 		{"users", "requests among -scale imported users, and among a thousand", true, (*bench).users},
@@ -63,6 +65,7 @@ func main() {
 	flag.IntVar(&b.scale, "scale", 1_000_000, "size of the large case of pending and users")
 	flag.StringVar(&b.only, "only", "", "run one server: embedded, redis, postgres or peer")
 	flag.StringVar(&b.earlier, "earlier", "", "the `program` of an earlier release, for upgrade")
+	flag.StringVar(&b.keycloak, "keycloak", "", "the `folder` of a built Keycloak")
 	flag.StringVar(&b.profile, "profile", "", "write a CPU profile of Argseal's timed flows or polls to this `file`")
 	flag.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Usage, from the repository's root: go run ./bench [flags] [measure ...]")

@@ -25,6 +25,7 @@ const (
 	onRedis    = "redis"
 	onPostgres = "postgres"
 	peer       = "peer"
+	keycloak   = "keycloak"
 )
 
 const (
@@ -108,11 +109,15 @@ func (b *bench) prepare(ctx context.Context, t *target) error {
 		return err
 	}
 	t.url = "http://127.0.0.1:" + port
-	if t.driver, err = newDriver(t.url, t.name != peer); err != nil {
+	if t.driver, err = newDriver(t.url, t.name != peer && t.name != keycloak); err != nil {
 		return err
 	}
-	if t.name == peer {
+	switch t.name {
+	case peer:
 		return t.preparePeer(ctx, port)
+	case keycloak:
+		t.prepareKeycloak(ctx, b.keycloak, port)
+		return nil
 	}
 	text := fmt.Sprintf(configText, t.url, port, t.hookURL, masterkey.Generate())
 	if storeConfig != "" {
@@ -160,7 +165,7 @@ func (t *target) boot(ctx context.Context) (took time.Duration, err error) {
 		return 0, err
 	}
 	err = await(ctx, "the server to start", func() bool {
-		status, _, _ := t.send(ctx, http.MethodGet, t.url+"/.well-known/openid-configuration", "", "")
+		status, _, _ := t.send(ctx, http.MethodGet, t.url+t.routes.ready, "", "")
 		return status == http.StatusOK
 	})
 	return time.Since(began), err

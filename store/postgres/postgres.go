@@ -141,6 +141,8 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 	conn.ConnectTimeout = cmp.Or(conn.ConnectTimeout, 2*time.Second)
 	conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	conn.RuntimeParams["application_name"] = cmp.Or(conn.RuntimeParams["application_name"], "argseal")
+	// Without this, the session takes the database's encoding, which pgx cannot always use.
+	conn.RuntimeParams["client_encoding"] = "UTF8"
 	return config, nil
 }
 

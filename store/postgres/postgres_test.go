@@ -64,6 +64,17 @@ func wantNote(t *testing.T, s store.Store, want string) {
 	}
 }
 
+func TestADatabaseInAnyEncodingHoldsAnyText(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t)
+	for _, encoding := range []string{"SQL_ASCII", "LATIN1"} {
+		server.Do("CREATE DATABASE " + encoding + " OWNER argseal TEMPLATE template0 ENCODING " + encoding)
+		s := open(t, Options{URL: strings.TrimSuffix(server.URL, "argseal") + strings.ToLower(encoding), Issuer: "https://пример.example"})
+		must(t, put(t, s, "Иван"))
+		wantNote(t, s, "Иван")
+	}
+}
+
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)

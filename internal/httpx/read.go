@@ -46,6 +46,9 @@ func ReadJSON[T any](r *http.Request) (*T, error) {
 	if err != nil {
 		return nil, err
 	}
+	if jsontext.Value(body).Kind() == 'n' {
+		return nil, refusal.New(refusal.InvalidRequest, "the body is not a JSON object; send one")
+	}
 	return ParseJSON[T](body, "the body")
 }
 

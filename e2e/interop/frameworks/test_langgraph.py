@@ -27,6 +27,7 @@ def refund(order: str, amount: float, runtime: ToolRuntime) -> str:
 @guarded(client, user=lambda runtime: runtime.config["configurable"]["user_id"], tool="refund")
 async def refund_async(order: str, amount: float, runtime: ToolRuntime) -> str:
     """Refund an order."""
+    await asyncio.sleep(0.2)
     return pay(order, amount)
 
 

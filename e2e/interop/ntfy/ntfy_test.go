@@ -108,17 +108,24 @@ func (s *server) await(topic, id string, matches func(standin.Notification) bool
 	return n
 }
 
-// press turns a prompt's pages until one has the button, presses that, and returns all that was shown.
-func (s *server) press(topic, id, label string) (shown string) {
+// turnTo turns a prompt's pages until one has the button. It returns that page, and all that was shown.
+func (s *server) turnTo(topic, id, label string) (page standin.Notification, shown string) {
 	s.t.Helper()
 	for seen := map[string]bool{}; ; {
 		n := s.await(topic, id, func(n standin.Notification) bool { return !seen[n.ID] && len(n.Actions) > 0 })
 		seen[n.ID], shown = true, shown+n.Message+"\n"
-		button := cmp.Or(n.Button(label), n.Button("Next"), n.Button("Allow more…"))
-		if button.Press(s.t); button.Label == label {
-			return shown
+		if n.Button(label).Label == label {
+			return n, shown
 		}
+		cmp.Or(n.Button("Next"), n.Button("Allow more…")).Press(s.t)
 	}
+}
+
+func (s *server) press(topic, id, label string) (shown string) {
+	s.t.Helper()
+	page, shown := s.turnTo(topic, id, label)
+	page.Button(label).Press(s.t)
+	return shown
 }
 
 func TestAPhoneAnswersThroughTheRealServerOnTwoNodes(t *testing.T) {
@@ -168,7 +175,7 @@ tools: {write: {tier: tap, permit: {for: 1h, uses: 5, same: [path]}}}
 
 	// An answer that is given while no node runs is read at the next start.
 	flow = bed.Agent.Gate("refund", testbed.RefundArgs)
-	prompt := ntfy.await(topic, flow.ID, func(standin.Notification) bool { return true })
+	prompt, _ := ntfy.turnTo(topic, flow.ID, "Approve")
 	for _, node := range bed.Nodes {
 		node.Stop()
 	}

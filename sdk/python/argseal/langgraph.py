@@ -1,11 +1,14 @@
 """Guard a tool of LangGraph, by interrupting the graph until the person answers."""
 
+import asyncio
+import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any, ParamSpec
 
 from langchain_core.tools import InjectedToolArg  # type: ignore[import-not-found, unused-ignore]
+from langgraph.errors import GraphInterrupt  # type: ignore[import-not-found, unused-ignore]
 from langgraph.prebuilt import ToolRuntime  # type: ignore[import-not-found, unused-ignore]
 from langgraph.types import interrupt  # type: ignore[import-not-found, unused-ignore]
 
@@ -51,10 +54,11 @@ def guarded(
         async def call_async(*positional: P.args, **named: P.kwargs) -> object:
             invocation = signature.bind(positional, named)
             request = request_for(invocation.context, invocation.args)
-            seen = await guard.start_async(request)
-            while isinstance(seen, Pending):
-                _interrupt_if_pending(seen := await collect_async(client, seen))
-            return await guard.run_async(request, seen, invocation.run)
+            async with _interrupting_last(request):
+                seen = await guard.start_async(request)
+                while isinstance(seen, Pending):
+                    _interrupt_if_pending(seen := await collect_async(client, seen))
+                return await guard.run_async(request, seen, invocation.run)
 
         return call_async if inspect.iscoroutinefunction(function) else call
 
@@ -65,3 +69,28 @@ def _interrupt_if_pending(seen: object) -> None:
     """A resumed node runs again from its start, and interrupt then returns once for each earlier resume."""
     if isinstance(seen, Pending):
         interrupt({"approval_id": seen.id, "say": seen.say})
+
+
+#: The graph step of each async call that is under way.
+_steps: dict[asyncio.Future[None], object] = {}
+
+
+@contextlib.asynccontextmanager
+async def _interrupting_last(request: Request) -> AsyncIterator[None]:
+    """Hold back an interrupt until the step's other calls are done.
+
+    The interrupt may end the event loop, which would stop a call whose approval is already spent.
+    """
+    loop = asyncio.get_running_loop()
+    done: asyncio.Future[None] = loop.create_future()
+    step = _steps[done] = (loop, request.context, request.batch)
+    try:
+        try:
+            yield
+        finally:
+            del _steps[done]
+            done.set_result(None)
+    except GraphInterrupt:
+        if others := [other for other, its_step in _steps.copy().items() if its_step == step]:
+            await asyncio.wait(others)
+        raise

@@ -10,12 +10,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"errors"
 	"log"
 	"net/http"
 	"os"
 	"os/exec"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -103,7 +105,11 @@ func talk(ctx context.Context, script string, server []string) {
 	must(0, json.Unmarshal([]byte(script), &calls))
 	for _, call := range calls {
 		result, err := session.CallTool(ctx, &mcp.CallToolParams{Meta: mcp.Meta{"progressToken": call.Name}, Name: call.Name, Arguments: call.Arguments})
-		if show(result); err != nil {
+		show(result)
+		// The error's own text names the HTTP status, which is 200 once the gateway has sent progress.
+		if answer, ok := errors.AsType[*jsonrpc.Error](err); ok {
+			show(answer)
+		} else if err != nil {
 			show(err.Error())
 		} else if call.Name == "slow" {
 			show(<-released)

@@ -187,10 +187,10 @@ func calls(tenant, user, tool, args string, perSecond, atOnce int) func(context.
 }
 
 func neverRead(ctx context.Context, t *target) error {
-	_, page, err := t.send(ctx, http.MethodGet, t.url+"/inbox", "", "")
+	_, page, err := t.send(ctx, http.MethodGet, t.url+"/a/none", "", "")
 	stylesheet := regexp.MustCompile(`/[\w./-]+\.css`).Find(page)
 	if err != nil || stylesheet == nil {
-		return errors.Join(err, errors.New("the inbox names no stylesheet"))
+		return errors.Join(err, errors.New("the page for an unknown link names no stylesheet"))
 	}
 	requests := strings.Repeat("GET "+string(stylesheet)+" HTTP/1.1\r\nHost: "+strings.TrimPrefix(t.url, "http://")+"\r\n\r\n", 1000)
 	for range 300 {

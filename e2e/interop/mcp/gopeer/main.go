@@ -10,7 +10,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"errors"
 	"log"
 	"net/http"
 	"os"

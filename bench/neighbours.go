@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -187,12 +186,11 @@ func calls(tenant, user, tool, args string, perSecond, atOnce int) func(context.
 }
 
 func neverRead(ctx context.Context, t *target) error {
-	_, page, err := t.send(ctx, http.MethodGet, t.url+"/a/none", "", "")
-	stylesheet := regexp.MustCompile(`/[\w./-]+\.css`).Find(page)
-	if err != nil || stylesheet == nil {
-		return errors.Join(err, errors.New("the page for an unknown link names no stylesheet"))
+	const stylesheet = "/assets/any/base.css"
+	if status, _, err := t.send(ctx, http.MethodGet, t.url+stylesheet, "", ""); err != nil || status != http.StatusOK {
+		return errors.Join(err, fmt.Errorf("the stylesheet got %d", status))
 	}
-	requests := strings.Repeat("GET "+string(stylesheet)+" HTTP/1.1\r\nHost: "+strings.TrimPrefix(t.url, "http://")+"\r\n\r\n", 1000)
+	requests := strings.Repeat("GET "+stylesheet+" HTTP/1.1\r\nHost: "+strings.TrimPrefix(t.url, "http://")+"\r\n\r\n", 1000)
 	for range 300 {
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(t.url, "http://"))
 		if err != nil {

@@ -18,6 +18,9 @@ import (
 const (
 	maxConnections = 32 << 10
 	maxHeaderBytes = 32 << 10
+	// sendBuffer bounds the answers that are made for a peer who never reads.
+	// The kernel would take megabytes of them for each connection.
+	sendBuffer = 64 << 10
 
 	headerTimeout = 10 * time.Second
 	bodyTimeout   = 20 * time.Second
@@ -40,7 +43,7 @@ func (s *Server) listen(ctx context.Context, address string, first *site) (*list
 			return nil, fmt.Errorf("%w; stop what uses that address, or change listen in the config", err)
 		}
 	}
-	l := &listener{socket: netutil.LimitListener(socket, maxConnections)}
+	l := &listener{socket: netutil.LimitListener(smallBuffers{socket}, maxConnections)}
 	if first.tls != nil {
 		l.socket = tls.NewListener(l.socket, &tls.Config{
 			GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return l.site.Load().tls, nil },
@@ -50,6 +53,18 @@ func (s *Server) listen(ctx context.Context, address string, first *site) (*list
 		l.site.Load().ServeHTTP(w, r)
 	}))
 	return l, nil
+}
+
+// smallBuffers gives each connection a send buffer of [sendBuffer].
+type smallBuffers struct{ net.Listener }
+
+func (l smallBuffers) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		// This fails only for a connection that is already broken.
+		_ = tcp.SetWriteBuffer(sendBuffer)
+	}
+	return conn, err
 }
 
 func (s *Server) httpServer(handler http.Handler) *http.Server {

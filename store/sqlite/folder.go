@@ -56,7 +56,7 @@ PRAGMA fullfsync = ON;
 PRAGMA secure_delete = ON;
 PRAGMA cache_size = -8192;
 PRAGMA temp_store = MEMORY;
-PRAGMA wal_autocheckpoint = 500;
+PRAGMA wal_autocheckpoint = 2000;
 PRAGMA journal_size_limit = 67108864;
 `
 

@@ -60,7 +60,7 @@ func (g *rendering) find(path string, layout *Layout) (value any, spec *FieldSpe
 // brief puts a field's values on one short line.
 func brief(f Field) string {
 	if len(f.Items) == 0 {
-		return shorten(strings.NewReplacer("\n", "", "\t", " ").Replace(f.Value))
+		return shorten(strings.ReplaceAll(strings.ReplaceAll(f.Value, "\n", ""), "\t", " "))
 	}
 	// Only whole items are left out, so that no amount is cut short.
 	text := brief(f.Items[0])

@@ -44,6 +44,7 @@ func (b *bench) upgradeOne(ctx context.Context, t *target, events int, current s
 		return err
 	}
 	peak := t.server.peak()
+	t.server.kill()
 	after, err := b.timeVerify(ctx, t)
 	fmt.Printf("  %-8s %d events and %d approvals: first answer after %v, %d MiB at the most; audit verify took %v before and %v after\n",
 		t.name, events, events/eventsPerFlow, took.Round(time.Millisecond), peak, before, after)

@@ -9,12 +9,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/go-json-experiment/json"
 )
 
 // realmText does what configText does. Keycloak has no rule, card or log of approvals.
-const realmText = `{"realm": "bench", "enabled": true, "defaultSignatureAlgorithm": "ES256", "attributes": {"cibaInterval": "0"},
+const realmText = `{"realm": "bench", "enabled": true, "defaultSignatureAlgorithm": "ES256", "attributes": {"cibaInterval": "1"},
 "clientScopes": [{"name": "payments:write", "protocol": "openid-connect"}],
 "clients": [{"clientId": "agent", "secret": "` + secret + `", "optionalClientScopes": ["payments:write"], "attributes": {"oidc.ciba.grant.enabled": "true"}}],
 "users": [%s]}`
@@ -44,6 +45,7 @@ func (t *target) prepareKeycloak(ctx context.Context, home, port string) {
 			"--http-enabled=true", "--http-host=127.0.0.1", "--http-port="+port, "--hostname="+t.url,
 			"--spi-ciba-auth-channel--ciba-http-auth-channel--http-authentication-channel-uri="+t.hookURL)
 		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "KC_BOOTSTRAP_ADMIN_CLIENT_ID=agent", "KC_BOOTSTRAP_ADMIN_CLIENT_SECRET=" + secret}
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 		return cmd
 	}
 	// Keycloak takes no spaces in a binding message.

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -163,6 +164,10 @@ func (t *target) boot(ctx context.Context) (took time.Duration, err error) {
 	began := time.Now()
 	if t.server, err = launch(t.command()); err != nil {
 		return 0, err
+	}
+	if t.name == keycloak {
+		// Its script passes this signal on to Java, which would outlive a kill.
+		t.server.signal = syscall.SIGTERM
 	}
 	err = await(ctx, "the server to start", func() bool {
 		status, _, _ := t.send(ctx, http.MethodGet, t.url+t.routes.ready, "", "")

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -45,6 +46,8 @@ func startRealm(t *testing.T, config string) *realm {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "JAVA_OPTS_APPEND=-XX:TieredStopAtLevel=1",
 		"KC_BOOTSTRAP_ADMIN_CLIENT_ID=admin", "KC_BOOTSTRAP_ADMIN_CLIENT_SECRET=" + secret,
 	}
+	// The script passes this signal on to Java, which would outlive a kill.
+	server.Cancel = func() error { return server.Process.Signal(syscall.SIGTERM) }
 	server.Stdout, server.Stderr = log, log
 	must(t, server.Start())
 	ended := make(chan error, 1)

@@ -34,8 +34,8 @@ type Platform struct {
 	Scopes       []string     `yaml:"scopes" doc:"The scopes that it holds, for tools that need one."`
 	Forward      *Forward     `yaml:"forward" doc:"The back end of every tool that names none of its own."`
 
-	Hold      time.Duration `yaml:"hold" doc:"How long a request waits for the person and the result. The default is 15s."`
-	SignInTTL time.Duration `yaml:"sign_in_ttl" doc:"How long a caller's sign-in lasts. The default is 30m."`
+	Hold      time.Duration `yaml:"hold" doc:"How long a request waits for the person and the result."`
+	SignInTTL time.Duration `yaml:"sign_in_ttl" doc:"How long a caller's sign-in lasts."`
 	ShortCode bool          `yaml:"short_code" doc:"true: the person types a code that the agent speaks, on every card. false: on none. By default, only on the card that signs a caller in."`
 	// SignInCode is set unless the file says short_code: false.
 	SignInCode bool `yaml:"-"`
@@ -64,7 +64,7 @@ type ToolAgents struct {
 type Forward struct {
 	URL     string        `yaml:"url" doc:"Where the signed request is posted."`
 	Secret  Secret        `yaml:"secret" doc:"The Standard Webhooks secret: whsec_ and base64."`
-	Timeout time.Duration `yaml:"timeout" doc:"How long the back end has to answer. The default is 20s."`
+	Timeout time.Duration `yaml:"timeout" doc:"How long the back end has to answer."`
 }
 
 func (p *Platform) defaults() { p.Hold, p.SignInTTL = 15*time.Second, 30*time.Minute }

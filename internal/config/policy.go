@@ -32,7 +32,7 @@ type Tool struct {
 type Describe struct {
 	URL     string        `yaml:"url" doc:"Where the signed request is posted."`
 	Secret  Secret        `yaml:"secret" doc:"The Standard Webhooks secret: whsec_ and base64."`
-	Timeout time.Duration `yaml:"timeout" doc:"How long the back end has to answer. The default is 3s."`
+	Timeout time.Duration `yaml:"timeout" doc:"How long the back end has to answer."`
 }
 
 func (d *Describe) defaults() { d.Timeout = 3 * time.Second }

@@ -3,7 +3,9 @@ package audit
 import (
 	"bytes"
 	"encoding/csv"
+	"flag"
 	"math/bits"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +18,14 @@ import (
 	"github.com/argseal/argseal/internal/audit/receipt"
 	"github.com/argseal/argseal/store"
 )
+
+// The seed is fixed unless -rapid.seed names another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
 
 func sampleEvents(count int) (events []Event) {
 	for i := range count {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"flag"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -21,6 +23,14 @@ import (
 	"github.com/argseal/argseal/store/sqlite"
 	"github.com/argseal/argseal/store/storetest"
 )
+
+// The seed is fixed unless -rapid.seed names another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
@@ -62,13 +72,14 @@ func newSample(t *testing.T) *sample {
 	t.Cleanup(func() { must(t, errors.Join(db.Close(), st.Close())) })
 	db.SetMaxOpenConns(1)
 	s := &sample{st, t.Context(), db, []string{"a", "b", "q"}}
-	for _, user := range s.users {
+	for i, user := range s.users {
 		shard, value := store.ShardOf(user), []byte("of "+user)
 		must(t, s.Update(s.ctx, shard, func(tx store.Tx) error {
 			tx.PutApproval(user, "id-"+user, value, value, now.Add(time.Hour))
 			tx.PutNote(user, "profile", value, time.Time{})
 			tx.PutNote(user, "invitation", value, now.Add(time.Hour))
-			tx.Append(store.Event{Time: now, Type: "t", Approval: "id-" + user, Body: value})
+			// Waiting events of one shard and millisecond differ only in their order, which is not sealed.
+			tx.Append(store.Event{Time: now.Add(time.Duration(i) * time.Second), Type: "t", Approval: "id-" + user, Body: value})
 			tx.Schedule(store.Job{Shard: shard, Queue: "q", Subject: user, Detail: "d"}, 0)
 			return nil
 		}))

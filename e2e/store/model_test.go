@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -81,7 +82,24 @@ func linearizable(history []porcupine.Operation, voters int) bool {
 			next, answer := apply(s.(state), input.(request))
 			return output == unknown || output == answer, next
 		},
-	}, history)
+	}, withoutRetries(history))
+}
+
+// withoutRetries keeps only the first of equal requests with unknown outcomes. No request
+// changes the state twice, and the first may take effect whenever a later one may.
+// The checker would try every subset of the retries that a long outage brings.
+func withoutRetries(history []porcupine.Operation) []porcupine.Operation {
+	bySending := slices.SortedFunc(slices.Values(history), func(a, b porcupine.Operation) int { return cmp.Compare(a.Call, b.Call) })
+	open := map[request]bool{}
+	return slices.DeleteFunc(bySending, func(op porcupine.Operation) bool {
+		if op.Output != unknown {
+			return false
+		}
+		r := op.Input.(request)
+		retry := open[r]
+		open[r] = true
+		return retry
+	})
 }
 
 func describe(history []porcupine.Operation) string {
@@ -101,6 +119,10 @@ func TestTheModelTellsGoodHistoriesFromBad(t *testing.T) {
 		"approve:unknown status:pending":                                             true,
 
 		"approve:voted:a approve:voted:a approve:ok:b poll:ok": true,
+
+		strings.Repeat("approve:unknown poll:unknown ", 100) + "poll:ok":         true,
+		strings.Repeat("approve:unknown poll:unknown ", 100) + "poll:ok poll:ok": false,
+		"approve:voted:a approve:unknown:a approve:unknown:b poll:ok":            true,
 
 		"approve:voted:a approve:ok:b poll:ok deny:ok:a redeem:ok:x": false,
 		"approve:ok deny:ok":                         false,

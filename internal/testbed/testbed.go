@@ -15,6 +15,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"fmt"
+	"index/suffixarray"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -202,8 +203,10 @@ func (b *Bed) finish() {
 	for i, node := range b.Nodes {
 		node.Kill()
 		log := node.Log()
+		// A long run has too many secrets to read the log once for each.
+		index := suffixarray.New([]byte(log))
 		for _, secret := range append(secrets, "panic", "DATA RACE") {
-			if strings.Contains(log, secret) {
+			if len(index.Lookup([]byte(secret), 1)) > 0 {
 				b.tb.Errorf("the log of node %d holds %q", i, secret)
 			}
 		}

@@ -77,8 +77,11 @@ func (p *Page) InspectLarge(name string) {
 // Screenshot saves the whole page as a PNG.
 func (p *Page) Screenshot(file string) {
 	p.t.Helper()
-	const lossless = 100
-	picture := run(p, "take a screenshot", chromedp.FullScreenshot(lossless))
+	// A capture beyond the window would put the text back to its usual size, so the window grows.
+	width, height := Eval[int64](p, "innerWidth"), Eval[int64](p, "innerHeight")
+	p.Resize(width, Eval[int64](p, "document.documentElement.scrollHeight"))
+	picture := run(p, "take a screenshot", chromedp.CaptureScreenshot())
+	p.Resize(width, height)
 	if err := os.MkdirAll(filepath.Dir(file), 0o750); err != nil {
 		p.t.Fatal(err)
 	}

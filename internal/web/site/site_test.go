@@ -67,11 +67,18 @@ func TestAResultIsShownAsItWasWritten(t *testing.T) {
 
 func FuzzResult(f *testing.F) {
 	f.Add(`{"a":{"b":[1,"\u202e"]},"a":2}`)
+	f.Add("[[" + strings.Repeat("1,", 2*maxResultFields) + "1],2]")
 	f.Fuzz(func(t *testing.T, json string) {
-		for i, field := range result(json) {
-			if i > 20 || strings.ContainsAny(field.Label+field.Value, "\u202e\x00") {
-				t.Errorf("field %d is %q", i, field)
+		fields := result(json)
+		for i := 0; i < len(fields); i++ {
+			if strings.ContainsAny(fields[i].Label+fields[i].Value, "\u202e\x00") {
+				t.Errorf("field %d is %q", i, fields[i])
 			}
+			fields = append(fields, fields[i].Items...)
+		}
+		// Beyond the limit come the result's own label, and a mark at each depth that was cut.
+		if len(fields) > maxResultFields+1+maxResultDepth {
+			t.Errorf("the page would show %d fields", len(fields))
 		}
 	})
 }

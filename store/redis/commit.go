@@ -2,6 +2,7 @@ package redis
 
 import (
 	"context"
+	"fmt"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -34,8 +35,11 @@ const (
 	stampChanged = 2
 )
 
-const luaCommit = luaClock + luaServer + `
-local turnedDown, committed, stampChanged = 0, 1, 2
+// luaConstants gives the script the numbers that it shares with this package.
+var luaConstants = fmt.Sprintf("local turnedDown, committed, stampChanged, checks = %d, %d, %d, %d",
+	turnedDown, committed, stampChanged, checks)
+
+var luaCommit = luaClock + luaServer + luaConstants + `
 local reply = {micros}
 
 local mark = redis.call('GET', KEYS[1]) or '0:'
@@ -82,7 +86,7 @@ end
 local wakes = ''
 local function try(key, arg, lastArg)
   local stamp, stampServer, knownCommits, earliest, deadline, knownEvents, appended, versions, wake =
-    unpack(ARGV, arg, arg + 8)
+    unpack(ARGV, arg, arg + checks - 1)
   local state = redis.call('HMGET', KEYS[key], 'stamp', 'commits', '` + eventsField + `')
   local commits, events = tonumber(state[2]) or 0, tonumber(state[3]) or 0
   if state[1] ~= stamp or server ~= stampServer or commits < tonumber(knownCommits) then
@@ -94,7 +98,7 @@ local function try(key, arg, lastArg)
   if #refusal > 2 or miscounted or now >= tonumber(deadline) or now < tonumber(earliest) then
     return refusal
   end
-  write(key + 1 + #versions / 8, arg + 9, lastArg)
+  write(key + 1 + #versions / 8, arg + checks, lastArg)
   redis.call('HSET', KEYS[key],
     'commits', string.format('%d', commits + 1), '` + eventsField + `', string.format('%d', events + appended))
   wakes = wakes .. wake

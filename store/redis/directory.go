@@ -192,18 +192,18 @@ func (d directory) read(ctx context.Context, script *goredis.Script, args ...any
 func (d directory) runWithStamp(
 	ctx context.Context, script *goredis.Script, args []any,
 ) (reply *goredis.Cmd, stamp string, err error) {
-	var stamped *goredis.StringCmd
+	var stamped stampRead
 	reply, err = byHash(script, func(run evaluate) (*goredis.Cmd, error) {
 		return send(ctx, d.lanes[tenantShard], func(ctx context.Context, pipe goredis.Pipeliner) *goredis.Cmd {
 			read := run(ctx, pipe, d.keys(), args...)
-			stamped = pipe.HGet(ctx, d.key(tenantShard, stateKey), "stamp")
+			stamped = d.addStampRead(ctx, pipe, tenantShard)
 			return read
 		})
 	})
 	if err != nil {
 		return nil, "", err
 	}
-	return reply, stamped.Val(), nil
+	return reply, stamped.text(), nil
 }
 
 func unpackEntry(id, packed string) (store.Entry, error) {

@@ -27,7 +27,7 @@ type lane struct {
 	clock  backend.Clock
 
 	updates  *backend.Queue[*backend.Update]
-	commands *backend.Queue[*command]
+	commands backend.Batcher[command, goredis.Cmder]
 	records  backend.Batcher[wanted, fetched]
 	paces    backend.Batcher[use, bool]
 	// commits numbers the lane's commits. Only its writer touches it.
@@ -39,54 +39,49 @@ func (d *db) startLane(shard store.Shard) *lane {
 		db:       d,
 		shard:    shard,
 		updates:  backend.NewQueue[*backend.Update](d.life),
-		commands: backend.NewQueue[*command](d.life),
+		commands: backend.NewBatcher[command, goredis.Cmder](d.life),
 		records:  backend.NewBatcher[wanted, fetched](d.life),
 		paces:    backend.NewBatcher[use, bool](d.life),
 	}
 	d.background.Go(func() { l.updates.Serve(backend.Gather, l.commitAll) })
-	d.background.Go(func() { l.commands.Serve(backend.Yield, l.sendAll) })
+	d.background.Go(func() { l.commands.Serve(l.sendAll) })
 	d.background.Go(func() { l.records.Serve(l.fetchAll) })
 	d.background.Go(func() { l.paces.Serve(replays{d}.takePaces) })
 	return l
 }
 
-// command is a command that does not wait for the replicas.
-type command struct {
-	add  func(context.Context, goredis.Pipeliner) goredis.Cmder
-	sent goredis.Cmder
-	done chan struct{}
-}
+// command adds to a pipeline a command that does not wait for the replicas.
+type command func(context.Context, goredis.Pipeliner) goredis.Cmder
 
 // send runs one command, in a pipeline with those of other callers. Nil is no error.
 func send[C goredis.Cmder](
 	ctx context.Context, l *lane, add func(context.Context, goredis.Pipeliner) C,
 ) (result C, err error) {
-	c := &command{done: make(chan struct{}), add: func(ctx context.Context, pipe goredis.Pipeliner) goredis.Cmder {
+	sent, err := l.commands.Ask(ctx, func(ctx context.Context, pipe goredis.Pipeliner) goredis.Cmder {
 		result = add(ctx, pipe)
 		return result
-	}}
-	if err = l.commands.Submit(ctx, c, c.done); err == nil && !errors.Is(c.sent.Err(), goredis.Nil) {
-		err = whenFull(c.sent.Err())
+	})
+	if err == nil && !errors.Is(sent.Err(), goredis.Nil) {
+		err = sent.Err()
 	}
-	return result, err
+	return result, whenFull(err)
 }
 
-func (l *lane) sendAll(batch []*command) {
+func (l *lane) sendAll(batch []command) ([]goredis.Cmder, error) {
 	ctx, cancel := context.WithTimeout(l.db.life, tripLimit)
 	defer cancel()
 	pipe := l.db.client.Pipeline()
-	for _, c := range batch {
-		c.sent = c.add(ctx, pipe)
+	sent := make([]goredis.Cmder, len(batch))
+	for i, add := range batch {
+		sent[i] = add(ctx, pipe)
+	}
+	_, err := pipe.Exec(ctx)
+	if slices.ContainsFunc(sent, func(c goredis.Cmder) bool { return c.Err() != nil }) {
+		// Each caller judges the error of their own command.
+		return sent, nil
 	}
 	// A command that was never sent may carry no error, and must not read as a missing key.
-	_, err := pipe.Exec(ctx)
-	unsent := err != nil && !slices.ContainsFunc(batch, func(c *command) bool { return c.sent.Err() != nil })
-	for _, c := range batch {
-		if unsent {
-			c.sent.SetErr(err)
-		}
-		close(c.done)
-	}
+	return sent, err
 }
 
 func (l *lane) primary(ctx context.Context) (goredis.UniversalClient, error) {

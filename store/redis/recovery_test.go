@@ -123,6 +123,9 @@ func TestASlotThatMovesKeepsItsRecords(t *testing.T) {
 		if add(t, d, "b") == nil {
 			want += "b"
 		}
+		if got, err := readNote(t, d); err == nil {
+			equal(t, "the note, half way", got, want)
+		}
 	}
 	setSlot(to, "NODE", to)
 	setSlot(from, "NODE", to)

@@ -218,6 +218,22 @@ func (d *db) History(ctx context.Context) (store.History, error) {
 	return store.History(fmt.Sprint(losses)), err
 }
 
+// stampRead is a read of a shard's stamp in a pipeline.
+type stampRead struct{ reply *goredis.SliceCmd }
+
+// addStampRead uses HMGET, for which a missing stamp is no error of the whole pipeline.
+func (d *db) addStampRead(ctx context.Context, pipe goredis.Pipeliner, shard store.Shard) stampRead {
+	return stampRead{pipe.HMGet(ctx, d.key(shard, stateKey), "stamp")}
+}
+
+// text returns the stamp as it is stored, or "" if there is none or the read failed.
+func (r stampRead) text() (stamp string) {
+	if fields := r.reply.Val(); len(fields) == 1 {
+		stamp, _ = fields[0].(string)
+	}
+	return stamp
+}
+
 // readChecked runs a read that must not come from a shard which is gone or has lost
 // writes. read returns the stamp that the shard had just afterwards, and may run again.
 func (d *db) readChecked(

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	goredis "github.com/redis/go-redis/v9"
-
 	"github.com/argseal/argseal/store"
 	"github.com/argseal/argseal/store/internal/backend"
 )
@@ -55,10 +53,10 @@ func (l *lane) fetchAll(batch []wanted) ([]fetched, error) {
 	}
 	pipe := l.db.client.Pipeline()
 	records := pipe.MGet(ctx, keys...)
-	var stamps [store.Shards]*goredis.SliceCmd
+	var stamps [store.Shards]stampRead
 	for _, w := range batch {
-		if stamps[w.shard] == nil {
-			stamps[w.shard] = pipe.HMGet(ctx, l.db.key(w.shard, stateKey), "stamp")
+		if stamps[w.shard].reply == nil {
+			stamps[w.shard] = l.db.addStampRead(ctx, pipe, w.shard)
 		}
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
@@ -66,8 +64,7 @@ func (l *lane) fetchAll(batch []wanted) ([]fetched, error) {
 	}
 	found := make([]fetched, len(batch))
 	for i, w := range batch {
-		found[i].record = storedIn(records.Val()[i])
-		found[i].stamp, _ = stamps[w.shard].Val()[0].(string)
+		found[i] = fetched{storedIn(records.Val()[i]), stamps[w.shard].text()}
 	}
 	return found, nil
 }

@@ -78,8 +78,15 @@ func (s *Service) Decide(ctx context.Context, id string, answer *approval.Answer
 func (s *Service) decide(
 	ctx context.Context, id string, answer *approval.Answer, cloned error,
 ) (*approval.Ballot, error) {
+	a, err := s.lastKnown(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.listBeforeAnswer(ctx, a, answer.Approver); err != nil {
+		return nil, err
+	}
 	unreadable := answer.TidyReason()
-	ballot, err := s.updateBallot(ctx, id, answer.Approver, func(c *change, b *approval.Ballot) error {
+	return s.updateBallot(ctx, id, answer.Approver, func(c *change, b *approval.Ballot) error {
 		if unreadable != nil {
 			return unreadable
 		}
@@ -117,10 +124,6 @@ func (s *Service) decide(
 		}
 		return c.deny(b, body)
 	})
-	if err != nil {
-		return ballot, err
-	}
-	return ballot, s.listForUnaskedVoter(ctx, ballot)
 }
 
 // answerEvent returns what events record of an answer.

@@ -172,12 +172,8 @@ func (s *Service) Propose(
 		return nil, err
 	}
 	proposed := s.draftBallot(d, old, digest, author, user)
-	if !old.IsUser() {
-		// If the draft is never approved, its place in the inbox leads nowhere and is passed over.
-		err := s.change(ctx, author.ID, func(c *change) error { return c.addToInbox(proposed.Approval) })
-		if err != nil {
-			return nil, err
-		}
+	if err := s.listBeforeAnswer(ctx, proposed.Approval, author.ID); err != nil {
+		return nil, err
 	}
 	_, err = s.updateBallot(ctx, id, view.Approver, func(c *change, b *approval.Ballot) error {
 		if err := s.mayPropose(b, view); err != nil {

@@ -66,14 +66,15 @@ func (c *change) addToInbox(a *approval.Approval) error {
 	return nil
 }
 
-// listForUnaskedVoter lists an approval in the inbox of someone who voted before they were
-// asked, so that [Service.Recheck] finds it when they lose a device or a role.
-func (s *Service) listForUnaskedVoter(ctx context.Context, b *approval.Ballot) error {
-	voter := b.Approver
-	if b.Vote() == nil || voter.ID == b.Request.User || !voter.Prompted.IsZero() {
+// listBeforeAnswer lists an approval in the inbox of someone who is about to answer it.
+// They may not have been asked yet, and [Service.Recheck] must find their vote when they
+// lose a device or a role. The inbox is on another shard, so it is written first. If the
+// answer then fails, the entry shows only what that person may read anyway.
+func (s *Service) listBeforeAnswer(ctx context.Context, a *approval.Approval, person string) error {
+	if person == "" || person == a.Request.User {
 		return nil
 	}
-	return s.change(ctx, voter.ID, func(c *change) error { return c.addToInbox(b.Approval) })
+	return s.change(ctx, person, func(c *change) error { return c.addToInbox(a) })
 }
 
 // eachReceived visits the id of each approval in a person's inbox, newest first.

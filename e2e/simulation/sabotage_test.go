@@ -27,12 +27,30 @@ type sabotage struct {
 	Edits []struct{ File, After, Insert string }
 }
 
+func readSabotage(t *testing.T) (faults []sabotage) {
+	must(t, yaml.Unmarshal(readFile(t, "testdata/sabotage.yaml"), &faults))
+	return faults
+}
+
+// The run that looks for the faults is too long for CI, so this keeps them in step with the code.
+func TestEverySabotageCompiles(t *testing.T) {
+	faults := readSabotage(t)
+	args := []string{"build", "-overlay", overlay(t, faults)}
+	for _, s := range faults {
+		for _, edit := range s.Edits {
+			args = append(args, filepath.Join(testbed.Root(t), filepath.Dir(edit.File)))
+		}
+	}
+	if built := testbed.Exec(t, exec.CommandContext(t.Context(), "go", args...)); built.Exit != 0 {
+		t.Fatalf("bring testdata/sabotage.yaml up to date: %v", built)
+	}
+}
+
 func TestSabotageIsFound(t *testing.T) {
 	if !*sabotaging {
 		t.Skip("it builds the server anew; run it with -sabotage")
 	}
-	var faults []sabotage
-	must(t, yaml.Unmarshal(readFile(t, "testdata/sabotage.yaml"), &faults))
+	faults := readSabotage(t)
 	program := filepath.Join(t.TempDir(), "simulation")
 	build := exec.CommandContext(t.Context(), "go", "test", "-c", "-vet=off", "-overlay", overlay(t, faults), "-o", program)
 	if built := testbed.Exec(t, build); built.Exit != 0 {

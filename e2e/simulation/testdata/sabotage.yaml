@@ -42,7 +42,7 @@
   breaks: [every button works]
   edits:
     - file: internal/web/way.go
-      after: "func (o *opened) way(passkeysWork bool) way {"
+      after: "func (o *openCard) approvalMethod(passkeysWork bool) method {"
       insert: |
         if SABOTAGED && o.Barred(approval.Approve, approval.Means{}) == approval.PlaceFilled { return byLink }
 
@@ -53,7 +53,7 @@
     - file: internal/approval/service/decide.go
       after: "b.Approver.FailedChecks++"
       insert: |
-        if SABOTAGED && b.Approver.Out() { return c.move(b.Approval, approval.Unverified, event.Body{}) }
+        if SABOTAGED && b.Approver.OutOfTries() { return c.move(b.Approval, approval.Unverified, event.Body{}) }
 
 - name: leaver-reads
   fault: Someone who has left the group still reads every argument.
@@ -111,7 +111,7 @@
   breaks: [no job is left, each message goes out once]
   edits:
     - file: push/dispatch/followup.go
-      after: "func (d *Dispatcher) tryFollowUp(ctx context.Context, f *followUp, ch *channel, m *push.Message, addresses []string) error {"
+      after: "addresses = without(addresses, f.reached)"
       insert: |
         if SABOTAGED { f.owner = m.User }
     - file: internal/records/change.go

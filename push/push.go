@@ -87,8 +87,12 @@ type Message struct {
 
 	// Status is the state in which a closed approval left pending, and Ref is
 	// what Send returned for its prompt. A message with buttons is also closed,
-	// as "pending", once its reader has voted and others have yet to.
+	// as "pending", while its reader's yes is counted or of no use.
 	Status, Ref string
+	// MayDeny is set on such a message if its reader can still say no, but not yes.
+	MayDeny bool
+	// Reopens is set on a Prompt that takes the place of such a message again.
+	Reopens bool
 
 	// Topic names the change that a Notice reports.
 	Topic string
@@ -117,6 +121,9 @@ type Words struct {
 	// Private introduces a link that only its reader was shown.
 	Private string
 }
+
+// Rewrites reports whether the message takes the place of the one that Ref names.
+func (m *Message) Rewrites() bool { return m.Kind == Closed || m.Reopens }
 
 // TTL is the time left, in whole seconds and at least one.
 func (m *Message) TTL() time.Duration {

@@ -61,6 +61,7 @@ func (h *history) checkMessage(m *message) {
 	case closedMessage:
 		h.checkClosed(m)
 	}
+	h.noteNotification(m)
 }
 
 func (h *history) checkPrompt(m *message) {
@@ -81,10 +82,23 @@ func (h *history) checkPrompt(m *message) {
 	if m.answer != up {
 		return
 	}
+	// After a fault, the server cannot tell whether the buttons were ever taken away.
+	reopens := func(sent *prompt) bool { return sent.id == m.id && (sent.closed || r.faulted) }
+	if first := find(a.promptsOn(ntfy), reopens); first != nil {
+		// The notification has its buttons back. The old ones stay among the prompts, to be pressed again.
+		h.tally["got buttons back"]++
+		a.reopened++
+		a.prompts = append(a.prompts, &prompt{message: m, at: first.at, takeBacks: a.takeBacks, phone: phone})
+		return
+	}
 	a.prompts = append(a.prompts, &prompt{message: m, at: h.now, takeBacks: a.takeBacks, phone: phone})
 
 	reminders := filter(h.tool(r.tool).reminders, func(after time.Duration) bool { return !h.now.Before(r.created.Add(after)) })
-	if got := len(a.promptsOn(m.channel)); got > a.stints+len(reminders) {
+	got := len(a.promptsOn(m.channel))
+	if m.channel == ntfy {
+		got -= a.reopened
+	}
+	if got > a.stints+len(reminders) {
 		fail(sentOnce, "%v has had %d prompts about %v by %s, with %d reminders due", p, got, r, m.channel, len(reminders))
 	}
 	// A prompt to someone whom only one escalation names shows that it has begun.

@@ -19,12 +19,14 @@ func (h *history) check() {
 	}
 	for _, r := range open {
 		h.checkState(r)
+		// The end of a request can end its permit, and with that the calls that came after it.
+		h.reviewPermits()
 	}
-	h.reviewPermits()
 	h.checkPermits()
 	for _, r := range h.requests {
 		if r.state == "pending" {
 			h.checkEveryoneIsTold(r)
+			h.checkPhones(r)
 		}
 		h.checkCards(r)
 	}

@@ -191,7 +191,8 @@ type approver struct {
 	eligible bool
 
 	prompts []*prompt
-	closed  int
+	// reopened counts those of the prompts that gave a notification its buttons back.
+	closed, reopened int
 	// trouble is the latest try to prompt them that failed.
 	trouble     *prompt
 	failedTries int
@@ -205,6 +206,8 @@ type prompt struct {
 	// takeBacks is the approver's count when it was sent.
 	takeBacks int
 	phone     *device
+	// closed is set while a notification with no yes on it has taken its place.
+	closed bool
 }
 
 type vote struct {

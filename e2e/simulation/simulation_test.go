@@ -90,7 +90,7 @@ var mustHappen = []string{
 	"redeemed after one vote", "redeemed after several votes", "redeemed under a permit",
 	"voted by link", "voted by passkey", "voted by app", "voted by phone", "voted as a deputy",
 	"took a vote back", "lost a vote", "was put out by failed checks", "joined a repeat", "waited for a turn",
-	"was halted", "voted by changing", "voted by batch",
+	"was halted", "voted by changing", "voted by batch", "got buttons back",
 	"ended as denied", "ended as cancelled", "ended as superseded", "ended as expired",
 	"ended as lapsed", "ended as unverified", "ended as undeliverable",
 }

@@ -172,18 +172,22 @@ func readWebhook(r *http.Request) (*message, error) {
 
 func readNotification(r *http.Request) (*message, error) {
 	m := &message{channel: ntfy, kind: otherMessage, buttons: map[string]string{}}
+	const usualPriority = 3
+	rings := false
 	if r.Method == http.MethodDelete {
 		m.topic, m.id, _ = strings.Cut(r.URL.Path[1:], "/")
 	} else {
 		var notification struct {
 			Topic    string
 			Sequence string `json:"sequence_id"`
+			Priority int
 			Actions  []struct{ Label, URL, Body string }
 		}
 		if err := json.NewDecoder(r.Body).Decode(&notification); err != nil {
 			return nil, err
 		}
 		m.topic, m.id = notification.Topic, notification.Sequence
+		rings = notification.Priority > usualPriority
 		for _, action := range notification.Actions {
 			if action.Body == "" {
 				m.link = action.URL
@@ -193,7 +197,7 @@ func readNotification(r *http.Request) (*message, error) {
 		}
 	}
 	m.approval, _, _ = strings.Cut(m.id, "-")
-	if m.buttons["Deny"] != "" {
+	if rings && m.buttons["Deny"] != "" {
 		m.kind = promptMessage
 	} else if m.approval != "" {
 		m.kind = closedMessage

@@ -22,6 +22,8 @@ type Delivery struct {
 	Closes bool `json:"closes,omitzero"`
 	// Closed is set once the message that tells it has been scheduled.
 	Closed bool `json:"closed,omitzero"`
+	// Shows is what a message with buttons says, once its rewrites have run.
+	Shows Standing `json:"shows,omitzero"`
 	// Ref is the vendor's name for the message that was sent.
 	Ref string `json:"ref,omitzero"`
 	// Reached has a digest of each address that took the prompt while another

@@ -2,17 +2,13 @@ package dispatch
 
 import (
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/argseal/argseal/internal/approval"
 	"github.com/argseal/argseal/internal/approval/event"
-	"github.com/argseal/argseal/internal/approval/service"
 	"github.com/argseal/argseal/internal/records"
 	"github.com/argseal/argseal/internal/user/notice"
 	"github.com/argseal/argseal/push"
-	"github.com/argseal/argseal/push/internal/driver"
 	"github.com/argseal/argseal/store"
 )
 
@@ -92,41 +88,6 @@ func (d *Dispatcher) tryFollowUp(
 		}
 		return nil
 	})
-}
-
-// closePrompt is the job that withdraws a prompt.
-func (d *Dispatcher) closePrompt(ctx context.Context, job store.Job) error {
-	f := followUpOf(job)
-	p, err := d.load(ctx, job.Subject, service.ParseDeliveryAddress(f.name))
-	if err != nil {
-		return err
-	}
-	var ch *channel
-	// Someone who was never sent the card, and may not read it now, must not learn of it from its withdrawal.
-	if p != nil && (p.Delivery.Attempts > 0 || p.MayRead()) {
-		ch = d.channels[p.Delivery.Channel]
-	}
-	if ch == nil || !ch.takes(push.Closed) {
-		return d.Records.Finish(ctx, job)
-	}
-	f.owner = p.Request.User
-	addresses, err := d.currentAddresses(ctx, ch, p)
-	if err != nil {
-		return err
-	}
-	var permits []approval.Permit
-	if p.Permitted {
-		permits, err = d.Service.Permits(ctx, p.Request.User)
-		if err != nil {
-			return err
-		}
-	}
-	permitLasts := slices.ContainsFunc(permits, func(permit approval.Permit) bool { return permit.ID == p.ID })
-	if permitLasts && p.Delivery.Buttons {
-		// The button that revokes the permit may take the place of the one that granted it.
-		driver.OutlastDoubleTap(ctx)
-	}
-	return d.tryFollowUp(ctx, f, ch, d.closedMessage(ch, p, permitLasts), addresses)
 }
 
 // sendNotice is the job that sends a notice. Its first run schedules one job for each

@@ -123,6 +123,8 @@ func (c *channel) outcome(m *push.Message) *notification {
 	case permit != "":
 		n.Message = permit
 		n.Actions = []action{c.button(m, driver.Revoke, m.Words.Revoke)}
+	case m.MayDeny:
+		n.Actions = []action{c.button(m, driver.Deny, m.Words.Deny)}
 	case m.Status != string(approval.Pending) &&
 		!slices.ContainsFunc(m.DecidedBy, func(id string) bool { return id != m.User }):
 		return nil

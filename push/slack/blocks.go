@@ -86,6 +86,8 @@ func (c *Channel) blocks(m *push.Message) []sdk.Block {
 		buttons = append(buttons, decide(driver.Approve, m.Words.Approve).WithStyle(sdk.StylePrimary),
 			decide(driver.Deny, m.Words.Deny).WithStyle(sdk.StyleDanger))
 		permit = append(permit, decide(driver.Permit, m.Words.Grant))
+	case m.MayDeny && c.config.Buttons:
+		buttons = append(buttons, decide(driver.Deny, m.Words.Deny).WithStyle(sdk.StyleDanger))
 	case m.Kind == push.Closed:
 		permit = append(permit, decide(driver.Revoke, m.Words.Revoke))
 	case m.Kind == push.Prompt && !m.NeedsDevice && c.PrivateLinksApprove() && !c.config.LinkApproves:

@@ -56,7 +56,7 @@ func (*Channel) Takes(push.Kind) bool { return true }
 // Send returns the conversation and the message's timestamp, which a rewrite needs.
 func (c *Channel) Send(ctx context.Context, m *push.Message) (string, error) {
 	content := []sdk.MsgOption{sdk.MsgOptionText(fallback(m), true), sdk.MsgOptionBlocks(c.blocks(m)...)}
-	if m.Kind == push.Closed {
+	if m.Rewrites() {
 		return c.rewrite(ctx, m.Ref, content)
 	}
 	to, err := c.member(ctx, m.To)

@@ -119,6 +119,8 @@ func (c *channel) card(m *push.Message) attachment {
 	case c.OffersButtons(m):
 		buttons = append(buttons, decide(driver.Approve, m.Words.Approve), decide(driver.Deny, m.Words.Deny))
 		permit = append(permit, decide(driver.Permit, m.Words.Grant))
+	case m.MayDeny && c.config.Buttons:
+		buttons = append(buttons, decide(driver.Deny, m.Words.Deny))
 	case m.Kind == push.Closed:
 		permit = append(permit, decide(driver.Revoke, m.Words.Revoke))
 	case m.Kind == push.Prompt && !m.NeedsDevice && c.PrivateLinksApprove() && !c.config.LinkApproves:

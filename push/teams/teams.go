@@ -120,7 +120,7 @@ func (*channel) Takes(push.Kind) bool { return true }
 func (c *channel) Send(ctx context.Context, m *push.Message) (string, error) {
 	const conversations = connector + "/teams/v3/conversations"
 	body := exchange.JSON(activity{Type: "message", Summary: m.Words.Subject, Attachments: []attachment{c.card(m)}})
-	if m.Kind == push.Closed {
+	if m.Rewrites() {
 		if m.Ref == "" {
 			return "", nil
 		}

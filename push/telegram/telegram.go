@@ -51,7 +51,7 @@ func (c *channel) Send(ctx context.Context, m *push.Message) (ref string, err er
 		return c.post(ctx, "sendMessage", &message{Chat: m.To, Text: m.Words.Subject + "\n" + m.Words.Body})
 	}
 	messages := c.compose(m)
-	if m.Kind == push.Closed {
+	if m.Rewrites() {
 		last := messages[len(messages)-1]
 		last.ID, _ = strconv.ParseInt(m.Ref, 10, 64)
 		if last.ID == 0 {
@@ -126,13 +126,13 @@ func (c *channel) addButtons(to *message, m *push.Message) {
 	}
 	offers := c.OffersButtons(m)
 	switch {
-	case m.Kind == push.Closed:
+	case m.Kind == push.Closed && !m.MayDeny:
 		addPermit(decide(driver.Revoke, m.Words.Revoke))
 		return
 	case offers:
 		to.addRow(decide(driver.Approve, m.Words.Approve), decide(driver.Deny, m.Words.Deny))
 		addPermit(decide(driver.Permit, m.Words.Grant))
-	case m.Kind == push.Prompt:
+	case m.Kind == push.Prompt, m.MayDeny:
 		to.addRow(decide(driver.Deny, m.Words.Deny))
 	}
 	loopback := c.host.Config.OnLoopback()

@@ -118,3 +118,12 @@
       after: "func (c *Change) Finish(job store.Job) {"
       insert: |
         if SABOTAGED { job.Shard = c.Shard() }
+
+- name: phone-keeps-approve
+  fault: A notification keeps its Approve button after someone else has filled the place.
+  breaks: [every button works]
+  edits:
+    - file: internal/approval/standing.go
+      after: "func (b *Ballot) Standing() Standing {"
+      insert: |
+        if SABOTAGED && b.barredFromApproving() == PlaceFilled { return Asking }

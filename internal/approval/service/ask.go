@@ -104,14 +104,19 @@ func (s *Service) deliverToInboxes(ctx context.Context, a *approval.Approval, co
 }
 
 func (s *Service) promptEach(ctx context.Context, id string, contacts []owedPrompt) error {
+	var unprompted []string
 	_, err := s.update(ctx, id, func(c *change, a *approval.Approval) error {
-		if a.State != approval.Pending {
-			return nil
-		}
+		unprompted = nil
 		for _, one := range contacts {
 			record, err := readApprover(c.Tx(), a, one.entry.ID)
 			if err != nil {
 				return err
+			}
+			if c.turnWasUnused(a, record) {
+				unprompted = append(unprompted, one.entry.ID)
+			}
+			if a.State != approval.Pending {
+				continue
 			}
 			if record == nil {
 				record = s.newRecord(a, one.entry)
@@ -129,7 +134,10 @@ func (s *Service) promptEach(ctx context.Context, id string, contacts []owedProm
 		}
 		return nil
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return s.returnTurns(ctx, id, unprompted)
 }
 
 // planPrompts plans a person's first prompts. If reminder is not zero, it plans the

@@ -139,16 +139,25 @@ func (s *Service) addCarried(ctx context.Context, ballots []*approval.Ballot) er
 // leaveBatch is part of the move that ends an approval's wait. It returns the
 // approvals whose prompts are now to be withdrawn.
 func (c *change) leaveBatch(a *approval.Approval) ([]*approval.Approval, error) {
+	if a.InBatch {
+		batch, err := c.batch(a.Request.Batch)
+		if err != nil {
+			return nil, err
+		}
+		batch.Pending--
+	}
+	return c.carriersToClose(a)
+}
+
+// carriersToClose returns the approvals that keep the prompts of one whose wait has
+// ended. It returns none while another call of its batch still needs them.
+func (c *change) carriersToClose(a *approval.Approval) ([]*approval.Approval, error) {
 	if !a.InBatch {
 		return []*approval.Approval{a}, nil
 	}
 	batch, err := c.batch(a.Request.Batch)
-	if err != nil {
+	if err != nil || batch.Pending > 0 {
 		return nil, err
-	}
-	batch.Pending--
-	if batch.Pending > 0 {
-		return nil, nil
 	}
 	return c.loadEach(batch.Carriers)
 }

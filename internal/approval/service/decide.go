@@ -201,15 +201,12 @@ func (c *change) vote(b *approval.Ballot, assurance *approval.Assurance, body ev
 	body.Roles = b.Roles
 	body.WaitedMS = max(1, c.Now().Sub(cmp.Or(p.Prompted, a.Request.Created)).Milliseconds())
 	c.recordBy(a, p.ID, event.VoteCast, body)
-	if err := c.approveIfMet(a, event.Body{}); err != nil || a.State != approval.Pending {
+	if err := c.approveIfMet(a, event.Body{}); err != nil {
 		return err
 	}
-	c.rewriteButtons(a, p)
-	if vote.Sponsor != "" || a.Requirements.AllowDeputies() {
-		// The others may have only keys from the same sponsor, or share this voter's place.
-		return c.checkDeadEnd(a)
-	}
-	return nil
+	// The others may have only keys from the same sponsor, or share this voter's place.
+	// The survey that looks into that also rewrites everyone's messages.
+	return c.checkDeadEnd(a)
 }
 
 // approveIfMet approves a pending request whose votes meet its requirements.

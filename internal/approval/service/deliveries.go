@@ -102,6 +102,10 @@ func (c *change) onDelivery(
 		c.closeOnce(a, p, d)
 	}
 	c.saveApprover(a, p)
+	if a.State == approval.Pending && isRewritable(*d) && len(a.Votes) > 0 {
+		// A vote may have made the message untrue while it was on its way.
+		c.wantSurvey(a)
+	}
 	if failed {
 		return c.checkDeadEnds(a)
 	}
@@ -128,7 +132,9 @@ type Attempt struct {
 
 // RecordAttempt finishes a prompt's job, and does what follows from its result.
 func (d Deliveries) RecordAttempt(ctx context.Context, job store.Job, attempt Attempt) error {
+	var unprompted []string
 	_, err := d.service.update(ctx, job.Subject, func(c *change, a *approval.Approval) error {
+		unprompted = nil
 		c.Finish(job)
 		return c.onDelivery(a, ParseDeliveryAddress(job.Detail),
 			func(p *approval.Approver, d *approval.Delivery, needed bool) bool {
@@ -142,6 +148,9 @@ func (d Deliveries) RecordAttempt(ctx context.Context, job store.Job, attempt At
 				d.OverQuota = attempt.OverQuota
 				d.NotNamed = attempt.NotNamed
 				if attempt.State == approval.Skipped {
+					if p.ID != a.Request.User && c.turnWasUnused(a, p) {
+						unprompted = []string{p.ID}
+					}
 					return false
 				}
 				d.Attempts++
@@ -153,7 +162,10 @@ func (d Deliveries) RecordAttempt(ctx context.Context, job store.Job, attempt At
 				return false
 			})
 	})
-	return err
+	if err != nil || unprompted == nil {
+		return err
+	}
+	return d.service.returnTurns(ctx, job.Subject, unprompted)
 }
 
 func deliveryEvent(d *approval.Delivery) event.Body {

@@ -110,9 +110,10 @@ func (s *Service) sweep(ctx context.Context, h *halt.Halt) error {
 	err = s.parts.Store.Scan(ctx, func(record store.Record) error {
 		if record.Note == permits.String() {
 			return s.change(ctx, record.User, func(c *change) error {
-				return c.endPermits(h.Actor, "it fell under the halt "+h.ID, func(p *approval.Permit) bool {
+				_, err := c.removePermits(h.Actor, "it fell under the halt "+h.ID, func(p *approval.Permit) bool {
 					return h.CoversClient(p.Client) && h.CoversTool(p.Tool)
 				})
+				return err
 			})
 		}
 		if record.Approval == "" {

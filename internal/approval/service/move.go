@@ -37,6 +37,10 @@ func (c *change) move(a *approval.Approval, to approval.State, body event.Body) 
 			return err
 		}
 		c.callBack(a)
+	} else if to == approval.Denied {
+		if err := c.rewriteAfterLateDenial(a); err != nil {
+			return err
+		}
 	}
 	if from != "" {
 		c.Tx().Wake(a.ID)

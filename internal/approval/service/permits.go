@@ -51,13 +51,47 @@ func (c *change) grantPermit(a *approval.Approval) error {
 
 // endPermits ends the permits that match, and with them their unspent tokens.
 func (c *change) endPermits(actor, reason string, match func(*approval.Permit) bool) error {
-	list, err := permits.Get(c.Change)
+	ended, err := c.removePermits(actor, reason, match)
 	if err != nil {
 		return err
+	}
+	// An allowed call has this long to be collected, and then to be redeemed.
+	oldestOpen := c.Now().Add(-2 * c.service.parts.Config.TokenTTL)
+	var recent []string
+	for _, p := range ended {
+		for _, call := range p.Calls {
+			if call.Time.After(oldestOpen) {
+				recent = append(recent, call.Approval)
+			}
+		}
+	}
+	open, err := c.stillOpen(recent)
+	if err != nil {
+		return err
+	}
+	for _, a := range open {
+		if err := c.move(a, approval.Cancelled, event.Body{Reason: permitHasEnded}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+const permitHasEnded = "the permit that allowed it has ended"
+
+// removePermits is [change.endPermits] for a caller that cancels the allowed calls itself.
+// It returns the permits that it has ended.
+func (c *change) removePermits(
+	actor, reason string, match func(*approval.Permit) bool,
+) (ended []approval.Permit, err error) {
+	list, err := permits.Get(c.Change)
+	if err != nil {
+		return nil, err
 	}
 	var kept []approval.Permit
 	for _, p := range *list {
 		if match(&p) {
+			ended = append(ended, p)
 			c.Record(event.PermitEnded, event.Body{
 				Client: p.Client,
 				Tool:   p.Tool,
@@ -69,10 +103,10 @@ func (c *change) endPermits(actor, reason string, match func(*approval.Permit) b
 			kept = append(kept, p)
 		}
 	}
-	if len(kept) < len(*list) {
+	if len(ended) > 0 {
 		c.savePermits(kept)
 	}
-	return nil
+	return ended, nil
 }
 
 // permitIsValid reports whether the person and the policy still allow a permit.
@@ -137,7 +171,7 @@ func (s *Service) RevokePermit(ctx context.Context, user, id, actor string) (ove
 		}
 		granted, kept, err := c.loadIfKept(id)
 		if kept {
-			c.rewriteButtons(granted, granted.User())
+			c.rewriteAfterRevocation(granted)
 		}
 		return err
 	})

@@ -131,6 +131,7 @@ func TestWhatEndsAPermitAlsoEndsItsUnspentTokens(t *testing.T) {
 			unspent := r.ask("0", r.with(`{"path":"a","amount":2}`))
 			r.is(unspent, approval.Issued)
 			end(r, granted)
+			r.is(unspent, approval.Cancelled)
 			if _, err := r.spend(unspent); !refusal.Is(err, refusal.Cancelled) {
 				t.Errorf("its token: %v", err)
 			}

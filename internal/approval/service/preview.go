@@ -51,7 +51,7 @@ func (s *Service) Preview(ctx context.Context, sub *Submission) (Preview, error)
 	if preview.Request.Card == nil || preview.Request.Decoy {
 		return preview, nil
 	}
-	people, err := s.ballotsOfCandidates(ctx, admitted.Approval, q.user, admitted.Now)
+	people, _, err := s.ballotsOfCandidates(ctx, admitted.Approval, q.user, admitted.Now)
 	for _, p := range people {
 		if p.Approver.Prompted.IsZero() {
 			p.Approver.Prompted = admitted.Now

@@ -15,8 +15,8 @@ import (
 // approval, and its Detail a [DeliveryAddress].
 func PromptQueue(channel string) string { return "prompt/" + channel }
 
-// CloseQueue names the queue that tells a channel of the end of the wait. Its
-// jobs are shaped as those of [PromptQueue].
+// CloseQueue names the queue that tells a channel of the end of the wait, and rewrites
+// its messages with buttons. Its jobs are shaped as those of [PromptQueue].
 func CloseQueue(channel string) string { return "close/" + channel }
 
 // DeliveryAddress names one of an approval's deliveries.
@@ -98,28 +98,16 @@ func (c *change) closePrompts(a *approval.Approval, p *approval.Approver) (chang
 }
 
 // closeOnce tells a delivery's channel that the wait has ended, unless it has been told.
+// A message with buttons says how it ended, so it is told again if that has changed.
 func (c *change) closeOnce(a *approval.Approval, p *approval.Approver, d *approval.Delivery) (changed bool) {
-	if !d.Closes || d.Closed {
+	outdated := d.Buttons && d.Shows != a.FinalStanding()
+	if !d.Closes || d.Closed && !outdated {
 		return false
 	}
 	d.Closed = true
+	if d.Buttons {
+		d.Shows = a.FinalStanding()
+	}
 	c.scheduleRewrite(a, p, d)
 	return true
-}
-
-// rewriteButtons has each of a person's messages with buttons say how things stand now.
-// That of a batch stays as it is until every call has its answer.
-func (c *change) rewriteButtons(a *approval.Approval, p *approval.Approver) {
-	if a.InBatch {
-		return
-	}
-	for i := range p.Deliveries {
-		if d := &p.Deliveries[i]; d.Buttons && d.Closes && d.State == approval.Sent {
-			c.scheduleRewrite(a, p, d)
-		}
-	}
-}
-
-func (c *change) scheduleRewrite(a *approval.Approval, p *approval.Approver, d *approval.Delivery) {
-	c.Schedule(jobFor(a, CloseQueue(d.Channel), c.Now().UnixMilli(), addressOf(a, p, d).String()))
 }

@@ -211,7 +211,7 @@ func (c *change) cancelReason(a *approval.Approval, found *review) (string, erro
 	}
 	ended, err := c.permitEnded(a, profile)
 	if ended {
-		return "the permit that allowed it has ended", err
+		return permitHasEnded, err
 	}
 	return "", err
 }

@@ -167,7 +167,7 @@ func (s *Service) findStuck(ctx context.Context, q *preparedSubmission) error {
 	if err != nil || a.State != approval.Pending {
 		return refusal.Ignore(err)
 	}
-	people, err := s.ballotsOfCandidates(ctx, a, q.user, now)
+	people, _, err := s.ballotsOfCandidates(ctx, a, q.user, now)
 	if err == nil && slices.ContainsFunc(people, func(p surveyed) bool { return p.NeedsNewRequest() }) {
 		q.stuck = append(q.stuck, a.ID)
 	}

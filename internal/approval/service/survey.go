@@ -17,8 +17,8 @@ import (
 )
 
 // A survey works out who may answer a pending request now. It asks those who have
-// not been asked, sends reminders, starts escalations, and ends a request that
-// nobody can approve any more. An approval has at most one survey job.
+// not been asked, sends reminders, rewrites messages, starts escalations, and ends a
+// request that nobody can approve any more. An approval has at most one survey job.
 
 const (
 	surveyQueue = "approvers"
@@ -112,8 +112,11 @@ func (s *Service) survey(ctx context.Context, id string) error {
 	if a.State != approval.Pending || user == nil {
 		return s.withdrawAllPrompts(ctx, a)
 	}
-	people, err := s.ballotsOfCandidates(ctx, a, user, now)
+	people, asked, err := s.ballotsOfCandidates(ctx, a, user, now)
 	if err != nil {
+		return err
+	}
+	if err := s.rewriteOutdated(ctx, a, asked, people); err != nil {
 		return err
 	}
 	round, err := s.promptOwed(ctx, a, people, now)
@@ -128,27 +131,27 @@ func (s *Service) survey(ctx context.Context, id string) error {
 }
 
 // ballotsOfCandidates returns everyone whom an approval's requirements name now, and their deputies.
-// It changes nothing.
+// It also returns the records of all who have been asked, named or not. It changes nothing.
 func (s *Service) ballotsOfCandidates(
 	ctx context.Context, a *approval.Approval, user *person.User, now time.Time,
-) ([]surveyed, error) {
+) (people []surveyed, asked []*approval.Approver, err error) {
 	named, _, err := s.candidates(ctx, user, a.Request.Requester, a.Requirements)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	named, err = s.withDeputies(ctx, named, user, a.Requirements)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	asked, err := s.Asked(ctx, a)
+	asked, err = s.Asked(ctx, a)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	recordOf := map[string]*approval.Approver{}
 	for _, p := range asked {
 		recordOf[p.ID] = p
 	}
-	people := make([]surveyed, min(len(named), approval.MaxApprovers))
+	people = make([]surveyed, min(len(named), approval.MaxApprovers))
 	err = forEachAtOnce(ctx, len(people), func(ctx context.Context, i int) error {
 		one := named[i]
 		profile, err := records.Profile.Read(ctx, s.parts.Records, one.ID)
@@ -162,7 +165,7 @@ func (s *Service) ballotsOfCandidates(
 		people[i] = surveyed{one.User, s.memberBallot(a, m, recordOf[one.ID], now)}
 		return nil
 	})
-	return people, err
+	return people, asked, err
 }
 
 // forEachAtOnce runs do for each index below count, several at a time.
@@ -216,8 +219,9 @@ func (s *Service) finishSurvey(
 // will have expired by then. last is what the survey before it did, if there was one.
 func (c *change) nextSurvey(a *approval.Approval, last surveyResult) time.Time {
 	now, r := c.Now(), a.Request
-	_, nextReminder := c.service.reminders(a, now)
-	times := []time.Time{last.nextTurn, last.nextReturn, nextReminder, a.NextEscalation(now)}
+	// A reminder is still owed if it fell due while the last survey ran.
+	owedReminder, nextReminder := c.service.reminders(a, now)
+	times := []time.Time{last.nextTurn, last.nextReturn, owedReminder, nextReminder, a.NextEscalation(now)}
 	if !a.Requirements.IsUserAlone() {
 		// Nothing tells Argseal when someone joins a group behind the lookup webhook,
 		// so it looks again: each minute at first, and less often as the wait goes on.
@@ -230,21 +234,26 @@ func (c *change) nextSurvey(a *approval.Approval, last surveyResult) time.Time {
 	return slices.MinFunc(times, time.Time.Compare)
 }
 
-// stopAsking is part of the move that ends the wait. It withdraws the prompts of
-// the people whom the state holds, and leaves those of the rest to a survey.
+// stopAsking is part of the move that ends the wait.
 func (c *change) stopAsking(ended *approval.Approval) error {
 	c.scheduleSurvey(ended, time.Time{})
 	closing, err := c.leaveBatch(ended)
 	for _, a := range closing {
-		for i := range a.First {
-			c.closePrompts(a, &a.First[i])
-		}
-		c.save(a)
-		if a.Apart > 0 {
-			c.scheduleSurvey(a, c.Now())
-		}
+		c.closeEveryPrompt(a)
 	}
 	return err
+}
+
+// closeEveryPrompt withdraws the prompts of the people whom the state holds, and leaves
+// those of the rest to a survey.
+func (c *change) closeEveryPrompt(a *approval.Approval) {
+	for i := range a.First {
+		c.closePrompts(a, &a.First[i])
+	}
+	c.save(a)
+	if a.Apart > 0 {
+		c.scheduleSurvey(a, c.Now())
+	}
 }
 
 // withdrawAllPrompts is the last survey of an approval. It withdraws everyone's prompts.

@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
@@ -57,4 +58,32 @@ func (c *change) takeTurn(a *approval.Approval) (bool, error) {
 	taken = append(taken, own)
 	turns.Put(c.Change, &taken, c.Now().Add(time.Minute))
 	return true, nil
+}
+
+// turnWasUnused reports whether a request has ended with nothing sent to a person, and
+// nothing on its way. p is nil if they have no record. A batch keeps its one turn.
+func (c *change) turnWasUnused(a *approval.Approval, p *approval.Approver) bool {
+	if a.State == approval.Pending || a.InBatch {
+		return false
+	}
+	return p == nil || !slices.ContainsFunc(p.Deliveries, func(d approval.Delivery) bool {
+		return d.Attempts > 0 || d.State == approval.Waiting && d.Due <= c.Now().UnixMilli()
+	})
+}
+
+// returnTurns frees the turns that these people took for an approval.
+func (s *Service) returnTurns(ctx context.Context, id string, people []string) error {
+	return forEachAtOnce(ctx, len(people), func(ctx context.Context, i int) error {
+		return s.change(ctx, people[i], func(c *change) error {
+			stored, err := turns.Get(c.Change)
+			if err != nil {
+				return err
+			}
+			before := len(*stored)
+			if left := slices.DeleteFunc(*stored, func(t turn) bool { return t.Approval == id }); len(left) < before {
+				turns.Put(c.Change, &left, c.Now().Add(time.Minute))
+			}
+			return nil
+		})
+	})
 }

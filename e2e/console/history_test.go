@@ -115,7 +115,7 @@ func TestTheOverviewCountsWhatHappened(t *testing.T) {
 	bed, ended := startWithPast(t)
 	watcher, reader := api(bed, auditorToken), signIn(bed, "reader")
 	day, page := watcher.Get("/admin/overview").Want(http.StatusOK, ""), reader.Get("/console").Body
-	for state, name := range map[approval.State]string{"approved": "Approved", "denied": "Denied", "abandoned": "Abandoned", "expired": "Never seen"} {
+	for state, name := range map[approval.State]string{"approved": "Approved", "denied": "Denied", "abandoned": "Abandoned", "expired": "Expired or undeliverable"} {
 		same(t, "the count of "+name, day.Field("stats.total.ended."+string(state)), fmt.Sprint(ended[state]))
 		wantIn(t, page, fmt.Sprintf("%s <strong>%d</strong>", name, ended[state]))
 	}

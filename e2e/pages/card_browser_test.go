@@ -55,7 +55,7 @@ func TestChromiumApprovesAndFollowsTheOutcome(t *testing.T) {
 	page.Go(outdated.Prompt().URL)
 	page.Wait(approveButton)
 	bed.Ask(testbed.Params{"supersedes": outdated.ID, "authorization_details": testbed.Details("refund", `{"amount":24}`)})
-	page.WaitText("corrected request")
+	page.WaitText("newer request")
 	if page.Has(approveButton) || page.Has("[role=timer]") {
 		t.Error("a replaced card still looks open")
 	}

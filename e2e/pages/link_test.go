@@ -77,7 +77,7 @@ func TestEachEndIsSaidPlainly(t *testing.T) {
 	replaced := ask(bed, "refund", "first")
 	replaced.Prompt()
 	corrected := bed.Ask(testbed.Params{"supersedes": replaced.ID})
-	says(replaced, "Replaced", "corrected request")
+	says(replaced, "Replaced", "newer request")
 
 	corrected.Prompt()
 	bed.Agent.Send(http.MethodDelete, "/approvals/"+corrected.ID, "", "")

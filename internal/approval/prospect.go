@@ -15,8 +15,10 @@ type Prospect uint8
 
 // The prospects, worst first.
 const (
-	// unreachable people cannot be told of the request, or have no key that may count on it.
+	// unreachable people cannot be told of the request, or share their place with a voter.
 	unreachable Prospect = iota
+	// sponsored people were invited, or made deputy, by the same admin as someone who has voted.
+	sponsored
 	// out people have used up their tries.
 	out
 	// linksEnded and keysTooNew people could approve the same call, but only as a new request.
@@ -31,8 +33,10 @@ const (
 
 // Prospect returns the prospect of a person who has not voted.
 func (b *Ballot) Prospect() Prospect {
-	switch {
-	case b.deputyObstacle(b.Approver.ID, b.For) != "":
+	switch obstacle := b.deputyObstacle(b.Approver.ID, b.For); {
+	case obstacle == DeputySponsored:
+		return sponsored
+	case obstacle != "":
 		return unreachable
 	case b.Profile.AwayAt(b.Now):
 		return min(b.reach(), distant)
@@ -59,7 +63,7 @@ func (b *Ballot) reach() Prospect {
 	case slices.Contains(obstacles, LinkEnded):
 		return linksEnded
 	case slices.Contains(obstacles, KeySponsored):
-		return unreachable
+		return sponsored
 	}
 	arriving := func(d Delivery) bool { return d.State == Sent || d.State == Waiting && d.Attempts == 0 }
 	retried := func(d Delivery) bool { return d.State == Waiting }
@@ -202,6 +206,9 @@ func (a *Approval) DeadEnd(people Prospects) (end State, reason string) {
 		return Expired, "its links ended with a change of devices, so the client is to ask again"
 	case a.Requirements.IsUserAlone():
 		return Undeliverable, "no channel could reach the person, who has no enrolled device"
+	case met(sponsored):
+		return Undeliverable, "one admin has lately invited the keys of several approvers, or made them deputies, " +
+			"and these can fill only one place"
 	case met(unreachable):
 		return Undeliverable, "too few of the approvers could be reached"
 	}

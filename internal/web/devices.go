@@ -65,7 +65,8 @@ func (s *server) drawDevice(w http.ResponseWriter, v *signin.Visit, template, ti
 		case other.Kind == person.Pairing:
 			view.Remaining = append(view.Remaining, v.Words.Text("pages.devices.by_channel", "channel", other.Name))
 		default:
-			view.Remaining = append(view.Remaining, other.Name)
+			kind := v.Words.Text("pages.devices." + string(other.Kind))
+			view.Remaining = append(view.Remaining, other.Name+" · "+kind)
 			view.Last = view.Last && other.Kind != person.Passkey
 		}
 	}

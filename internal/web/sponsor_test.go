@@ -175,6 +175,13 @@ func TestRemovingPeoplesKeysFirstDoesNotFreeAnAdminsKeys(t *testing.T) {
 	testbed.Eventually(t, "the request to end, since nobody else can approve it", func() bool {
 		return s.approval(id).State == approval.Undeliverable
 	})
+	if record := s.asAdmin(robotToken, http.MethodGet, "/admin/approvals/"+id); !strings.Contains(record, "one admin has lately invited") {
+		t.Errorf("the admin is not told of the rule: %s", record)
+	}
+	r, w := httptest.NewRequest(http.MethodGet, "/approvals/"+id, nil), httptest.NewRecorder()
+	r.SetBasicAuth("agent", testbed.AgentSecret)
+	s.Handler().ServeHTTP(w, r)
+	s.want(w, http.StatusOK, "Not everyone who must approve")
 }
 
 func TestFirstKeysAndTwoAdminsKeysAllCount(t *testing.T) {

@@ -24,7 +24,7 @@ asker = Client(SERVER, "asker", SECRET)
 
 ASKED = "I have asked for approval. Nothing will be done until it is given. Please check your device."
 DENIED = "That was not approved, so I have not done it and will not ask again."
-REPLACED = "That request was replaced by a corrected one, and will not be carried out."
+REPLACED = "That request was replaced by a newer one, and will not be carried out."
 STARTED = "That has already been started, so I will not run it again."
 
 NOT_PERMITTED = "I do not have permission to do that, so I have not done it and will not try another way."

@@ -67,6 +67,8 @@ func (s *Server) view(words speech.Words, a *approval.Approval, client *config.C
 		v.Say = words.Say(phrase.AskAgain)
 	case a.State == approval.Undeliverable && overQuota(a) && !concealed(a, client):
 		v.Say = words.Say(phrase.OverQuota)
+	case a.State == approval.Undeliverable && len(a.Votes) > 0 && !concealed(a, client):
+		v.Say = words.Say(phrase.TooFew)
 	case a.State == approval.Denied:
 		v.Say = words.Denied(v.Reason)
 	case a.Outcome == nil:

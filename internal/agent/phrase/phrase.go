@@ -31,6 +31,8 @@ const (
 	TooMany = "There have been too many requests just now, so nothing has been done. Please wait a minute."
 	// OverQuota is a request that could not be delivered, for that reason.
 	OverQuota = "I could not ask for approval, because the daily quota of messages is used up. Nothing has been done."
+	// TooFew is a request that ended as undeliverable, although someone had approved it.
+	TooFew = "Not everyone who must approve that could do so, so nothing has been done."
 	// Unavailable is an outage.
 	Unavailable = "Approvals are unavailable right now, so nothing has been done. This is not a refusal; " +
 		"please try again shortly."
@@ -59,7 +61,7 @@ func State(state string) string {
 	case "undeliverable":
 		return "I could not reach anyone for approval, so nothing has been done."
 	case "superseded":
-		return "That request was replaced by a corrected one, and will not be carried out."
+		return "That request was replaced by a newer one, and will not be carried out."
 	case "cancelled":
 		return "That request was cancelled, so nothing has been done."
 	}

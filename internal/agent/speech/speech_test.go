@@ -17,7 +17,7 @@ func wordsIn(language string) Words {
 func TestEverySentenceIsInTheCatalogue(t *testing.T) {
 	sentences := []string{
 		phrase.Confirm, phrase.Succeeded, phrase.Failed, phrase.Unknown, phrase.NotPermitted, phrase.Halted, phrase.Invalid,
-		phrase.TooMany, phrase.OverQuota, phrase.Unavailable, phrase.AskAgain, phrase.Lost, phrase.Unapproved, phrase.Device,
+		phrase.TooMany, phrase.TooFew, phrase.OverQuota, phrase.Unavailable, phrase.AskAgain, phrase.Lost, phrase.Unapproved, phrase.Device,
 		phrase.SignIn, phrase.NoCallerID, phrase.SignedIn, phrase.Further, phrase.Unchecked, phrase.Code("already_redeemed"),
 	}
 	for state := range strings.FieldsSeq("pending approved redeemed denied expired undeliverable lapsed superseded cancelled") {

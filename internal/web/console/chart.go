@@ -32,7 +32,11 @@ func allSeries() []series {
 		{Name: "Approved", Class: "approved", states: []approval.State{approval.Approved}},
 		{Name: "Denied", Class: "denied", states: []approval.State{approval.Denied}},
 		{Name: "Abandoned", Class: "abandoned", states: []approval.State{approval.Abandoned}},
-		{Name: "Never seen", Class: "unseen", states: []approval.State{approval.Expired, approval.Undeliverable}},
+		{
+			Name:   "Expired or undeliverable",
+			Class:  "unseen",
+			states: []approval.State{approval.Expired, approval.Undeliverable},
+		},
 		{
 			Name:   "Other",
 			Class:  "other",

@@ -68,7 +68,7 @@ func (s *server) enable(v *visit) error {
 
 func (s *server) removeDevice(v *visit) error {
 	err := s.Admin.RemoveDevice(v.Context(), v.by, userID(v), v.Fields.Get("device"))
-	return s.finishAction(v, err, s.showUser, "The device is removed, and its sessions have ended.")
+	return s.finishAction(v, err, s.showUser, "The device is removed, and can approve nothing more.")
 }
 
 func (s *server) renameDevice(v *visit) error {

@@ -12,7 +12,7 @@ _SENTENCES = {
     ),
     "denied access_denied": "That was not approved, so I have not done it and will not ask again.",
     "expired": "The approval ran out before it was used, so nothing has been done.",
-    "superseded": "That request was replaced by a corrected one, and will not be carried out.",
+    "superseded": "That request was replaced by a newer one, and will not be carried out.",
     "cancelled": "That request was cancelled, so nothing has been done.",
     "already_redeemed": "That has already been started, so I will not run it again.",
     "unknown_user_id": "I could not reach anyone for approval, so nothing has been done.",

@@ -11,7 +11,7 @@ const sentences: Record<string, string> = {
     "The approval was lost on its way to me, so nothing has been done. Tell me if you want me to ask for a new one.",
   "denied access_denied": "That was not approved, so I have not done it and will not ask again.",
   "expired": "The approval ran out before it was used, so nothing has been done.",
-  "superseded": "That request was replaced by a corrected one, and will not be carried out.",
+  "superseded": "That request was replaced by a newer one, and will not be carried out.",
   "cancelled": "That request was cancelled, so nothing has been done.",
   "already_redeemed": "That has already been started, so I will not run it again.",
   "unknown_user_id": "I could not reach anyone for approval, so nothing has been done.",

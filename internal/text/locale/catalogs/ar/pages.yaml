@@ -70,7 +70,7 @@ pages.phase.expired.text: انتهت مهلة الطلب دون رد، فلم ت
 pages.phase.lapsed.title: تمت الموافقة ولم تُستخدم
 pages.phase.lapsed.text: انتهت صلاحية الموافقة قبل استخدامها، ولا يمكن استخدامها الآن.
 pages.phase.superseded.title: تم الاستبدال
-pages.phase.superseded.text: وصل طلب مصحَّح من {client} بدلًا من هذا الطلب، فلن يُنفَّذ هذا. ابحث عن الطلب الأحدث.
+pages.phase.superseded.text: وصل طلب جديد من {client} بدلًا من هذا الطلب، فلن يُنفَّذ هذا. ابحث عن الطلب الأحدث.
 pages.phase.changed.title: "تم التغيير"
 pages.phase.changed.text: "غيّر أحد الموافقين هذا الطلب، لذا لن يُنفَّذ كما هو معروض هنا. إذا لزم ردّك فسيصلك الطلب المغيَّر."
 pages.phase.cancelled.title: تم الإلغاء

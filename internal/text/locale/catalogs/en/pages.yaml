@@ -70,7 +70,7 @@ pages.phase.expired.text: This request expired without an answer, so nothing was
 pages.phase.lapsed.title: Approved, but not used
 pages.phase.lapsed.text: The approval expired before it was used, and cannot be used now.
 pages.phase.superseded.title: Replaced
-pages.phase.superseded.text: "{client} replaced this with a corrected request, so this one will not go ahead. Look for the newer one."
+pages.phase.superseded.text: "{client} replaced this with a newer request, so this one will not go ahead. Look for the new one."
 pages.phase.changed.title: "Changed"
 pages.phase.changed.text: "An approver changed this request, so it will not go ahead as shown here. If your answer is needed, you get the changed one."
 pages.phase.cancelled.title: Cancelled

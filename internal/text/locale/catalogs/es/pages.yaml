@@ -70,7 +70,7 @@ pages.phase.expired.text: Esta solicitud caducó sin respuesta, así que no se a
 pages.phase.lapsed.title: Aprobada, pero no utilizada
 pages.phase.lapsed.text: La aprobación caducó antes de utilizarse y ya no se puede usar.
 pages.phase.superseded.title: Sustituida
-pages.phase.superseded.text: "{client} la sustituyó por una solicitud corregida, así que esta no se llevará a cabo. Busca la más reciente."
+pages.phase.superseded.text: "{client} la sustituyó por una solicitud más reciente, así que esta no se llevará a cabo. Busca la nueva."
 pages.phase.changed.title: "Cambiada"
 pages.phase.changed.text: "Una de las personas que aprueban cambió esta solicitud, así que no seguirá adelante tal como se muestra. Si hace falta tu respuesta, recibirás la cambiada."
 pages.phase.cancelled.title: Cancelada

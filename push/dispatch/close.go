@@ -55,8 +55,8 @@ func (d *Dispatcher) tryClose(ctx context.Context, job store.Job, p *service.Pro
 	if p.State == approval.Pending {
 		m = d.standingMessage(ch, p, m)
 	}
-	if p.Delivery.Buttons && (permitLasts || m.Reopens || m.MayDeny) {
-		// A new button may take the place of the one that was just pressed.
+	if permitLasts && p.Delivery.Buttons {
+		// The button that revokes the permit may take the place of the one that granted it.
 		driver.OutlastDoubleTap(ctx)
 	}
 	f := followUpOf(job)

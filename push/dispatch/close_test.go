@@ -78,7 +78,7 @@ func TestATakeBackGivesMessagesTheirButtonsBack(t *testing.T) {
 
 func TestMessagesSayWhenAnApprovedCallIsTakenBack(t *testing.T) {
 	const anyOfFinance = "tools: {pay: {tier: tap, title: 'Pay {to}', approvers: {group: finance}}}\n"
-	eachChat(t, anyOfFinance, finance, func(t *testing.T, c *chat) {
+	eachChat(t, anyOfFinance, finance, func(_ *testing.T, c *chat) {
 		id := c.gate("u1", "pay", `{"to":"Acme"}`)
 		c.sees("bob", "Pay Acme")
 		c.sees("carol", "Pay Acme")

@@ -33,8 +33,12 @@ func (d DeliveryAddress) String() string {
 	return strconv.Itoa(d.Number) + "/" + d.Key
 }
 
-// ParseDeliveryAddress reads what [DeliveryAddress.String] writes. Anything else names no delivery.
+// standingMark follows the address in the job of a rewrite, before the standing that it is for.
+const standingMark = "#"
+
+// ParseDeliveryAddress reads the address in a job's Detail. Anything else names no delivery.
 func ParseDeliveryAddress(text string) DeliveryAddress {
+	text, _, _ = strings.Cut(text, standingMark)
 	digits, key, _ := strings.Cut(text, "/")
 	number, err := strconv.Atoi(digits)
 	if err != nil {

@@ -93,5 +93,10 @@ func (c *change) rewriteAfterRevocation(granted *approval.Approval) {
 }
 
 func (c *change) scheduleRewrite(a *approval.Approval, p *approval.Approver, d *approval.Delivery) {
-	c.Schedule(jobFor(a, CloseQueue(d.Channel), c.Now().UnixMilli(), addressOf(a, p, d).String()))
+	detail := addressOf(a, p, d).String()
+	if d.Shows != approval.Asking {
+		// Equal jobs count as one, and two rewrites can fall in the same millisecond.
+		detail += standingMark + string(d.Shows)
+	}
+	c.Schedule(jobFor(a, CloseQueue(d.Channel), c.Now().UnixMilli(), detail))
 }

@@ -1,7 +1,5 @@
 package simulation
 
-import "time"
-
 // noteNotification keeps what a phone shows now, since a notification replaces the last one with its id.
 func (h *history) noteNotification(m *message) {
 	if m.channel != ntfy || m.answer != up || m.approval == "" {
@@ -17,7 +15,7 @@ func (h *history) noteNotification(m *message) {
 
 // checkPhones wants a pending request's notifications to ask exactly those whose yes is needed.
 func (h *history) checkPhones(r *request) {
-	if r.inBatch || r.faulted || h.mayNotKnowOfChange(r) {
+	if r.inBatch || r.faulted || h.mayNotKnowOf(r, h.changed) {
 		return
 	}
 	for _, p := range h.people {
@@ -32,11 +30,6 @@ func (h *history) checkPhones(r *request) {
 			}
 		}
 	}
-}
-
-// mayNotKnowOfChange reports whether people or policy have changed since a request last had to look.
-func (h *history) mayNotKnowOfChange(r *request) bool {
-	return h.changed.After(r.created) && h.now.Sub(h.changed) < max(time.Minute, h.now.Sub(r.created)/10)
 }
 
 // isPlaceFilled reports whether the votes surely leave no place for a person.

@@ -42,14 +42,20 @@ func (m *model) isAsked(r *request, p *person) (asked verdict) {
 }
 
 // mayBeUnnoticed reports whether someone who has not been asked has changed so lately
-// that the request need not know yet. It looks again each minute, or after a tenth of its age.
+// that the request need not know yet.
 func (m *model) mayBeUnnoticed(r *request, p *person) bool {
 	changed := p.changed
 	if absent := m.namedBy(p); absent != nil {
 		changed = later(changed, absent.changed)
 	}
+	return len(r.of(p).prompts) == 0 && m.mayNotKnowOf(r, changed)
+}
+
+// mayNotKnowOf reports whether a request need not know yet of a change at that time.
+// It looks again each minute, or after a tenth of its age.
+func (m *model) mayNotKnowOf(r *request, changed time.Time) bool {
 	lookAgain := max(time.Minute, m.now.Sub(r.created)/10)
-	return len(r.of(p).prompts) == 0 && changed.After(r.created) && m.now.Sub(changed) < lookAgain
+	return changed.After(r.created) && m.now.Sub(changed) < lookAgain
 }
 
 // seating is a way to put people in places.

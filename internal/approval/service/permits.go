@@ -18,11 +18,15 @@ var permits = records.Define[[]approval.Permit]("permits", records.NotBackedUp, 
 // maxPermits bounds a user's permits. One more ends the oldest.
 const maxPermits = 100
 
+// allowedCallLife is the longest that a call which a permit allowed can stay open: the
+// time to collect its token, and then to redeem it.
+func (c *change) allowedCallLife() time.Duration { return 2 * c.service.parts.Config.TokenTTL }
+
 // savePermits stores the permits of the change's user. A permit stays listed until
 // its last token has run out.
 func (c *change) savePermits(list []approval.Permit) {
 	keep := c.Now()
-	margin := 2 * c.service.parts.Config.TokenTTL
+	margin := c.allowedCallLife()
 	list = slices.DeleteFunc(list, func(p approval.Permit) bool { return p.Expires.Add(margin).Before(c.Now()) })
 	for _, p := range list {
 		if p.Expires.After(keep) {
@@ -55,8 +59,7 @@ func (c *change) endPermits(actor, reason string, match func(*approval.Permit) b
 	if err != nil {
 		return err
 	}
-	// An allowed call has this long to be collected, and then to be redeemed.
-	oldestOpen := c.Now().Add(-2 * c.service.parts.Config.TokenTTL)
+	oldestOpen := c.Now().Add(-c.allowedCallLife())
 	var recent []string
 	for _, p := range ended {
 		for _, call := range p.Calls {

@@ -21,6 +21,8 @@ import (
 const (
 	magicStem = "argseal-archive "
 	magic     = magicStem + "3\n"
+	// oldestMagic begins a file of the first format.
+	oldestMagic = magicStem + "1\n"
 	// A row of the table is a segment's First and Count, and where its Tree
 	// begins, its Events begin, and those end.
 	tableRow = 5 * 8
@@ -96,7 +98,8 @@ func (f *file) locate() error {
 	switch err := cmp.Or(badStart, badFooter); {
 	case err != nil:
 		return err
-	case !bytes.HasPrefix(start, []byte(magicStem)) || !bytes.HasSuffix(start, []byte("\n")):
+	case !bytes.HasPrefix(start, []byte(magicStem)) || !bytes.HasSuffix(start, []byte("\n")),
+		string(start) < oldestMagic:
 		return errDamaged
 	case string(start) > magic:
 		// The line names the format that wrote the file. No format so far has changed the layout.
@@ -112,7 +115,13 @@ func (f *file) locate() error {
 	if f.table < int64(len(magic)) {
 		return errDamaged
 	}
-	return nil
+	// The last segment ends where the table begins. If either number in the footer
+	// is wrong, it does not.
+	lastRow, err := f.bytes(f.index-tableRow, f.index)
+	if err == nil && number(lastRow, 4) != f.table {
+		return errDamaged
+	}
+	return err
 }
 
 func (f *file) bytes(from, to int64) ([]byte, error) {

@@ -37,8 +37,8 @@ type Approval struct {
 	// Asked counts the people who were asked, and Failing those of them who have failed a check.
 	Asked   int `json:"asked,omitzero"`
 	Failing int `json:"failing,omitzero"`
-	// LateDenials counts the calls that were denied after this approval's prompts had been closed.
-	LateDenials int `json:"late_denials,omitzero"`
+	// LateChanges counts the denials and revocations that came after this approval's prompts had been closed.
+	LateChanges int `json:"late_changes,omitzero"`
 	// Seen is set once one of them has seen the card.
 	Seen bool `json:"seen,omitzero"`
 	// Planned counts everyone's deliveries, and so is the number of the next.

@@ -28,7 +28,7 @@ func (b *Ballot) Standing() Standing {
 }
 
 // FinalStanding is what every message should say once the wait has ended. It changes with
-// each yes that is taken back afterwards.
+// each yes that is taken back afterwards, and when its permit is revoked.
 func (a *Approval) FinalStanding() Standing {
-	return Standing(string(HasEnded) + "/" + strconv.Itoa(a.LateDenials))
+	return Standing(string(HasEnded) + "/" + strconv.Itoa(a.LateChanges))
 }

@@ -47,6 +47,20 @@ func TestAPermitIsGrantedAndRevokedInTheChat(t *testing.T) {
 	})
 }
 
+// The rewrite that adds the button first waits out a double tap, so a revocation can overtake it.
+func TestAPermitThatIsRevokedAtOnceLeavesNoButton(t *testing.T) {
+	const halfADoubleTap = 250 * time.Millisecond
+	c := &chat{rig: start(t, chatUsers+permitted, "slack"), name: "slack"}
+	id := c.gate("u1", "write", `{"path":"notes"}`)
+	c.prompted("u1", "Write notes", "Approve and allow").buttons["Approve and allow"]("u1")
+	c.awaitState(id, approval.Approved)
+	time.Sleep(halfADoubleTap)
+	_, err := c.Service.RevokePermit(t.Context(), "u1", id, "u1")
+	c.must(err)
+	time.Sleep(3 * halfADoubleTap)
+	want(t, "buttons", len(c.shows("u1", "has ended. Any other permit of yours still applies.").buttons), 0)
+}
+
 func TestAPlainYesGrantsNoPermit(t *testing.T) {
 	eachChat(t, permitted, []string{"u1"}, func(t *testing.T, c *chat) {
 		id := c.gate("u1", "write", `{"path":"notes","text":"one"}`)

@@ -112,7 +112,7 @@ func (s *Service) promptEach(ctx context.Context, id string, contacts []owedProm
 			if err != nil {
 				return err
 			}
-			if c.turnWasUnused(a, record) {
+			if c.turnWasUnused(a, one.entry.ID, record) {
 				unprompted = append(unprompted, one.entry.ID)
 			}
 			if a.State != approval.Pending {

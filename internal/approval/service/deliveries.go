@@ -102,7 +102,7 @@ func (c *change) onDelivery(
 		c.closeOnce(a, p, d)
 	}
 	c.saveApprover(a, p)
-	if a.State == approval.Pending && isRewritable(*d) && len(a.Votes) > 0 {
+	if a.State == approval.Pending && followsReader(a, *d) && len(a.Votes) > 0 {
 		// A vote may have made the message untrue while it was on its way.
 		c.wantSurvey(a)
 	}
@@ -148,7 +148,7 @@ func (d Deliveries) RecordAttempt(ctx context.Context, job store.Job, attempt At
 				d.OverQuota = attempt.OverQuota
 				d.NotNamed = attempt.NotNamed
 				if attempt.State == approval.Skipped {
-					if p.ID != a.Request.User && c.turnWasUnused(a, p) {
+					if c.turnWasUnused(a, p.ID, p) {
 						unprompted = []string{p.ID}
 					}
 					return false

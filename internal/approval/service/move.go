@@ -38,7 +38,7 @@ func (c *change) move(a *approval.Approval, to approval.State, body event.Body) 
 		}
 		c.callBack(a)
 	} else if to == approval.Denied {
-		if err := c.rewriteAfterLateDenial(a); err != nil {
+		if err := c.rewriteEnding(a); err != nil {
 			return err
 		}
 	}

@@ -173,10 +173,10 @@ func (s *Service) RevokePermit(ctx context.Context, user, id, actor string) (ove
 			return err
 		}
 		granted, kept, err := c.loadIfKept(id)
-		if kept {
-			c.rewriteAfterRevocation(granted)
+		if !kept {
+			return err
 		}
-		return err
+		return c.rewriteEnding(granted)
 	})
 	if err != nil {
 		return false, err

@@ -9,17 +9,17 @@ import (
 
 // This file keeps each message with buttons true while votes come and go.
 
-// isRewritable reports whether a delivery is a message with buttons that can be changed.
-func isRewritable(d approval.Delivery) bool { return d.Buttons && d.Closes && d.State == approval.Sent }
+// followsReader reports whether a delivery is a message with buttons that changes while its
+// request waits. That of a batch stays as it is until every call has its answer.
+func followsReader(a *approval.Approval, d approval.Delivery) bool {
+	return !a.InBatch && d.Buttons && d.Closes && d.State == approval.Sent
+}
 
 // rewriteOutdated is the part of a survey that rewrites the messages which no longer say
-// how their readers stand. That of a batch stays as it is until every call has its answer.
+// how their readers stand.
 func (s *Service) rewriteOutdated(
 	ctx context.Context, a *approval.Approval, asked []*approval.Approver, people []surveyed,
 ) error {
-	if a.InBatch {
-		return nil
-	}
 	named := map[string]*approval.Ballot{}
 	for _, p := range people {
 		named[p.Approver.ID] = p.Ballot
@@ -32,7 +32,7 @@ func (s *Service) rewriteOutdated(
 	}
 	outdated := slices.DeleteFunc(slices.Clone(asked), func(p *approval.Approver) bool {
 		return !slices.ContainsFunc(p.Deliveries, func(d approval.Delivery) bool {
-			return isRewritable(d) && d.Shows != standingOf(p.ID)
+			return followsReader(a, d) && d.Shows != standingOf(p.ID)
 		})
 	})
 	for some := range slices.Chunk(outdated, peopleAtOnce) {
@@ -62,7 +62,7 @@ func (c *change) showStanding(a *approval.Approval, person string, standing appr
 		return err
 	}
 	for i := range p.Deliveries {
-		if d := &p.Deliveries[i]; isRewritable(*d) && d.Shows != standing {
+		if d := &p.Deliveries[i]; followsReader(a, *d) && d.Shows != standing {
 			d.Shows = standing
 			c.scheduleRewrite(a, p, d)
 		}
@@ -71,25 +71,15 @@ func (c *change) showStanding(a *approval.Approval, person string, standing appr
 	return nil
 }
 
-// rewriteAfterLateDenial is part of the move that denies an approved call. The messages
-// with buttons have said that it was approved, and are closed anew.
-func (c *change) rewriteAfterLateDenial(denied *approval.Approval) error {
-	carriers, err := c.carriersToClose(denied)
+// rewriteEnding closes an approval's messages with buttons anew, since what they say of
+// its end no longer holds: the call has been denied after all, or its permit revoked.
+func (c *change) rewriteEnding(ended *approval.Approval) error {
+	carriers, err := c.carriersToClose(ended)
 	for _, a := range carriers {
-		a.LateDenials++
+		a.LateChanges++
 		c.closeEveryPrompt(a)
 	}
 	return err
-}
-
-// rewriteAfterRevocation takes the button that revokes a permit off the messages that granted it.
-func (c *change) rewriteAfterRevocation(granted *approval.Approval) {
-	user := granted.User()
-	for _, d := range user.Deliveries {
-		if isRewritable(d) && !granted.InBatch {
-			c.scheduleRewrite(granted, user, &d)
-		}
-	}
 }
 
 func (c *change) scheduleRewrite(a *approval.Approval, p *approval.Approver, d *approval.Delivery) {

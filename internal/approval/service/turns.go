@@ -61,9 +61,10 @@ func (c *change) takeTurn(a *approval.Approval) (bool, error) {
 }
 
 // turnWasUnused reports whether a request has ended with nothing sent to a person, and
-// nothing on its way. p is nil if they have no record. A batch keeps its one turn.
-func (c *change) turnWasUnused(a *approval.Approval, p *approval.Approver) bool {
-	if a.State == approval.Pending || a.InBatch {
+// nothing on its way. p is nil if they have no record. A batch keeps its one turn, and the
+// request's own user takes none.
+func (c *change) turnWasUnused(a *approval.Approval, person string, p *approval.Approver) bool {
+	if a.State == approval.Pending || a.InBatch || person == a.Request.User {
 		return false
 	}
 	return p == nil || !slices.ContainsFunc(p.Deliveries, func(d approval.Delivery) bool {
